@@ -1,0 +1,6 @@
+find_package(PkgConfig REQUIRED)
+find_package(fmt REQUIRED)
+find_package(hwy 1.0.3 REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)

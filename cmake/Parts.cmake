@@ -1,0 +1,29 @@
+# warpfuse_add_part(NAME SOURCE...) makes the static library warpfuse::NAME.
+function(warpfuse_add_part name)
+  add_library(warpfuse_${name} STATIC ${ARGN})
+  add_library(warpfuse::${name} ALIAS warpfuse_${name})
+  target_include_directories(warpfuse_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                                     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
+  target_compile_features(warpfuse_${name} PUBLIC cxx_std_20)
+  target_link_libraries(warpfuse_${name} PRIVATE fmt::fmt)
+  warpfuse_enable_warnings(warpfuse_${name})
+endfunction()
+
+function(warpfuse_enable_warnings target)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers -Wno-unknown-pragmas)
+endfunction()
+
+# warpfuse_embed_kernels(PART FILE...) defines warpfuse::PART::kernel_files(), which holds the text of each FILE
+# (a path from the project's root) under the name that an #include gives it.
+function(warpfuse_embed_kernels part)
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/kernel_files.cpp)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/EmbedKernels.cmake)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE paths)
+  add_custom_command(
+    OUTPUT ${output}
+    COMMAND ${CMAKE_COMMAND} -DPART=${part} "-DFILES=${ARGN}" -DOUTPUT=${output} -P ${script}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    DEPENDS ${paths} ${script}
+    VERBATIM)
+  target_sources(warpfuse_${part} PRIVATE ${output})
+endfunction()

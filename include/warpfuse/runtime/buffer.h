@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "warpfuse/runtime/stream.h"
+#include "warpfuse/runtime/tensor_view.h"
+
+namespace warpfuse {
+
+/// Untyped memory on one device, aligned to 256 bytes and not initialised. Most code wants Buffer.
+class RawBuffer {
+ public:
+  RawBuffer() = default;
+  /// Throws OutOfMemoryError, whose message includes `purpose`.
+  RawBuffer(const Device& device, int64_t count, int64_t element_bytes, std::string_view purpose);
+
+  void* data() const { return memory_.get(); }
+  int64_t size_bytes() const { return memory_ ? size_bytes_ : 0; }
+
+  void zero(const Stream& stream);
+  void upload(const Stream& stream, std::span<const std::byte> source);
+  void download(const Stream& stream, std::span<std::byte> destination) const;
+
+ private:
+  void check_fits(size_t bytes) const;
+
+  std::unique_ptr<void, std::function<void(void*)>> memory_;
+  int64_t size_bytes_ = 0;
+};
+
+/// An array that owns its memory on one device. Transfers start at its first element, follow the work already
+/// queued on `stream`, and are complete on return.
+template <class T>
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(const Device& device, int64_t size, std::string_view purpose = "a buffer")
+      : raw_(device, size, sizeof(T), purpose) {}
+  Buffer(const Stream& stream, std::span<const T> values, std::string_view purpose = "a buffer")
+      : Buffer(stream.device(), std::ssize(values), purpose) {
+    upload(stream, values);
+  }
+
+  T* data() const { return static_cast<T*>(raw_.data()); }
+  int64_t size() const { return raw_.size_bytes() / static_cast<int64_t>(sizeof(T)); }
+  /// The whole buffer as a row-major matrix.
+  MatrixView<T> matrix(int64_t cols) const { return row_major(data(), size() / cols, cols); }
+
+  /// Queued, unlike the transfers.
+  void zero(const Stream& stream) { raw_.zero(stream); }
+  void upload(const Stream& stream, std::span<const T> values) { raw_.upload(stream, std::as_bytes(values)); }
+  void download(const Stream& stream, std::span<T> values) const {
+    raw_.download(stream, std::as_writable_bytes(values));
+  }
+  std::vector<T> download(const Stream& stream) const {
+    std::vector<T> values(size());
+    download(stream, values);
+    return values;
+  }
+
+ private:
+  RawBuffer raw_;
+};
+
+}  // namespace warpfuse

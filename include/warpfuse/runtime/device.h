@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace warpfuse {
+
+namespace cuda {
+class Gpu;
+}
+
+struct DeviceOptions {
+  /// "auto" (the first GPU if one is usable, else the CPU), "cpu", "cuda" or "cuda:N".
+  std::string device = "auto";
+  /// CPU threads; 0 means one for each core that the process may use.
+  int threads = 0;
+  /// "sm_86", say, runs the kernels and configurations that such a card would get. Empty means the GPU's own.
+  std::string arch;
+};
+
+/// Throws ConfigError if `options` is malformed. Looks at no hardware.
+void check(const DeviceOptions& options);
+
+/// The CPU or one GPU. Copies are cheap, name the same device and may be used from any thread.
+class Device {
+ public:
+  /// Throws DeviceError, naming what is missing, if a GPU or its `arch` is asked for and cannot be had.
+  explicit Device(const DeviceOptions& options = {});
+
+  bool is_gpu() const;
+  int threads() const;
+  /// The processor's own name, such as "NVIDIA H100 80GB HBM3".
+  const std::string& name() const;
+  /// One line for people: the device, its code path and, if "auto" passed over the GPU, why.
+  std::string description() const;
+  /// How many buffers have been allocated through this device and its copies.
+  int64_t allocation_count() const;
+
+  /// For back ends. Requires is_gpu().
+  cuda::Gpu& gpu() const;
+
+ private:
+  friend class RawBuffer;
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+struct Fact {
+  std::string name;
+  std::string value;
+};
+
+/// What this machine offers: version, CPU, SIMD, driver, GPUs, kernel compiler and cache. Never throws for a
+/// missing piece; its value then says what is missing.
+std::vector<Fact> system_facts();
+
+}  // namespace warpfuse
