@@ -12,6 +12,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 include(cmake/Dependencies.cmake)
 include(cmake/Parts.cmake)
 
+add_subdirectory(src/io)
 add_subdirectory(src/base)
 add_subdirectory(src/runtime)
 add_subdirectory(src/field)

@@ -1,0 +1,1 @@
+warpfuse_add_part(io file.cpp npy.cpp)
