@@ -15,7 +15,6 @@ include(cmake/Parts.cmake)
 add_subdirectory(src/io)
 add_subdirectory(src/base)
 add_subdirectory(src/runtime)
-add_subdirectory(src/field)
 
 if(WARPFUSE_BUILD_TESTS)
   enable_testing()

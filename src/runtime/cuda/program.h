@@ -11,14 +11,19 @@ struct SourceFile {
   const char* text;
 };
 
-/// One translation unit for NVRTC.
+/// One kernel, as a translation unit for NVRTC.
 struct Program {
-  /// Says what it is in messages and logs.
+  /// The name of its `extern "C" __global__` function.
   std::string name;
-  /// Generated: constants and types, and the #include of a kernel's file.
+  /// Generated: constants and types, and the #include of the kernel's file.
   std::string text;
   /// All that it may include.
   std::span<const SourceFile> files;
+  /// Dynamic shared memory for each block.
+  int shared_bytes = 0;
+  /// Set for a kernel that calls await_earlier_kernels() before it touches global memory. Where the GPU
+  /// allows, it is then launched while the kernel before it drains.
+  bool starts_early = false;
 };
 
 }  // namespace warpfuse::cuda

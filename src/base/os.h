@@ -1,0 +1,37 @@
+// What the standard library cannot ask of the operating system. A port starts here.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace warpfuse::os {
+
+/// Nothing if the variable is unset or empty.
+std::optional<std::string> environment(const char* name);
+
+/// Where this user's programs keep what they can make again; nothing if the user has no home.
+std::optional<std::filesystem::path> user_cache_directory();
+
+/// Stays loaded until the process ends, since drivers and compilers leave threads and exit handlers behind.
+class SharedLibrary {
+ public:
+  /// A bare file name is searched for as the system's loader does. Throws Error with the loader's reason.
+  explicit SharedLibrary(const std::filesystem::path& name);
+
+  /// Throws Error if there is no such symbol.
+  template <class Function>
+  void resolve(Function*& function, const char* symbol) const {
+    function = reinterpret_cast<Function*>(address(symbol));
+  }
+
+  /// The file that the loader chose.
+  std::filesystem::path path() const;
+
+ private:
+  void* address(const char* symbol) const;
+
+  void* handle_;
+};
+
+}  // namespace warpfuse::os

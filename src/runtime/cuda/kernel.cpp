@@ -1,0 +1,30 @@
+#include "runtime/cuda/kernel.h"
+
+#include "runtime/cuda/gpu.h"
+
+namespace warpfuse::cuda {
+
+Kernel::Kernel(const Gpu& gpu, Handle module, const Program& program)
+    : gpu_(&gpu),
+      launching_("launching " + program.name),
+      shared_bytes_(program.shared_bytes),
+      starts_early_(program.starts_early && gpu.arch().overlaps_launches()) {
+  const Gpu::Scope scope(gpu);
+  check(driver().get_function(&function_, module, program.name.c_str()), "looking up " + program.name);
+  check(driver().set_function_attribute(function_, kMaxDynamicSharedBytes, shared_bytes_),
+        "reserving shared memory for " + program.name);
+}
+
+void Kernel::launch_packed(const Stream& stream, int64_t blocks, int threads, void** arguments) const {
+  LaunchAttribute overlap{kProgrammaticOverlap, {1}};
+  const LaunchConfig config{.grid = {static_cast<unsigned>(blocks), 1, 1},
+                            .block = {static_cast<unsigned>(threads), 1, 1},
+                            .shared_bytes = static_cast<unsigned>(shared_bytes_),
+                            .stream = stream.native(),
+                            .attributes = &overlap,
+                            .n_attributes = starts_early_ ? 1U : 0U};
+  const Gpu::Scope scope(*gpu_);
+  check(driver().launch(&config, function_, arguments, nullptr), launching_);
+}
+
+}  // namespace warpfuse::cuda

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "runtime/cuda/compiler.h"
+
+namespace warpfuse::cuda {
+
+/// Compiled programs on disk, shared safely by threads and processes. An entry appears by atomic rename and
+/// carries a checksum, so a reader sees a whole one or none. The cache only ever saves time: when it cannot
+/// be read or written, programs are compiled again.
+class KernelCache {
+ public:
+  /// With no directory, nothing is kept.
+  explicit KernelCache(std::optional<std::filesystem::path> directory = default_directory())
+      : directory_(std::move(directory)) {}
+
+  /// WARPFUSE_CACHE_DIR, or else "warpfuse" in the user's cache directory.
+  static std::optional<std::filesystem::path> default_directory();
+
+  /// Covers all that changes the result: the source with its includes, the options, target and compiler
+  /// build.
+  static std::string key(const Compiler& compiler, const Program& program, const Target& target);
+
+  /// Nothing if the entry is missing or damaged.
+  std::optional<Cubin> find(const std::string& key) const;
+  void store(const std::string& key, const Cubin& cubin) const;
+
+  Cubin find_or_compile(const Compiler& compiler, const Program& program, const Target& target) const;
+
+ private:
+  std::optional<std::filesystem::path> directory_;
+};
+
+}  // namespace warpfuse::cuda
