@@ -1,1 +1,2 @@
-warpfuse_add_part(io file.cpp npy.cpp)
+warpfuse_add_part(io exr.cpp file.cpp image.cpp jpeg.cpp npy.cpp png.cpp safetensors.cpp stb_formats.cpp)
+target_link_libraries(warpfuse_io PRIVATE JPEG::JPEG nlohmann_json::nlohmann_json OpenEXR::OpenEXR PkgConfig::stb PNG::PNG)

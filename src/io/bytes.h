@@ -3,6 +3,7 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 #include <cstring>
@@ -17,6 +18,10 @@ static_assert(std::endian::native == std::endian::little, "numbers are copied to
 
 inline constexpr const char* kTruncated = "the file is truncated; copy or export it again";
 
+[[noreturn]] inline void throw_damaged(std::string_view format, std::string_view detail) {
+  throw FileError(fmt::format("the {} data is damaged ({}); copy or export the file again", format, detail));
+}
+
 /// The `count` bytes at `offset`.
 inline std::string_view slice(std::string_view bytes, uint64_t offset, uint64_t count) {
   if (offset > bytes.size() || count > bytes.size() - offset) throw FileError(kTruncated);
@@ -29,6 +34,13 @@ T load(std::string_view bytes, uint64_t offset) {
   T value;
   std::memcpy(&value, slice(bytes, offset, sizeof(T)).data(), sizeof(T));
   return value;
+}
+
+/// Throws unless the file is long enough to hold the picture that it claims.
+inline void check_holds(std::string_view bytes, int64_t least_bytes, int64_t width, int64_t height) {
+  if (std::ssize(bytes) >= least_bytes) return;
+  throw FileError(
+      fmt::format("{} bytes cannot hold {}x{} pixels: {}", bytes.size(), width, height, kTruncated));
 }
 
 template <class T>
@@ -61,7 +73,7 @@ auto decode_file(const std::filesystem::path& path, int64_t max_bytes, Decode de
   try {
     if (bytes.empty()) throw FileError("the file is empty");
     return decode(bytes);
-  } catch (const FileError& error) {
+  } catch (const Error& error) {
     throw FileError(fmt::format("cannot read '{}': {}", path.string(), error.what()));
   }
 }
