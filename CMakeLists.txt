@@ -15,6 +15,7 @@ include(cmake/Parts.cmake)
 add_subdirectory(src/io)
 add_subdirectory(src/base)
 add_subdirectory(src/runtime)
+add_subdirectory(src/cli)
 
 if(WARPFUSE_BUILD_TESTS)
   enable_testing()

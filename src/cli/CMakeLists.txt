@@ -1,0 +1,11 @@
+add_executable(
+  warpfuse
+  info.cpp
+  main.cpp
+  terminal.cpp)
+target_link_libraries(warpfuse PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(warpfuse PRIVATE warpfuse::io warpfuse::runtime)
+warpfuse_enable_warnings(warpfuse)
+
+# Optimising the argument parser would double its compile time and buy nothing.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)

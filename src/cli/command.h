@@ -1,0 +1,54 @@
+// A command describes itself with these plain values, and only main.cpp pays for compiling the parser.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "warpfuse/runtime/device.h"
+
+namespace warpfuse::cli {
+
+/// The flags that every command takes.
+struct CommonOptions {
+  DeviceOptions device;
+  uint32_t seed = 1337;
+};
+
+/// Opens the device that the flags ask for, and says what "auto" chose.
+Device open_device(const CommonOptions& common);
+
+struct Option {
+  /// "-o,--output", or a bare word such as "IMAGE" for a positional argument.
+  std::string names;
+  std::variant<bool*, int64_t*, std::optional<int64_t>*, double*, std::string*, std::filesystem::path*,
+               std::vector<std::string>*>
+      target;
+  std::string help;
+  bool required = false;
+  /// For integers.
+  int64_t at_least = 1;
+};
+
+/// What --json writes.
+using Results = nlohmann::ordered_json;
+
+struct Command {
+  /// Empty for a command at the top level.
+  std::string group;
+  std::string name;
+  std::string summary;
+  std::string example;
+  std::vector<Option> options;
+  /// Prints its results and returns them. It owns what `options` point to.
+  std::function<Results(const CommonOptions&)> run;
+};
+
+Command info_command();
+
+}  // namespace warpfuse::cli

@@ -1,0 +1,140 @@
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <nlohmann/json.hpp>
+
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "warpfuse/base/version.h"
+#include "warpfuse/io/file.h"
+
+namespace warpfuse::cli {
+namespace {
+
+enum ExitStatus { kSuccess = 0, kFailure = 1, kBadUsage = 2, kSignalBase = 128 };
+
+std::vector<Command> all_commands() {
+  return {
+      info_command(),
+  };
+}
+
+/// CLI11's own conversion reads "010" as octal and lets an overflow pass.
+template <class T>
+CLI::Option* add_integer(CLI::App& app, const std::string& names, T& target, const std::string& help,
+                         int64_t low, int64_t high) {
+  const auto parse = [=, &target](const std::string& text) {
+    int64_t value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc{} || *end != '\0' || value < low || value > high) {
+      const std::string range = high == INT64_MAX ? fmt::format("of at least {}", low)  //
+                                                  : fmt::format("from {} to {}", low, high);
+      throw CLI::ValidationError(names, fmt::format("expected a whole number {}, not '{}'", range, text));
+    }
+    target = static_cast<T>(value);
+  };
+  return app.add_option_function<std::string>(names, parse, help)->type_name("N");
+}
+
+void add_option(CLI::App& app, const Option& option) {
+  const auto add = [&]<class T>(T* target) {
+    if constexpr (std::is_same_v<T, bool>) {
+      return app.add_flag(option.names, *target, option.help);
+    } else if constexpr (std::is_same_v<T, int64_t> || std::is_same_v<T, std::optional<int64_t>>) {
+      return add_integer(app, option.names, *target, option.help, option.at_least, INT64_MAX);
+    } else if constexpr (std::is_same_v<T, std::filesystem::path>) {
+      return app.add_option(option.names, *target, option.help)->type_name("FILE");
+    } else {
+      return app.add_option(option.names, *target, option.help);
+    }
+  };
+  std::visit(add, option.target)->required(option.required);
+}
+
+void add_common_options(CLI::App& app, CommonOptions& common, std::filesystem::path& json) {
+  app.option_defaults()->group("Common options");
+  app.add_option("--device", common.device.device, "auto (the default), cpu, cuda or cuda:N");
+  add_integer(app, "--threads", common.device.threads, "CPU threads (default: one a core)", 0, INT32_MAX);
+  app.add_option("--arch", common.device.arch, "Run the kernels that such a GPU would get")
+      ->type_name("sm_XX");
+  add_integer(app, "--seed", common.seed, fmt::format("Random seed (default: {})", common.seed), 0,
+              UINT32_MAX);
+  app.add_option("--json", json, "Also write the results here, for scripts")->type_name("FILE");
+}
+
+int report_bad_usage(const CLI::App& app, std::string_view problem) {
+  std::string words = app.get_name();
+  for (auto chosen = app.get_subcommands(); !chosen.empty(); chosen = chosen.front()->get_subcommands()) {
+    words += " " + chosen.front()->get_name();
+  }
+  print_error(fmt::format("{}\nSee '{} --help'.", problem, words));
+  return kBadUsage;
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Small neural networks at the hardware's limit, on the GPU or the CPU.", "warpfuse");
+  app.set_version_flag("--version", fmt::format("warpfuse {}", version()));
+  app.require_subcommand(0, 1);
+  app.add_subcommand("field", "Fit and render neural fields")
+      ->require_subcommand(0, 1)
+      ->footer("Example:\n  warpfuse field fit photo.jpg --output photo.safetensors");
+  app.footer("Example:\n  warpfuse field fit photo.jpg --output photo.safetensors");
+
+  const std::vector<Command> commands = all_commands();
+  const Command* chosen = nullptr;
+  CommonOptions common;
+  std::filesystem::path json;
+  for (const Command& command : commands) {
+    CLI::App& parent = command.group.empty() ? app : *app.get_subcommand(command.group);
+    CLI::App& parser = *parent.add_subcommand(command.name, command.summary);
+    parser.footer("Example:\n  " + command.example)->callback([&] { chosen = &command; });
+    for (const Option& option : command.options) add_option(parser, option);
+    add_common_options(parser, common, json);
+  }
+
+  try {
+    app.parse(argc, argv);
+    check(common.device);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const std::runtime_error& error) {
+    return report_bad_usage(app, error.what());
+  }
+  if (chosen == nullptr) {
+    fmt::print(stderr, "{}", app.help());
+    return kBadUsage;
+  }
+
+  const auto json_file = json.empty() ? std::nullopt : std::optional<io::OutputFile>(json);
+  const Results results = chosen->run(common);
+  if (std::fflush(stdout) != 0) throw FileError("cannot write the results to standard output");
+  if (json_file) {
+    const InterruptGuard guard;
+    // File names need not be valid UTF-8.
+    json_file->publish(results.dump(2, ' ', false, Results::error_handler_t::replace) + "\n");
+  }
+  return caught_signal() != 0 ? kSignalBase + caught_signal() : kSuccess;
+}
+
+}  // namespace
+
+Device open_device(const CommonOptions& common) {
+  Device device(common.device);
+  if (common.device.device == "auto") fmt::print(stderr, "Using {}\n", device.description());
+  return device;
+}
+
+}  // namespace warpfuse::cli
+
+int main(int argc, char** argv) {
+  using namespace warpfuse::cli;  // NOLINT(google-build-using-namespace)
+  try {
+    return run(argc, argv);
+  } catch (const std::bad_alloc&) {
+    print_error("out of host memory; try a smaller input, model or batch");
+  } catch (const std::exception& error) {
+    print_error(error.what());
+  }
+  return kFailure;
+}
