@@ -11,10 +11,13 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Parts.cmake)
+include(cmake/Simd.cmake)
 
 add_subdirectory(src/io)
 add_subdirectory(src/base)
 add_subdirectory(src/runtime)
+add_subdirectory(src/linalg)
+add_subdirectory(src/field)
 add_subdirectory(src/cli)
 
 if(WARPFUSE_BUILD_TESTS)

@@ -13,3 +13,4 @@ warpfuse_add_part(
   cuda/kernel_cache.cpp)
 target_link_libraries(warpfuse_runtime PUBLIC warpfuse::base PRIVATE warpfuse::io hwy::hwy OpenMP::OpenMP_CXX
                                                                      PkgConfig::xxhash)
+warpfuse_use_simd(warpfuse_runtime)

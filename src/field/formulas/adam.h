@@ -1,5 +1,5 @@
-// Adam (Kingma and Ba, 2015) with tiny-cuda-nn's conventions: epsilon meets the uncorrected second moment, and
-// each parameter counts its own steps, since table entries that no sample touched sit a step out.
+// Adam (Kingma and Ba, 2015) with tiny-cuda-nn's conventions: epsilon meets the uncorrected second moment,
+// and each parameter counts its own steps, since table entries that no sample touched sit a step out.
 #pragma once
 
 #include "warpfuse/base/portable.h"
@@ -33,10 +33,16 @@ struct AdamState {
   uint32_t* step_counts;
 };
 
-/// The learning rate at a parameter's step number `step` (from 1), with both moments' bias corrected.
+/// The learning rate with both moments' bias corrected, given `1 - beta^step` for each.
+template <class T>
+WARPFUSE_INLINE T corrected_rate(const AdamRule& rule, T first_share, T second_share) {
+  return rule.learning_rate * sqrt(second_share) / first_share;
+}
+
+/// The learning rate at a parameter's step number `step` (from 1).
 template <class T>
 WARPFUSE_INLINE T adam_rate(const AdamRule& rule, T step) {
-  return rule.learning_rate * sqrt(-expm1(step * rule.log_beta2)) / -expm1(step * rule.log_beta1);
+  return corrected_rate(rule, -expm1(step * rule.log_beta1), -expm1(step * rule.log_beta2));
 }
 
 template <class T>

@@ -1,5 +1,5 @@
-// Multiresolution grids (Müller et al., "Instant Neural Graphics Primitives", 2022): which table entries a point
-// reads on one level, and with what weights. Every input, NaN included, gives entries inside the level.
+// Multiresolution grids (Müller et al., "Instant Neural Graphics Primitives", 2022): which table entries a
+// point reads on one level, and with what weights. Every input, NaN included, gives entries inside the level.
 #pragma once
 
 #include "warpfuse/base/portable.h"
@@ -22,12 +22,54 @@ struct GridLevel {
     const uint32_t rest = index - static_cast<uint32_t>(uint64_t{index} * reciprocal >> 32) * n_entries;
     return rest < rest - n_entries ? rest : rest - n_entries;
   }
+
+  /// A corner's key joins one term for each dimension, and gives its entry, counted from the level's first.
+  WARPFUSE_INLINE uint32_t join(uint32_t key, uint32_t term) const {
+    return hashed ? key ^ term : key + term;
+  }
+  WARPFUSE_INLINE uint32_t entry(uint32_t key) const { return hashed ? key & (n_entries - 1) : wrap(key); }
 };
 
 WARPFUSE_INLINE constexpr uint32_t hash_factor(int dim) {
   constexpr uint32_t kFactors[kMaxGridDims] = {1,           2654435761U, 805459861U, 3674653429U,
                                                2097192037U, 1434869437U, 2165219737U};
   return kFactors[dim];
+}
+
+/// What one step along dimension `dim` adds to that dimension's term.
+WARPFUSE_INLINE uint32_t grid_step(const GridLevel& level, int dim) {
+  uint32_t stride = 1;
+  WARPFUSE_UNROLL
+  for (int d = 0; d < dim; ++d) stride *= level.resolution;
+  return level.hashed ? hash_factor(dim) : stride;
+}
+
+/// Where one coordinate falls between the vertices on its near and far sides.
+template <class T>
+struct GridAxis {
+  uint32_t near_term;
+  uint32_t far_term;
+  T far_weight;
+  T far_slope;  ///< the derivative of far_weight by the coordinate
+
+  WARPFUSE_INLINE uint32_t term(bool is_far) const { return is_far ? far_term : near_term; }
+  WARPFUSE_INLINE T weight(bool is_far) const { return is_far ? far_weight : 1 - far_weight; }
+  WARPFUSE_INLINE T slope(bool is_far) const { return is_far ? far_slope : -far_slope; }
+};
+
+template <Interpolation Kind, class T>
+WARPFUSE_INLINE GridAxis<T> grid_axis(T x, T scale, uint32_t step) {
+  const T position = fma(x, scale, T(0.5));
+  const T origin = floor(position);
+  const T t = position - origin;
+  const uint32_t term = static_cast<uint32_t>(saturating_int(origin)) * step;
+  if constexpr (Kind == Interpolation::kNearest) {
+    return {term, term, 0, 0};
+  } else if constexpr (Kind == Interpolation::kLinear) {
+    return {term, term + step, t, scale};
+  } else {
+    return {term, term + step, t * t * (3 - 2 * t), 6 * t * (1 - t) * scale};
+  }
 }
 
 /// The cell round one point. Bit d of a corner's number says whether it lies on the far side in dimension d.
@@ -37,18 +79,8 @@ class GridCell {
   static constexpr int kCorners = Kind == Interpolation::kNearest ? 1 : 1 << Dims;
 
   WARPFUSE_INLINE GridCell(const GridLevel& level, const T (&x)[Dims]) : level_(level) {
-    uint32_t stride = 1;
     WARPFUSE_UNROLL
-    for (int d = 0; d < Dims; ++d) {
-      const T position = fma(x[d], T(level.scale), T(0.5));
-      const T origin = floor(position);
-      const T t = position - origin;
-      step_[d] = level.hashed ? hash_factor(d) : stride;
-      near_[d] = static_cast<uint32_t>(saturating_int(origin)) * step_[d];
-      far_weight_[d] = Kind == Interpolation::kSmoothstep ? t * t * (3 - 2 * t) : t;
-      far_slope_[d] = Kind == Interpolation::kSmoothstep ? 6 * t * (1 - t) * level.scale : level.scale;
-      stride *= level.resolution;
-    }
+    for (int d = 0; d < Dims; ++d) axes_[d] = grid_axis<Kind>(x[d], T(level.scale), grid_step(level, d));
   }
 
   /// Counted from the level's first entry.
@@ -57,44 +89,34 @@ class GridCell {
     uint32_t sum = 0;
     WARPFUSE_UNROLL
     for (int d = Dims - 1; d >= 0; --d) {
-      const uint32_t term = is_far(corner, d) ? near_[d] + step_[d] : near_[d];
-      hash ^= term;
-      sum += term;
+      hash ^= axes_[d].term(is_far(corner, d));
+      sum += axes_[d].term(is_far(corner, d));
     }
-    return level_.hashed ? hash & (level_.n_entries - 1) : level_.wrap(sum);
+    return level_.entry(level_.hashed ? hash : sum);
   }
 
   WARPFUSE_INLINE T weight(int corner) const {
     T product = 1;
-    if constexpr (Kind != Interpolation::kNearest) {
-      WARPFUSE_UNROLL
-      for (int d = Dims - 1; d >= 0; --d) product *= factor(corner, d);
-    }
+    WARPFUSE_UNROLL
+    for (int d = Dims - 1; d >= 0; --d) product *= axes_[d].weight(is_far(corner, d));
     return product;
   }
 
   /// The derivative of weight(corner) by input `dim`.
   WARPFUSE_INLINE T weight_slope(int corner, int dim) const {
-    if constexpr (Kind == Interpolation::kNearest) return 0;
     T product = 1;
     WARPFUSE_UNROLL
     for (int d = 0; d < Dims; ++d) {
-      product *= d != dim ? factor(corner, d) : is_far(corner, d) ? far_slope_[d] : -far_slope_[d];
+      product *= d == dim ? axes_[d].slope(is_far(corner, d)) : axes_[d].weight(is_far(corner, d));
     }
     return product;
   }
 
  private:
   static WARPFUSE_INLINE bool is_far(int corner, int d) { return (corner >> d & 1) != 0; }
-  WARPFUSE_INLINE T factor(int corner, int d) const {
-    return is_far(corner, d) ? far_weight_[d] : 1 - far_weight_[d];
-  }
 
   GridLevel level_;
-  uint32_t near_[Dims];  // each dimension's term of the near corner's index or hash
-  uint32_t step_[Dims];
-  T far_weight_[Dims];
-  T far_slope_[Dims];
+  GridAxis<T> axes_[Dims];
 };
 
 }  // namespace warpfuse::field

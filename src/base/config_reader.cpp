@@ -1,0 +1,155 @@
+#include "base/config_reader.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <nlohmann/json.hpp>
+#include <numeric>
+#include <utility>
+
+namespace warpfuse {
+namespace {
+
+using Json = nlohmann::json;
+
+char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+
+bool same_name(std::string_view a, std::string_view b) { return std::ranges::equal(a, b, {}, lower, lower); }
+
+size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 0; j < b.size(); ++j) {
+      const size_t replaced = diagonal + (lower(letter) == lower(b[j]) ? 0 : 1);
+      diagonal = std::exchange(row[j + 1], std::min({replaced, row[j] + 1, row[j + 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+std::string abridged(const std::string& text, size_t limit = 60) {
+  return text.size() <= limit ? text : text.substr(0, limit) + "...";
+}
+
+/// In ASCII, so that a message can neither end inside a character nor hold control codes.
+std::string shown(const Json& value) { return abridged(value.dump(-1, ' ', /*ensure_ascii=*/true)); }
+
+bool deeper_than(const Json& value, int depth) {
+  const auto too_deep = [&](const Json& child) { return deeper_than(child, depth - 1); };
+  return value.is_structured() && (depth == 0 || std::any_of(value.begin(), value.end(), too_deep));
+}
+
+Json parse_object(std::string_view text, std::string_view origin) {
+  if (std::ssize(text) > ConfigReader::kMaxBytes) {
+    throw ConfigError(
+        fmt::format("{}: {} bytes is past the limit of {} for a config; is this the right file?", origin,
+                    text.size(), ConfigReader::kMaxBytes));
+  }
+  Json root;
+  try {
+    root = Json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+  } catch (const Json::exception& error) {
+    const std::string message = error.what();  // "[json.exception.KIND.ID] TEXT"
+    throw ConfigError(
+        fmt::format("{}: not valid JSON: {}", origin, abridged(message.substr(message.find(' ') + 1), 240)));
+  }
+  if (deeper_than(root, ConfigReader::kMaxDepth)) {
+    throw ConfigError(fmt::format("{}: nested more than {} levels deep; is this the right file?", origin,
+                                  ConfigReader::kMaxDepth));
+  }
+  if (!root.is_object()) {
+    throw ConfigError(fmt::format("{}: holds {}, but a config is an object in braces", origin, shown(root)));
+  }
+  return root;
+}
+
+}  // namespace
+
+ConfigReader::ConfigReader(std::string_view text, std::string_view origin, WarningHandler warn)
+    : object_(std::make_shared<Json>(parse_object(text, origin))),
+      prefix_(fmt::format("{}: ", origin)),
+      warn_(std::move(warn)) {}
+
+const Json* ConfigReader::find(std::string_view key) {
+  known_keys_.emplace_back(key);
+  const Json* found = nullptr;
+  for (const auto& [name, value] : object_->get_ref<const Json::object_t&>()) {
+    if (!same_name(name, key)) continue;
+    if (found != nullptr) {
+      throw ConfigError(fmt::format("{}{} is given twice, in different letter case; keep one", prefix_, key));
+    }
+    found = &value;
+  }
+  return found;
+}
+
+void ConfigReader::refuse(std::string_view key, std::string_view reason) {
+  throw ConfigError(fmt::format("{}{} is {}, {}", prefix_, key, shown(*find(key)), reason));
+}
+
+ConfigReader ConfigReader::section(std::string_view key) {
+  static const Json kEmpty = Json::object();
+  const Json* found = find(key);
+  if (found != nullptr && !found->is_object()) refuse(key, "but must be an object in braces");
+  ConfigReader inner = *this;
+  inner.object_ = {object_, found != nullptr ? found : &kEmpty};
+  inner.prefix_ += fmt::format("{}.", key);
+  inner.known_keys_.clear();
+  return inner;
+}
+
+void ConfigReader::read(std::string_view key, bool& value) {
+  const Json* found = find(key);
+  if (found == nullptr) return;
+  if (!found->is_boolean()) refuse(key, "but must be true or false, without quotes");
+  value = found->get<bool>();
+}
+
+void ConfigReader::read(std::string_view key, int& value) {
+  const Json* found = find(key);
+  if (found == nullptr) return;
+  if (!found->is_number()) refuse(key, "but must be a whole number, without quotes");
+  const auto number = found->get<double>();
+  if (number != std::floor(number)) refuse(key, "but must be a whole number");
+  if (std::fabs(number) > std::numeric_limits<int>::max()) refuse(key, "but must be below 2^31 in magnitude");
+  value = static_cast<int>(number);
+}
+
+void ConfigReader::read(std::string_view key, float& value) {
+  const Json* found = find(key);
+  if (found == nullptr) return;
+  if (!found->is_number()) refuse(key, "but must be a number, without quotes");
+  value = found->get<float>();
+  if (!std::isfinite(value)) refuse(key, "but must be below 3.4e38 in magnitude");
+}
+
+size_t ConfigReader::choose(std::string_view key, Names names, size_t fallback, Names unsupported) {
+  const Json* found = find(key);
+  if (found == nullptr) return fallback;
+  const auto matches = [&](std::string_view name) {
+    return found->is_string() && same_name(name, found->get_ref<const std::string&>());
+  };
+  const auto match = std::ranges::find_if(names, matches);
+  if (match != names.end()) return match - names.begin();
+  refuse(key, fmt::format("which is {}; use one of {}",
+                          std::ranges::any_of(unsupported, matches) ? "not supported" : "unknown",
+                          fmt::join(names, ", ")));
+}
+
+void ConfigReader::finish() const {
+  if (!warn_) return;
+  for (const auto& item : object_->items()) {
+    const std::string key = abridged(item.key());
+    if (std::ranges::any_of(known_keys_, [&](const auto& known) { return same_name(known, key); })) continue;
+    const auto nearest = std::ranges::min_element(
+        known_keys_, {}, [&](const auto& known) { return edit_distance(key, known); });
+    warn_(fmt::format("{}{} is unknown and has no effect{}", prefix_, key,
+                      nearest == known_keys_.end() ? "" : "; the nearest known key is " + *nearest));
+  }
+}
+
+}  // namespace warpfuse

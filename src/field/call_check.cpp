@@ -1,0 +1,34 @@
+#include "field/call_check.h"
+
+#include <fmt/format.h>
+
+#include "warpfuse/base/error.h"
+
+namespace warpfuse::field {
+
+CallCheck::CallCheck(std::string_view operation, const Device& device, const Stream& stream)
+    : operation_(operation) {
+  if (stream.device().is_gpu() == device.is_gpu()) return;
+  throw DeviceError(fmt::format("{}: the stream is on {}, but the work is on {}; make both from one Device",
+                                operation, stream.device().name(), device.name()));
+}
+
+void CallCheck::matrix(std::string_view name, MatrixView<const float> view, int64_t rows,
+                       int64_t cols) const {
+  if (view.rows() < 0) throw ShapeError(fmt::format("{}: {} has {} rows", operation_, name, view.rows()));
+  if (view.rows() != rows || view.cols() != cols) {
+    throw ShapeError(fmt::format("{}: {} is {}x{}, but must be {}x{}, with one sample a row", operation_,
+                                 name, view.rows(), view.cols(), rows, cols));
+  }
+  if (view.data == nullptr && rows > 0) {
+    throw ShapeError(fmt::format("{}: {} is {}x{}, but its data is null", operation_, name, rows, cols));
+  }
+}
+
+void CallCheck::params(std::string_view name, std::span<const float> values, int64_t n_params) const {
+  if (std::ssize(values) == n_params) return;
+  throw ShapeError(fmt::format("{}: {} has {} values, but the config has {} parameters", operation_, name,
+                               values.size(), n_params));
+}
+
+}  // namespace warpfuse::field

@@ -1,0 +1,42 @@
+#include "warpfuse/field/encoding.h"
+
+#include "field/backend.h"
+#include "field/call_check.h"
+
+namespace warpfuse::field {
+
+Encoding::Encoding(const Device& device, const EncodingConfig& config, int n_inputs)
+    : device_(device),
+      layout_(std::make_unique<EncodingLayout>(config, n_inputs)),
+      backend_((device.is_gpu() ? make_cuda_encoding : make_cpu_encoding)(device, *layout_)) {}
+
+Encoding::Encoding(Encoding&&) noexcept = default;
+Encoding& Encoding::operator=(Encoding&&) noexcept = default;
+Encoding::~Encoding() = default;
+
+int Encoding::n_inputs() const { return layout_->n_inputs; }
+int Encoding::n_outputs() const { return layout_->n_features; }
+int64_t Encoding::n_params() const { return layout_->n_params; }
+
+void Encoding::forward(const Stream& stream, std::span<const float> params, MatrixView<const float> input,
+                       MatrixView<float> output) {
+  const CallCheck check("Encoding::forward", device_, stream);
+  check.params("params", params, n_params());
+  check.matrix("input", input, input.rows(), n_inputs());
+  check.matrix("output", output, input.rows(), n_outputs());
+  if (input.rows() > 0) backend_->forward(stream, params.data(), input, output);
+}
+
+void Encoding::backward(const Stream& stream, std::span<const float> params, MatrixView<const float> input,
+                        MatrixView<const float> d_output, std::span<float> d_params,
+                        MatrixView<float> d_input) {
+  const CallCheck check("Encoding::backward", device_, stream);
+  check.params("params", params, n_params());
+  check.matrix("input", input, input.rows(), n_inputs());
+  check.matrix("d_output", d_output, input.rows(), n_outputs());
+  check.params("d_params", d_params, n_params());
+  if (d_input.data != nullptr) check.matrix("d_input", d_input, input.rows(), n_inputs());
+  if (input.rows() > 0) backend_->backward(stream, params.data(), input, d_output, d_params.data(), d_input);
+}
+
+}  // namespace warpfuse::field

@@ -1,0 +1,57 @@
+#include "field/initial_params.h"
+
+#include <array>
+#include <bit>
+#include <cmath>
+#include <random>
+#include <span>
+
+namespace warpfuse::field {
+namespace {
+
+/// PCG-XSH-RR (O'Neill, 2014) on its sequence 1.
+class Pcg32 {
+ public:
+  explicit Pcg32(uint64_t seed) : state_(seed + kIncrement) { next(); }
+
+  /// Uniform in [-bound, bound).
+  float symmetric(float bound) { return static_cast<float>(next() >> 9) * 0x1p-22F * bound - bound; }
+
+ private:
+  static constexpr uint64_t kIncrement = 3;
+
+  uint32_t next() {
+    const uint64_t old = state_;
+    state_ = old * 6364136223846793005U + kIncrement;
+    return std::rotr(static_cast<uint32_t>((old >> 18 ^ old) >> 27), static_cast<int>(old >> 59));
+  }
+
+  uint64_t state_;
+};
+
+/// Each run of four draws goes to places a quarter of the table apart.
+void fill_table(std::span<float> table, Pcg32& random) {
+  const auto quarter = round_up<size_t>(ceil_div<size_t>(table.size(), 4), 128);
+  for (size_t draw = 0; draw < 4 * quarter; ++draw) {
+    const float value = random.symmetric(1e-4F);
+    if (const size_t place = draw / 4 + draw % 4 * quarter; place < table.size()) table[place] = value;
+  }
+}
+
+}  // namespace
+
+std::vector<float> initial_params(const ModelLayout& layout, uint32_t seed) {
+  std::array<uint32_t, 2> words{};
+  std::seed_seq{seed}.generate(words.begin(), words.end());
+  Pcg32 random(words[0]);
+
+  std::vector<float> params(layout.n_params());
+  for (const Layer& layer : layout.layers) {
+    const float bound = std::sqrt(6 / static_cast<float>(layer.rows + layer.cols));
+    for (int i = 0; i < layer.rows * layer.cols; ++i) params[layer.first_param + i] = random.symmetric(bound);
+  }
+  fill_table(std::span(params).subspan(layout.n_matrix_params), random);
+  return params;
+}
+
+}  // namespace warpfuse::field

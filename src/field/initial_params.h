@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "field/layout.h"
+
+namespace warpfuse::field {
+
+/// The parameters that tiny-cuda-nn's trainer starts from, given the same seed.
+std::vector<float> initial_params(const ModelLayout& layout, uint32_t seed);
+
+}  // namespace warpfuse::field

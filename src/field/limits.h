@@ -1,0 +1,28 @@
+// What each setting may be, whether it came from JSON or from C++.
+#pragma once
+
+#include <cstdint>
+
+#include "warpfuse/field/config.h"
+
+namespace warpfuse::field {
+
+inline constexpr int kWidthMultiple = 16;
+inline constexpr int kMaxWidth = 128;
+inline constexpr int kMaxHiddenLayers = 1024;
+inline constexpr int kMaxNetworkInputs = 256;
+inline constexpr int kMaxOutputs = 128;
+/// For an encoding on its own.
+inline constexpr int kMaxFeatures = 4096;
+inline constexpr int kMaxGridLevels = 128;
+inline constexpr int64_t kMaxParams = (int64_t{1} << 31) - 1;
+
+// These throw ConfigError, naming the key. Limits that depend on the number of inputs are the layouts' to
+// check.
+void check_limits(const EncodingConfig& config);
+void check_limits(const Config& config);
+
+/// Throws ConfigError unless `low <= value <= high`.
+void check_range(std::string_view name, int64_t value, int64_t low, int64_t high);
+
+}  // namespace warpfuse::field

@@ -1,0 +1,86 @@
+#include "warpfuse/field/trainer.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "field/backend.h"
+#include "field/call_check.h"
+
+namespace warpfuse::field {
+namespace {
+
+AdamRules adam_rules(const AdamConfig& adam) {
+  const AdamRule matrices{.learning_rate = adam.learning_rate,
+                          .beta1 = adam.beta1,
+                          .beta2 = adam.beta2,
+                          .log_beta1 = std::log(adam.beta1),
+                          .log_beta2 = std::log(adam.beta2),
+                          .epsilon = adam.epsilon,
+                          .l2_reg = adam.l2_reg,
+                          .relative_decay = adam.relative_decay,
+                          .absolute_decay = adam.absolute_decay,
+                          .max_magnitude = adam.clipping_magnitude,
+                          .skip_zero_gradient = false};
+  AdamRule encoding = matrices;
+  encoding.learning_rate *= adam.non_matrix_learning_rate_factor;
+  encoding.l2_reg = adam.non_matrix_l2_reg;
+  encoding.skip_zero_gradient = adam.skip_zero_grad_non_matrix_params;
+  return {matrices, encoding};
+}
+
+}  // namespace
+
+Trainer::Trainer(Model& model)
+    : model_(&model),
+      gradient_(model.device(), model.n_params(), "the gradient"),
+      first_moments_(model.device(), model.n_params(), "Adam's first moments"),
+      second_moments_(model.device(), model.n_params(), "Adam's second moments"),
+      step_counts_(model.device(), model.n_params(), "Adam's step counts"),
+      record_(model.device(), 1, "the loss") {
+  const Stream stream(model.device());
+  gradient_.zero(stream);
+  first_moments_.zero(stream);
+  second_moments_.zero(stream);
+  step_counts_.zero(stream);
+  record_.zero(stream);
+  stream.synchronize();
+}
+
+void Trainer::step(const Stream& stream, MatrixView<const float> input, MatrixView<const float> target) {
+  accumulate(stream, input, target);
+  if (input.rows() > 0) update(stream);
+}
+
+void Trainer::accumulate(const Stream& stream, MatrixView<const float> input,
+                         MatrixView<const float> target) {
+  const CallCheck check("Trainer", model_->device(), stream);
+  check.matrix("input", input, input.rows(), model_->n_inputs());
+  check.matrix("target", target, input.rows(), model_->n_outputs());
+  if (input.rows() == 0) return;
+  model_->backend_->accumulate(stream, model_->config().loss, input, target, gradient_.data(),
+                               record_.data());
+}
+
+void Trainer::update(const Stream& stream) {
+  const CallCheck check("Trainer::update", model_->device(), stream);
+  check.params("gradient()", {gradient_.data(), static_cast<size_t>(gradient_.size())}, model_->n_params());
+  const AdamState state{gradient_.data(), first_moments_.data(), second_moments_.data(), step_counts_.data()};
+  model_->backend_->update(stream, adam_rules(model_->config().optimizer), state, record_.data());
+}
+
+float Trainer::loss(const Stream& stream) const {
+  const CallCheck check("Trainer::loss", model_->device(), stream);
+  LossRecord record{};
+  record_.download(stream, {&record, 1});
+  if (record.diverged_at != 0) {
+    throw DivergenceError(
+        fmt::format("training diverged: the loss at step {} is not finite; lower optimizer.learning_rate "
+                    "(now {}), and check "
+                    "the inputs and targets for NaN and infinity",
+                    record.diverged_at, model_->config().optimizer.learning_rate));
+  }
+  return record.latest;
+}
+
+}  // namespace warpfuse::field

@@ -1,0 +1,118 @@
+// `c` is cut into panels a few vectors wide, and each panel into blocks whose sums fill the vector registers.
+// A panel of `b` stays in the first-level cache while the blocks sweep down `a`, broadcasting its elements.
+#include "linalg/cpu/tile_product.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "linalg/cpu/tile_product.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace warpfuse::linalg::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Tag = hn::CappedTag<float, kLineFloats>;
+using Vector = hn::Vec<Tag>;
+
+constexpr int64_t kLanes = hn::MaxLanes(Tag());
+constexpr bool kHas32Registers = HWY_ARCH_ARM_A64 || HWY_MAX_BYTES == 64;
+constexpr int kMaxVectors = kHas32Registers ? 4 : 2;
+
+/// At least 8 sums hide the latency of two FMA units; the registers left over hold a row of `b` and a
+/// broadcast.
+constexpr int block_rows(int vectors) { return vectors == kMaxVectors ? 6 : 8; }
+
+struct Operands {
+  MatrixView<const float> a;
+  MatrixView<const float> b;
+  MatrixView<float> c;
+  TileEpilogue epilogue;
+};
+
+template <int Rows, int Vectors, class Combine>
+HWY_INLINE void land(const Vector (&sums)[Rows][Vectors], float* c, int64_t stride, Combine combine) {
+#pragma GCC unroll 8
+  for (int i = 0; i < Rows; ++i, c += stride) {
+#pragma GCC unroll 4
+    for (int j = 0; j < Vectors; ++j) {
+      hn::StoreU(combine(sums[i][j], hn::LoadU(Tag(), c + j * kLanes)), Tag(), c + j * kLanes);
+    }
+  }
+}
+
+template <int Rows, int Vectors>
+HWY_INLINE void multiply_block(const Operands& operands, int64_t row, int64_t col) {
+  const Tag tag;
+  const Vector zero = hn::Zero(tag);
+  Vector sums[Rows][Vectors];
+#pragma GCC unroll 32
+  for (int i = 0; i < Rows * Vectors; ++i) sums[i / Vectors][i % Vectors] = zero;
+
+  const float* a = operands.a.data + row * operands.a.stride[0];
+  const float* b = operands.b.data + col;
+  for (int64_t k = operands.a.cols(); k > 0; --k, a += operands.a.stride[1], b += operands.b.stride[0]) {
+#pragma GCC unroll 8
+    for (int i = 0; i < Rows; ++i) {
+      const Vector factor = hn::Set(tag, a[i * operands.a.stride[0]]);
+#pragma GCC unroll 4
+      for (int j = 0; j < Vectors; ++j)
+        sums[i][j] = hn::MulAdd(factor, hn::LoadU(tag, b + j * kLanes), sums[i][j]);
+    }
+  }
+
+  const int64_t stride = operands.c.stride[0];
+  float* c = operands.c.data + row * stride + col;
+  switch (operands.epilogue) {
+    case TileEpilogue::kStore: return land(sums, c, stride, [](Vector p, Vector) HWY_ATTR { return p; });
+    case TileEpilogue::kAdd:
+      return land(sums, c, stride, [](Vector p, Vector old) HWY_ATTR { return hn::Add(old, p); });
+    case TileEpilogue::kRelu:
+      return land(sums, c, stride,
+                  [&](Vector p, Vector) HWY_ATTR { return hn::IfThenZeroElse(hn::Lt(p, zero), p); });
+    case TileEpilogue::kGate:
+      return land(sums, c, stride,
+                  [&](Vector p, Vector old) HWY_ATTR { return hn::IfThenElseZero(hn::Gt(old, zero), p); });
+  }
+}
+
+/// From `row` down, in blocks of `Rows` and then in lower ones.
+template <int Vectors, int Rows = block_rows(Vectors)>
+HWY_NOINLINE void multiply_panel(const Operands& shared, int64_t row, int64_t col) {
+  const Operands operands = shared;  // stores to `c` cannot alias a copy
+  for (; row + Rows <= operands.c.rows(); row += Rows) multiply_block<Rows, Vectors>(operands, row, col);
+  if constexpr (Rows > 1) {
+    if (row < operands.c.rows()) multiply_panel<Vectors, (Rows > 4 ? 4 : Rows / 2)>(shared, row, col);
+  }
+}
+
+/// From `col` rightwards, in panels of `Vectors` and then in narrower ones.
+template <int Vectors>
+void multiply_panels(const Operands& operands, int64_t col) {
+  for (; col + Vectors * kLanes <= operands.c.cols(); col += Vectors * kLanes) {
+    multiply_panel<Vectors>(operands, 0, col);
+  }
+  if constexpr (Vectors > 1) multiply_panels<Vectors - 1>(operands, col);
+}
+
+void multiply(MatrixView<const float> a, MatrixView<const float> b, MatrixView<float> c,
+              TileEpilogue epilogue) {
+  multiply_panels<kMaxVectors>({a, b, c, epilogue}, 0);
+}
+
+}  // namespace
+}  // namespace warpfuse::linalg::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace warpfuse::linalg {
+
+HWY_EXPORT(multiply);
+
+void multiply_tile(MatrixView<const float> a, MatrixView<const float> b, MatrixView<float> c,
+                   TileEpilogue epilogue) {
+  HWY_DYNAMIC_DISPATCH(multiply)(a, b, c, epilogue);
+}
+
+}  // namespace warpfuse::linalg
+#endif

@@ -1,0 +1,31 @@
+// Products of fp32 matrices that fit in one core's cache: the inner step of the CPU's networks and GEMMs.
+#pragma once
+
+#include <cstdint>
+
+#include "warpfuse/runtime/tensor_view.h"
+
+namespace warpfuse::linalg {
+
+/// The floats in a cache line, and in the widest vector.
+inline constexpr int64_t kLineFloats = 16;
+/// Row counts that are multiples of this keep every kernel at its full height.
+inline constexpr int64_t kTileRowMultiple = 24;
+
+/// A row stride of an odd number of cache lines, which spreads the rows over all of the cache's sets.
+constexpr int64_t spread_stride(int64_t cols) { return round_up(cols, kLineFloats) | kLineFloats; }
+
+/// What becomes of each element `p` of a product and the element `c` that it lands on.
+enum class TileEpilogue {
+  kStore,  ///< c = p
+  kAdd,    ///< c += p
+  kRelu,   ///< c = p < 0 ? 0 : p
+  kGate,   ///< c = c > 0 ? p : 0, which turns ReLU's outputs into the gradient of its inputs
+};
+
+/// Lands `a b` on `c`, on the calling thread. `a` has any strides. The rows of `b` and `c` are contiguous,
+/// and their length is a multiple of kLineFloats; they are fastest when aligned to cache lines.
+void multiply_tile(MatrixView<const float> a, MatrixView<const float> b, MatrixView<float> c,
+                   TileEpilogue epilogue);
+
+}  // namespace warpfuse::linalg
