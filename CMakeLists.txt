@@ -18,6 +18,7 @@ add_subdirectory(src/base)
 add_subdirectory(src/runtime)
 add_subdirectory(src/linalg)
 add_subdirectory(src/field)
+add_subdirectory(src/field/picture)
 add_subdirectory(src/cli)
 
 if(WARPFUSE_BUILD_TESTS)

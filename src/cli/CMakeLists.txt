@@ -1,10 +1,14 @@
 add_executable(
   warpfuse
+  field_draw.cpp
+  field_fit.cpp
+  field_render.cpp
   info.cpp
   main.cpp
+  output.cpp
   terminal.cpp)
 target_link_libraries(warpfuse PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
-target_link_libraries(warpfuse PRIVATE warpfuse::io warpfuse::runtime)
+target_link_libraries(warpfuse PRIVATE warpfuse::io warpfuse::picture)
 warpfuse_enable_warnings(warpfuse)
 
 # Optimising the argument parser would double its compile time and buy nothing.

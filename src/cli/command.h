@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "warpfuse/base/error.h"
 #include "warpfuse/runtime/device.h"
 
 namespace warpfuse::cli {
@@ -23,6 +24,13 @@ struct CommonOptions {
 /// Opens the device that the flags ask for, and says what "auto" chose.
 Device open_device(const CommonOptions& common);
 
+/// Flags that make no sense, found after parsing. The exit status is that of bad usage.
+struct UsageError : Error {
+  using Error::Error;
+};
+
+inline constexpr bool kRequired = true;
+
 struct Option {
   /// "-o,--output", or a bare word such as "IMAGE" for a positional argument.
   std::string names;
@@ -33,6 +41,7 @@ struct Option {
   bool required = false;
   /// For integers.
   int64_t at_least = 1;
+  int64_t at_most = INT64_MAX;
 };
 
 /// What --json writes.
@@ -49,6 +58,9 @@ struct Command {
   std::function<Results(const CommonOptions&)> run;
 };
 
+Command field_draw_command();
+Command field_fit_command();
+Command field_render_command();
 Command info_command();
 
 }  // namespace warpfuse::cli

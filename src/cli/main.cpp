@@ -5,9 +5,9 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/command.h"
+#include "cli/output.h"
 #include "cli/terminal.h"
 #include "warpfuse/base/version.h"
-#include "warpfuse/io/file.h"
 
 namespace warpfuse::cli {
 namespace {
@@ -17,6 +17,9 @@ enum ExitStatus { kSuccess = 0, kFailure = 1, kBadUsage = 2, kSignalBase = 128 }
 std::vector<Command> all_commands() {
   return {
       info_command(),
+      field_fit_command(),
+      field_render_command(),
+      field_draw_command(),
   };
 }
 
@@ -42,7 +45,7 @@ void add_option(CLI::App& app, const Option& option) {
     if constexpr (std::is_same_v<T, bool>) {
       return app.add_flag(option.names, *target, option.help);
     } else if constexpr (std::is_same_v<T, int64_t> || std::is_same_v<T, std::optional<int64_t>>) {
-      return add_integer(app, option.names, *target, option.help, option.at_least, INT64_MAX);
+      return add_integer(app, option.names, *target, option.help, option.at_least, option.at_most);
     } else if constexpr (std::is_same_v<T, std::filesystem::path>) {
       return app.add_option(option.names, *target, option.help)->type_name("FILE");
     } else {
@@ -109,11 +112,8 @@ int run(int argc, char** argv) {
   const auto json_file = json.empty() ? std::nullopt : std::optional<io::OutputFile>(json);
   const Results results = chosen->run(common);
   if (std::fflush(stdout) != 0) throw FileError("cannot write the results to standard output");
-  if (json_file) {
-    const InterruptGuard guard;
-    // File names need not be valid UTF-8.
-    json_file->publish(results.dump(2, ' ', false, Results::error_handler_t::replace) + "\n");
-  }
+  // File names need not be valid UTF-8.
+  if (json_file) publish(*json_file, results.dump(2, ' ', false, Results::error_handler_t::replace) + "\n");
   return caught_signal() != 0 ? kSignalBase + caught_signal() : kSuccess;
 }
 
@@ -131,6 +131,9 @@ int main(int argc, char** argv) {
   using namespace warpfuse::cli;  // NOLINT(google-build-using-namespace)
   try {
     return run(argc, argv);
+  } catch (const UsageError& error) {
+    print_error(error.what());
+    return kBadUsage;
   } catch (const std::bad_alloc&) {
     print_error("out of host memory; try a smaller input, model or batch");
   } catch (const std::exception& error) {

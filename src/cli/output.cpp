@@ -1,0 +1,40 @@
+#include "cli/output.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "cli/command.h"
+#include "cli/terminal.h"
+
+namespace warpfuse::cli {
+
+io::OutputFile prepare_output(const std::filesystem::path& path,
+                              std::initializer_list<std::filesystem::path> inputs) {
+  for (const std::filesystem::path& input : inputs) {
+    if (std::error_code absent; equivalent(path, input, absent)) {
+      throw FileError(
+          fmt::format("cannot write '{}': it is also an input; choose another --output", path.string()));
+    }
+  }
+  return io::OutputFile(path);
+}
+
+std::string extension_among(const std::filesystem::path& path,
+                            std::initializer_list<std::string_view> allowed) {
+  std::string extension = path.extension().string();
+  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  if (std::ranges::count(allowed, extension) == 0) {
+    throw UsageError(
+        fmt::format("--output must end in {}, and '{}' does not", fmt::join(allowed, " or "), path.string()));
+  }
+  return extension;
+}
+
+void publish(const io::OutputFile& file, std::string_view bytes) {
+  const InterruptGuard guard;
+  file.publish(bytes);
+}
+
+}  // namespace warpfuse::cli

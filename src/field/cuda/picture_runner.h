@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+
+#include "runtime/cuda/program.h"
+
+namespace warpfuse::field {
+
+/// `job` names a struct of formulas/picture.h.
+cuda::Program picture_program(std::string_view job);
+
+}  // namespace warpfuse::field
