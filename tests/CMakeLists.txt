@@ -17,3 +17,4 @@ function(warpfuse_add_tests part)
 endfunction()
 
 add_subdirectory(runtime)
+add_subdirectory(field)
