@@ -216,14 +216,15 @@ class ModelTest : public NamedTest {
   }
 
   void check_training(Model& model, Trainer& trainer, const GuardedMatrix& input) {
-    // Each output misses its target by 0.5 to 1, on a side that its sample fixes, so that nothing cancels.
+    // Each output misses its target by 0.5 to 1, on a side that its sample fixes. One side is the more
+    // common, or similar samples' gradients could cancel and leave only their rounding errors.
     const Doubles output = batch_of(pool_.output);
     const Floats sides = batch_of(pool_.d_output);
     Floats target = uniform(random_, std::ssize(output), 0.5F, 1);
     Doubles d_output(output.size());
     double loss = 0;
     for (size_t i = 0; i < output.size(); ++i) {
-      target[i] = static_cast<float>(output[i]) + std::copysign(target[i], sides[i]);
+      target[i] = static_cast<float>(output[i]) + std::copysign(target[i], sides[i] + 0.5F);
       const double divisor =
           float64_loss_divisor(subject_.config.loss, output[i]) * static_cast<double>(output.size());
       loss += std::pow(output[i] - target[i], 2) / divisor;
