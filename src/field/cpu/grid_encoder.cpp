@@ -43,6 +43,10 @@ class GridEncoder final : public Encoder {
     for (int64_t level = 0; level < n_levels(); ++level) {
       copy_features(tile.count, features_of(level, tile.first), Features, features.data + level * Features,
                     features.stride[0]);
+      // The hardware does not follow this many streams.
+      const float* next = features_of(level, tile.end());
+      for (int64_t i = 0; i < kTileRows * Features; i += linalg::kLineFloats)
+        __builtin_prefetch(next + i, 0, 2);
     }
   }
 
@@ -63,7 +67,8 @@ class GridEncoder final : public Encoder {
   }
 
  private:
-  static constexpr int64_t kLevelStride = linalg::spread_stride(kChunkRows * Features);
+  // One tile more, for the last to prefetch.
+  static constexpr int64_t kLevelStride = linalg::spread_stride((kChunkRows + kTileRows) * Features);
 
   static void copy_features(int64_t count, const float* from, int64_t from_stride, float* to,
                             int64_t to_stride) {

@@ -1,5 +1,7 @@
 #include "field/cpu/grid_level.h"
 
+#include <span>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "field/cpu/grid_level.cpp"
 #include <hwy/foreach_target.h>
@@ -8,6 +10,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace warpfuse::field::HWY_NAMESPACE {
 namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
 
 /// The corners of a block of samples' cells.
 struct Cells {
@@ -67,26 +71,40 @@ void find_cells(const LevelSamples& samples, int64_t first, int slope_dim, Cells
   }
 }
 
+// An entry's features share a short vector. Plain loads of those beat gather instructions, which fetch by the
+// lane.
+
 template <size_t Features>
-void gather(const Cells& cells, int64_t count, const float* table, float* features) {
-  for (int64_t i = 0; i < count; ++i) {
-    float sum[Features] = {};
-    for (int c = 0; c < cells.n_corners; ++c) {
-      const float* entry = table + cells.corners[c].entry[i] * Features;
-      for (size_t f = 0; f < Features; ++f) sum[f] += cells.corners[c].weight[i] * entry[f];
+void gather(const Cells& cells, const float* table, float* features) {
+  constexpr size_t kTogether = 8;  // samples, whose loads overlap
+  const hn::CappedTag<float, Features> tag;
+  for (size_t first = 0; first < kCellBlock; first += kTogether) {
+    for (size_t f = 0; f < Features; f += hn::Lanes(tag)) {
+      hn::Vec<decltype(tag)> sums[kTogether];
+      for (auto& sum : sums) sum = hn::Zero(tag);
+      for (const Cells::Corner& corner : std::span(cells.corners, cells.n_corners)) {
+        for (size_t i = 0; i < kTogether; ++i) {
+          const auto entry = hn::LoadU(tag, table + corner.entry[first + i] * Features + f);
+          sums[i] = hn::MulAdd(hn::Set(tag, corner.weight[first + i]), entry, sums[i]);
+        }
+      }
+      for (size_t i = 0; i < kTogether; ++i) hn::StoreU(sums[i], tag, features + (first + i) * Features + f);
     }
-    std::copy_n(sum, Features, features + i * Features);
   }
 }
 
 template <size_t Features>
-void scatter(const Cells& cells, int64_t count, const float* __restrict d_features,
-             float* __restrict d_table) {
-  for (int c = 0; c < cells.n_corners; ++c) {
+void scatter(const Cells& cells, int64_t count, const float* d_features, float* d_table) {
+  const hn::CappedTag<float, Features> tag;
+  for (const Cells::Corner& corner : std::span(cells.corners, cells.n_corners)) {
+#pragma GCC unroll 4
     for (int64_t i = 0; i < count; ++i) {
-      float* entry = d_table + cells.corners[c].entry[i] * Features;
-      for (size_t f = 0; f < Features; ++f)
-        entry[f] += cells.corners[c].weight[i] * d_features[i * Features + f];
+      float* entry = d_table + corner.entry[i] * Features;
+      const auto weight = hn::Set(tag, corner.weight[i]);
+      for (size_t f = 0; f < Features; f += hn::Lanes(tag)) {
+        const auto gradient = hn::LoadU(tag, d_features + i * Features + f);
+        hn::StoreU(hn::MulAdd(weight, gradient, hn::LoadU(tag, entry + f)), tag, entry + f);
+      }
     }
   }
 }
@@ -97,7 +115,7 @@ void interpolate_blocks(const LevelSamples& samples, const float* table, float* 
   Cells cells;
   for (int64_t first = 0; first < samples.points.rows(); first += kCellBlock) {
     find_cells(samples, first, slope_dim, cells);
-    gather_block(cells, std::min(kCellBlock, samples.points.rows() - first), table, features + first * n);
+    gather_block(cells, table, features + first * n);
   }
 }
 

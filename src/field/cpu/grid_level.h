@@ -20,7 +20,7 @@ inline constexpr int kNoSlope = -1;
 
 // `table` holds all levels. `features` holds this level's, sample after sample.
 
-/// Writes the features, or with `slope_dim` their derivatives by that input.
+/// Writes the features, or with `slope_dim` their derivatives by that input, for whole blocks of samples.
 void interpolate_level(const LevelSamples& samples, const float* table, float* features,
                        int slope_dim = kNoSlope);
 /// Adds the gradient of the level's entries to `d_table`.
