@@ -17,4 +17,5 @@ function(warpfuse_add_tests part)
 endfunction()
 
 add_subdirectory(runtime)
+add_subdirectory(linalg)
 add_subdirectory(field)

@@ -1,0 +1,2 @@
+warpfuse_add_tests(linalg SOURCES tile_product_test.cpp LINK warpfuse::linalg)
+warpfuse_use_simd(linalg_tests)
