@@ -1,7 +1,19 @@
 warpfuse_add_tests(
   field
-  SOURCES arrays.cpp config_test.cpp encoding_test.cpp float64_model.cpp model_test.cpp peer_test.cpp trainer_test.cpp
+  SOURCES arrays.cpp config_test.cpp cpu_test.cpp encoding_test.cpp float64_model.cpp model_test.cpp
+          peer_test.cpp trainer_test.cpp
   LINK warpfuse::field warpfuse::io nlohmann_json::nlohmann_json)
+warpfuse_use_simd(field_tests)
 
 # These spend longer in the optimiser than they would save.
 set_source_files_properties(config_test.cpp peer_test.cpp trainer_test.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+# The program in the guide, as it is printed there.
+set(guide ${PROJECT_SOURCE_DIR}/docs/fields.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${guide})
+file(READ ${guide} text)
+string(REGEX REPLACE ".*```cpp\n([^`]*)```.*" "\\1" program "${text}")
+file(CONFIGURE OUTPUT guide_example.cpp CONTENT "@program@" @ONLY)
+add_executable(field_guide_example ${CMAKE_CURRENT_BINARY_DIR}/guide_example.cpp)
+target_link_libraries(field_guide_example PRIVATE warpfuse::field)
+add_test(NAME field_guide COMMAND field_guide_example)
