@@ -15,14 +15,14 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int64_t kGpuBatch = 1 << 18;
-constexpr int64_t kCpuBatch = 1 << 14;
+constexpr int64_t kCpuBatch = 1 << 15;
 constexpr const char* kChannelNames[] = {"grey", "grey and alpha", "RGB", "RGB and alpha"};
 
 struct FitFlags {
   fs::path image;
   fs::path config;
   fs::path output;
-  int64_t steps = 2000;
+  int64_t steps = 1000;
   std::optional<int64_t> batch;
 };
 
