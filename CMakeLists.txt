@@ -21,6 +21,8 @@ add_subdirectory(src/field)
 add_subdirectory(src/field/picture)
 add_subdirectory(src/cli)
 
+include(cmake/Install.cmake)
+
 if(WARPFUSE_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -7,6 +7,8 @@ function(warpfuse_add_part name)
   target_compile_features(warpfuse_${name} PUBLIC cxx_std_20)
   target_link_libraries(warpfuse_${name} PRIVATE fmt::fmt)
   warpfuse_enable_warnings(warpfuse_${name})
+  set_target_properties(warpfuse_${name} PROPERTIES EXPORT_NAME ${name})
+  set_property(GLOBAL APPEND PROPERTY WARPFUSE_PARTS warpfuse_${name})
 endfunction()
 
 function(warpfuse_enable_warnings target)

@@ -1,0 +1,18 @@
+# The installed folder can be moved to any machine whose glibc is as new as this one's.
+
+# The old kind of rpath, unlike the default, also serves the libraries that our libraries need.
+set_target_properties(warpfuse PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/warpfuse")
+target_link_options(warpfuse PRIVATE LINKER:--disable-new-dtags)
+install(TARGETS warpfuse RUNTIME_DEPENDENCY_SET bundled RUNTIME DESTINATION bin)
+# In a folder of their own, so that they never stand in for the system's copies in other programs.
+install(RUNTIME_DEPENDENCY_SET bundled DESTINATION lib/warpfuse
+        PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|dl|m|mvec|pthread|rt)\\.so")
+
+get_property(parts GLOBAL PROPERTY WARPFUSE_PARTS)
+add_dependencies(warpfuse ${parts})
+install(TARGETS ${parts} EXPORT parts ARCHIVE DESTINATION lib INCLUDES DESTINATION include)
+install(EXPORT parts NAMESPACE warpfuse:: DESTINATION lib/cmake/warpfuse FILE Targets.cmake)
+install(FILES cmake/warpfuse-config.cmake cmake/Dependencies.cmake DESTINATION lib/cmake/warpfuse)
+
+install(DIRECTORY include/warpfuse DESTINATION include)
+install(FILES LICENSE DESTINATION share/doc/warpfuse)

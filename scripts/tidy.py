@@ -1,0 +1,68 @@
+"""Runs clang-tidy on each translation unit that has changed since it last passed."""
+
+import argparse
+import hashlib
+import json
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+QUOTED_INCLUDE = re.compile(r'#\s*include\s*"(.+?)"')
+
+
+def files_read(source: Path, root: Path) -> list[Path]:
+    """`source`, and every header of the project that it reaches."""
+    found = [source]
+    for path in found:
+        for name in QUOTED_INCLUDE.findall(path.read_text(encoding="utf-8")):
+            for folder in (path.parent, root / "include", root / "src", root / "tests"):
+                header = (folder / name).resolve()
+                if header.is_file() and header not in found:
+                    found.append(header)
+    return found
+
+
+def fingerprint(source: Path, root: Path, settings: str) -> str:
+    """Covers all that decides the verdict, but not where the project lies, so clones share stamps."""
+    digest = hashlib.sha256(settings.replace(str(root), "").encode())
+    for path in [root / ".clang-tidy", *files_read(source, root)]:
+        digest.update(hashlib.sha256(path.read_bytes()).digest())
+    return digest.hexdigest()
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("stamps", type=Path, help="a folder that remembers what has passed")
+    parser.add_argument("paths", type=Path, nargs="*", default=[Path("src"), Path("tests")])
+    arguments = parser.parse_args()
+    arguments.stamps.mkdir(parents=True, exist_ok=True)
+    root = Path.cwd()
+    version = subprocess.check_output(["clang-tidy", "--version"], text=True)
+
+    stamps: dict[Path, Path] = {}
+    for unit in json.loads((root / "build/compile_commands.json").read_text(encoding="utf-8")):
+        source = Path(unit["file"]).resolve()
+        if any(source.is_relative_to(path.resolve()) for path in arguments.paths):
+            stamps[source] = arguments.stamps / fingerprint(source, root, version + unit["command"])
+    changed = [source for source, stamp in stamps.items() if not stamp.exists()]
+    print(f"clang-tidy: {len(changed)} of {len(stamps)} files to check", flush=True)
+
+    def passes(source: Path) -> bool:
+        command = ["clang-tidy", "--quiet", "-p", "build", str(source)]
+        run = subprocess.run(command, capture_output=True, text=True, check=False)
+        if run.returncode == 0:
+            stamps[source].touch()
+        else:
+            print(run.stdout or run.stderr, flush=True)
+        return run.returncode == 0
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        verdicts = list(pool.map(passes, changed))
+    return 0 if all(verdicts) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,52 @@
+"""Runs the lint driver against a stand-in for clang-tidy, which objects to the word "bad" in one header."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+
+class TidyTest(unittest.TestCase):
+    def setUp(self) -> None:
+        self.root = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        units = [{"file": str(self.root / "src" / name), "command": "c++"} for name in ("a.cpp", "b.cpp")]
+        for name, text in {
+            ".clang-tidy": "",
+            "build/compile_commands.json": json.dumps(units),
+            "src/a.cpp": '#include "near.h"',
+            "src/b.cpp": "",
+            "src/near.h": '#include "far.h"',
+            "include/far.h": "",
+            "bin/clang-tidy": '#!/bin/sh\n[ "$1" = --version ] || ! grep bad include/far.h\n',
+        }.items():
+            (self.root / name).parent.mkdir(exist_ok=True)
+            (self.root / name).write_text(text)
+        (self.root / "bin/clang-tidy").chmod(0o755)
+
+    def expect(self, status: int, checked: int) -> None:
+        command = [sys.executable, str(Path("scripts/tidy.py").resolve()), "stamps"]
+        environment = {"PATH": f"{self.root}/bin:{os.environ['PATH']}"}
+        run = subprocess.run(
+            command, cwd=self.root, env=environment, capture_output=True, text=True, check=False
+        )
+        self.assertEqual(run.returncode, status, run.stderr)
+        self.assertIn(f"{checked} of 2 files", run.stdout)
+
+    def test_checks_again_what_a_change_reaches_until_it_passes(self) -> None:
+        self.expect(status=0, checked=2)
+        self.expect(status=0, checked=0)
+        (self.root / "include/far.h").write_text("bad")
+        self.expect(status=1, checked=1)
+        self.expect(status=1, checked=1)
+
+    def test_new_rules_apply_to_every_file(self) -> None:
+        self.expect(status=0, checked=2)
+        (self.root / ".clang-tidy").write_text("Checks: '*'")
+        self.expect(status=0, checked=2)
+
+
+if __name__ == "__main__":
+    unittest.main()
