@@ -36,7 +36,10 @@ Safetensors decode_safetensors(std::string_view bytes) try {
   if (header_bytes > kMaxSafetensorsHeaderBytes || load<char>(bytes, sizeof header_bytes) != '{') {
     throw FileError("it is not a safetensors file, or its start is damaged");
   }
-  const json header = json::parse(slice(bytes, sizeof header_bytes, header_bytes));
+  const std::string_view text = slice(bytes, sizeof header_bytes, header_bytes);
+  // The parser would stop at one without a word.
+  if (text.find('\0') != std::string_view::npos) throw_damaged("safetensors", "its header holds a zero byte");
+  const json header = json::parse(text);
   const std::string_view data = bytes.substr(sizeof header_bytes + header_bytes);
 
   Safetensors contents;

@@ -1,0 +1,117 @@
+#include "warpfuse/field/model_file.h"
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+#include <xxhash.h>
+
+#include <cmath>
+#include <fstream>
+
+#include "support/backends.h"
+#include "support/files.h"
+#include "warpfuse/io/file.h"
+#include "warpfuse/io/safetensors.h"
+
+namespace warpfuse::field {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
+
+/// Made by `field fit` from a 2x2 picture: red and green above blue and white. Never regenerate it.
+constexpr const char* kVersion1 = "tests/picture/version1.safetensors";
+
+class ModelFileTest : public testing::BackendTest {
+ protected:
+  testing::TemporaryDirectory directory_;
+  std::filesystem::path path_ = directory_ / "model.safetensors";
+  Config config_ = default_picture_config(40, 24);
+};
+WARPFUSE_ON_EVERY_BACKEND(ModelFileTest);
+
+TEST_P(ModelFileTest, RoundTripsExactly) {
+  const Model model(device(), config_, 2, 4, 5);
+  for (const auto& picture : {std::optional<PictureFormat>(), {{40, 24, 4, 16}}, {{1, 1, 4, 32}}}) {
+    save_model(stream(), path_, model, picture);
+    const SavedModel saved = load_model(stream(), path_);
+    EXPECT_EQ(saved.picture, picture);
+    EXPECT_EQ(saved.model.config(), config_);
+    EXPECT_EQ(saved.model.n_outputs(), 4);
+    EXPECT_TRUE(saved.model.params(stream()) == model.params(stream()));
+  }
+}
+
+TEST_P(ModelFileTest, SavesNothingThatCouldNotBeUsed) {
+  Model model(device(), config_, 2, 1);
+  EXPECT_THROW(save_model(stream(), path_, model, PictureFormat{4, 4, 3}), ShapeError);
+  std::vector<float> params = model.params(stream());
+  params.back() = NAN;
+  model.set_params(stream(), params);
+  EXPECT_THROW(save_model(stream(), path_, model), DivergenceError);
+  EXPECT_FALSE(exists(path_));
+}
+
+TEST_P(ModelFileTest, Version1StillDrawsItsPicture) {
+  SavedModel saved = load_model(stream(), kVersion1);
+  ASSERT_EQ(saved.picture, (PictureFormat{2, 2, 3, 8}));
+  const io::Image image = render_picture(stream(), saved.model, {2, 2, 3, 32});
+  const std::vector<float> expected = {1, 0, 0, 0, 1, 0, 0, 0, 1, 1, 1, 1};
+  EXPECT_THAT(std::get<std::vector<float>>(image.samples),
+              ::testing::Pointwise(::testing::FloatNear(0.1), expected));
+}
+
+class DamagedModelTest : public testing::DeviceTest {
+ protected:
+  void SetUp() override { use_backend("cpu"); }
+
+  auto loading(const std::string& bytes) const {
+    std::ofstream(directory_ / "damaged", std::ios::binary) << bytes;
+    return [this] { load_model(stream(), directory_ / "damaged"); };
+  }
+
+  /// Changes the metadata, and renews the checksum as docs/pictures.md describes it.
+  static std::string resealed(const std::string& key, const std::string& value) {
+    io::Safetensors file = io::read_safetensors(kVersion1);
+    file.metadata[key] = value;
+    file.metadata.erase("checksum");
+    uint64_t hash = 0;
+    const auto add = [&](const std::string& text) { hash = XXH64(text.data(), text.size(), hash); };
+    for (const auto& [name, text] : file.metadata) add(fmt::format("{}={}", name, text));
+    add("params=F32");
+    add(file.tensors["params"].bytes);
+    file.metadata["checksum"] = fmt::format("{:016x}", hash);
+    return io::encode_safetensors(file);
+  }
+
+  testing::TemporaryDirectory directory_;
+};
+
+TEST_F(DamagedModelTest, EveryFlippedBitAndEveryCutIsNamed) {
+  const std::string whole = io::read_file(kVersion1, 1 << 20);
+  const auto named =
+      ThrowsMessage<FileError>(::testing::ContainsRegex("damaged': .*(damaged|truncated|empty)"));
+  for (size_t at = 0; at < whole.size(); ++at) {
+    std::string flipped = whole;
+    flipped[at] = static_cast<char>(flipped[at] ^ 1 << at % 8);
+    ASSERT_THAT(loading(flipped), named) << "byte " << at;
+    ASSERT_THAT(loading(whole.substr(0, at)), named) << "cut to " << at;
+  }
+}
+
+TEST_F(DamagedModelTest, AValidChecksumIsNotTrusted) {
+  const auto refused = [](const char* words) {
+    return ThrowsMessage<FileError>(AllOf(HasSubstr("cannot read"), HasSubstr(words)));
+  };
+  EXPECT_NO_THROW(loading(resealed("note", "extra keys are allowed"))());
+  EXPECT_THAT(loading(resealed("version", "2")), refused("newer warpfuse"));
+  EXPECT_THAT(loading(resealed("picture.transfer", "srgb")), refused("srgb"));
+  EXPECT_THAT(loading(resealed("picture.width", "1000000")), refused("1000000x2"));
+  EXPECT_THAT(loading(resealed("picture.channels", "4")), refused("4 channels"));
+  EXPECT_THAT(loading(resealed("n_inputs", "two")), refused("'two'"));
+  EXPECT_THAT(loading(resealed("config", R"({"encoding": {"otype": "HashGrid", "log2_hashmap_size": 26}})")),
+              refused("parameters but it holds"));
+}
+
+}  // namespace
+}  // namespace warpfuse::field
