@@ -51,7 +51,7 @@ Imath::Box2i checked_data_window(Imf::IStream& stream, int version) {
   stream.seekg(2 * sizeof(int32_t));
   header.readFrom(stream, version);
   stream.seekg(0);
-  const Imath::Box2i window = header.dataWindow();
+  const Imath::Box2i& window = header.dataWindow();
   check_image_size(int64_t{window.max.x} - window.min.x + 1, int64_t{window.max.y} - window.min.y + 1);
   return window;
 }

@@ -16,7 +16,7 @@
 namespace warpfuse::io {
 namespace {
 
-using std::operator""sv;
+using namespace std::literals;
 
 // Huffman coding spends a bit or more on each 8x8 block; this allows as much again for subsampling.
 constexpr int64_t kMaxPixelsPerByte = 1024;

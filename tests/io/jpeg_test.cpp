@@ -6,7 +6,7 @@
 namespace warpfuse::io {
 namespace {
 
-using std::operator""s;
+using namespace std::literals;
 
 constexpr int kBlock = 16;
 
