@@ -93,11 +93,11 @@ void ConfigReader::refuse(std::string_view key, std::string_view reason) {
 }
 
 ConfigReader ConfigReader::section(std::string_view key) {
-  static const Json kEmpty = Json::object();
+  static const Json empty = Json::object();
   const Json* found = find(key);
   if (found != nullptr && !found->is_object()) refuse(key, "but must be an object in braces");
   ConfigReader inner = *this;
-  inner.object_ = {object_, found != nullptr ? found : &kEmpty};
+  inner.object_ = {object_, found != nullptr ? found : &empty};
   inner.prefix_ += fmt::format("{}.", key);
   inner.known_keys_.clear();
   return inner;

@@ -8,7 +8,7 @@ namespace warpfuse::field {
 template <Activation Kind, class T>
 WARPFUSE_INLINE T activate(T x) {
   if constexpr (Kind == Activation::kReLU) {
-    return x < 0 ? T(0) : x;  // in this order a NaN stays a NaN, and so reaches the loss
+    return x < 0 ? T{0} : x;  // in this order a NaN stays a NaN, and so reaches the loss
   } else if constexpr (Kind == Activation::kSigmoid) {
     return 1 / (1 + exp(-x));
   } else {
@@ -20,7 +20,7 @@ WARPFUSE_INLINE T activate(T x) {
 template <Activation Kind, class T>
 WARPFUSE_INLINE T activation_backward(T y, T d_y) {
   if constexpr (Kind == Activation::kReLU) {
-    return y > 0 ? d_y : T(0);
+    return y > 0 ? d_y : T{0};
   } else if constexpr (Kind == Activation::kSigmoid) {
     return d_y * y * (1 - y);
   } else {

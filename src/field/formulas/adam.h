@@ -53,7 +53,7 @@ WARPFUSE_INLINE void adam_update(const AdamRule& rule, T rate, T gradient, T& pa
   second_moment = rule.beta2 * second_moment + (1 - rule.beta2) * gradient * gradient;
   param = (1 - rule.relative_decay * rate) * param - copysign(rule.absolute_decay * rate, param);
   param -= rate * first_moment / (sqrt(second_moment) + rule.epsilon);
-  if (rule.max_magnitude > 0) param = clamp_magnitude(param, T(rule.max_magnitude));
+  if (rule.max_magnitude > 0) param = clamp_magnitude(param, T{rule.max_magnitude});
 }
 
 }  // namespace warpfuse::field

@@ -59,7 +59,7 @@ struct GridAxis {
 
 template <Interpolation Kind, class T>
 WARPFUSE_INLINE GridAxis<T> grid_axis(T x, T scale, uint32_t step) {
-  const T position = fma(x, scale, T(0.5));
+  const T position = fma(x, scale, T{0.5});
   const T origin = floor(position);
   const T t = position - origin;
   const uint32_t term = static_cast<uint32_t>(saturating_int(origin)) * step;
@@ -80,7 +80,7 @@ class GridCell {
 
   WARPFUSE_INLINE GridCell(const GridLevel& level, const T (&x)[Dims]) : level_(level) {
     WARPFUSE_UNROLL
-    for (int d = 0; d < Dims; ++d) axes_[d] = grid_axis<Kind>(x[d], T(level.scale), grid_step(level, d));
+    for (int d = 0; d < Dims; ++d) axes_[d] = grid_axis<Kind>(x[d], T{level.scale}, grid_step(level, d));
   }
 
   /// Counted from the level's first entry.

@@ -16,7 +16,7 @@ struct LossTerm {
 template <Loss Kind, class T>
 WARPFUSE_INLINE LossTerm<T> loss_term(T prediction, T target) {
   const T error = prediction - target;
-  const T weighted = Kind == Loss::kRelativeL2 ? error / (prediction * prediction + T(0.01)) : error;
+  const T weighted = Kind == Loss::kRelativeL2 ? error / (prediction * prediction + T{0.01}) : error;
   return {weighted * error, 2 * weighted};
 }
 
