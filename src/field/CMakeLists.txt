@@ -16,10 +16,48 @@ warpfuse_add_part(
   cpu/mlp.cpp
   cpu/model_backend.cpp
   cpu/one_blob_encoder.cpp
-  cuda/backend.cpp)
+  cuda/encoder.cpp
+  cuda/encoding_backend.cpp
+  cuda/grid_plan.cpp
+  cuda/model_backend.cpp
+  cuda/pass_plan.cpp
+  cuda/programs.cpp
+  cuda/segment_plan.cpp)
 target_link_libraries(warpfuse_field PUBLIC warpfuse::runtime PRIVATE warpfuse::io warpfuse::linalg
                                                                       nlohmann_json::nlohmann_json)
 warpfuse_use_simd(warpfuse_field)
+warpfuse_embed_kernels(
+  field
+  include/warpfuse/base/portable.h
+  include/warpfuse/field/kinds.h
+  include/warpfuse/runtime/tensor_view.h
+  src/linalg/cuda/fragment.cuh
+  src/linalg/cuda/half.cuh
+  src/linalg/cuda/mma_sync.cuh
+  src/linalg/cuda/product.cuh
+  src/linalg/cuda/ptx.cuh
+  src/linalg/cuda/wgmma.cuh
+  src/field/formulas/activation.h
+  src/field/formulas/adam.h
+  src/field/formulas/grid.h
+  src/field/formulas/identity.h
+  src/field/formulas/loss.h
+  src/field/formulas/one_blob.h
+  src/field/cuda/kernels/arguments.h
+  src/field/cuda/kernels/encode.cu
+  src/field/cuda/kernels/encodings.cuh
+  src/field/cuda/kernels/gradient_split.h
+  src/field/cuda/kernels/grid_levels.cu
+  src/field/cuda/kernels/heads.cuh
+  src/field/cuda/kernels/infer.cu
+  src/field/cuda/kernels/input_gradient.cu
+  src/field/cuda/kernels/mlp.cuh
+  src/field/cuda/kernels/optimizer.cu
+  src/field/cuda/kernels/segment_shape.h
+  src/field/cuda/kernels/stages.cuh
+  src/field/cuda/kernels/stored.cuh
+  src/field/cuda/kernels/train.cu
+  src/field/cuda/kernels/weight_gradients.cuh)
 
 # Optimising the JSON library would triple its compile time and buy nothing.
 set_source_files_properties(config.cpp PROPERTIES COMPILE_OPTIONS -O0)

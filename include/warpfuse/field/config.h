@@ -74,7 +74,8 @@ struct Config {
 };
 
 /// Reads JSON text. `origin` names it in messages. Throws ConfigError; unknown keys go to `warn`.
-Config parse_config(std::string_view json, std::string_view origin = "config", const WarningHandler& warn = {});
+Config parse_config(std::string_view json, std::string_view origin = "config",
+                    const WarningHandler& warn = {});
 Config load_config(const std::filesystem::path& path, const WarningHandler& warn = {});
 /// JSON text, with every setting spelt out, that parses back to `config`.
 std::string to_json(const Config& config);

@@ -24,7 +24,8 @@ class Model {
   static constexpr uint32_t kDefaultSeed = 1337;
 
   /// Starts from the parameters that tiny-cuda-nn draws for `seed`.
-  Model(const Device& device, const Config& config, int n_inputs, int n_outputs, uint32_t seed = kDefaultSeed);
+  Model(const Device& device, const Config& config, int n_inputs, int n_outputs,
+        uint32_t seed = kDefaultSeed);
   Model(Model&&) noexcept;
   Model& operator=(Model&&) noexcept;
   ~Model();

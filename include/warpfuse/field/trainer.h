@@ -6,8 +6,8 @@
 
 namespace warpfuse::field {
 
-/// Trains a model, which must outlive it and stay where it is, by the loss and optimizer of the model's config.
-/// Only loss() waits for the device, so steps can be queued ahead or recorded in a Graph.
+/// Trains a model, which must outlive it and stay where it is, by the loss and optimizer of the model's
+/// config. Only loss() waits for the device, so steps can be queued ahead or recorded in a Graph.
 class Trainer {
  public:
   explicit Trainer(Model& model);

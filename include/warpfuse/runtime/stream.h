@@ -32,8 +32,8 @@ class Stream {
 /// A fixed sequence of work that replays with one launch.
 class Graph {
  public:
-  /// Records what `work` queues on `stream`, without running it. `work` must neither allocate nor wait, so run
-  /// it once beforehand. What it refers to must outlive the graph: on the CPU, a replay calls it.
+  /// Records what `work` queues on `stream`, without running it. `work` must neither allocate nor wait, so
+  /// run it once beforehand. What it refers to must outlive the graph: on the CPU, a replay calls it.
   Graph(const Stream& stream, std::function<void(const Stream&)> work);
 
   void replay(const Stream& stream) const;

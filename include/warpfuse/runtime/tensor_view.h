@@ -33,8 +33,10 @@ struct TensorView {
     return part;
   }
 
-  WARPFUSE_INLINE operator TensorView<const T, Rank>() const {  // NOLINT(google-explicit-constructor)
-    TensorView<const T, Rank> view{data};
+  /// Adds const.
+  template <class U>
+  WARPFUSE_INLINE operator TensorView<const U, Rank>() const {  // NOLINT(google-explicit-constructor)
+    TensorView<const U, Rank> view{data};
     for (int axis = 0; axis < Rank; ++axis) {
       view.shape[axis] = shape[axis];
       view.stride[axis] = stride[axis];

@@ -1,0 +1,6 @@
+// Every type that the generated text ahead of a kernel may name.
+#pragma once
+
+#include "field/cuda/kernels/encodings.cuh"
+#include "field/cuda/kernels/heads.cuh"
+#include "field/cuda/kernels/stored.cuh"

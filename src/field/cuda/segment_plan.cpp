@@ -1,0 +1,194 @@
+#include "field/cuda/segment_plan.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+#include <span>
+
+#include "field/cuda/kernels/gradient_split.h"
+
+namespace warpfuse::field {
+namespace {
+
+// Layers are unrolled, so this bounds compile time and code size.
+constexpr int kMaxSegmentLayers = 12;
+// Addresses, indices and loop counters: the most seen in ptxas's reports, over what the matrices take.
+constexpr int kSpareRegisters = 28;
+constexpr int kMaxRegisters = 255;
+
+struct Occupancy {
+  int warps;
+  int tiles;
+  int blocks_per_sm;
+};
+
+// Best first, as measured on an H100 with the benchmark models. wgmma wants several warpgroups, to cover for
+// each other's waits. mma.sync wants two tiles a warp, which halves the weights it reads from shared memory.
+constexpr Occupancy kHopperInference[] = {{16, 1, 1}, {12, 1, 1}, {8, 1, 1}};
+constexpr Occupancy kHopperTraining[] = {{8, 1, 2}, {16, 1, 1}, {12, 1, 1}, {8, 1, 1}};
+constexpr Occupancy kPortableInference[] = {{16, 2, 1}, {12, 2, 1}, {8, 2, 1}, {12, 1, 1}, {8, 1, 1}};
+constexpr Occupancy kPortableTraining[] = {{8, 2, 1}, {16, 1, 1}, {12, 1, 1}, {8, 1, 1}};
+// For a lone layer that fits no other way. Fewer warps need less shared memory, but spill more of the
+// gradient.
+constexpr int kLastResortWarps[] = {8, 4, 2, 1};
+
+enum class Work { kInference, kTraining };
+
+std::span<const Occupancy> occupancies(const cuda::Arch& arch, Work work) {
+  using Choices = std::span<const Occupancy>;
+  if (work == Work::kTraining) return arch.has_wgmma() ? Choices(kHopperTraining) : kPortableTraining;
+  return arch.has_wgmma() ? Choices(kHopperInference) : kPortableInference;
+}
+
+int register_budget(const SegmentShape& shape) {
+  return std::min(kMaxRegisters,
+                  cuda::Arch::kRegistersPerSm / (shape.threads() * shape.blocks_per_sm) / 8 * 8);
+}
+
+// A warp's 16 rows take a quarter of a register for each fp16 column, and half for each fp32 one.
+int matrix_registers(const SegmentShape& shape, Work work) {
+  int most = 0;
+  for (int layer = 0; layer < shape.n_layers; ++layer) {
+    const int cols = shape.cols(layer);
+    const int rows = shape.rows(layer);
+    const bool is_training = work == Work::kTraining;
+    if (!is_training || layer + 1 < shape.n_layers || shape.ends_network())
+      most = std::max(most, cols / 4 + rows / 2);
+    if (is_training && (layer > 0 || shape.needs_input_deltas)) most = std::max(most, rows / 4 + cols / 2);
+  }
+  if (work == Work::kTraining) {
+    most = std::max(most, (shape.inputs + shape.outputs) / 4) + shape.network_outputs / 2;  // the targets
+  }
+  return shape.tiles * most;
+}
+
+int gradient_registers(const SegmentShape& shape, const cuda::Arch& arch) {
+  if (arch.has_wgmma()) return std::ranges::max(WarpgroupSplit(shape).registers);
+  return WarpSplit::registers_before(shape, shape.n_layers);
+}
+
+int shared_bytes(const SegmentShape& shape, const cuda::Arch& arch, Work work) {
+  if (work == Work::kInference) return shape.weight_bytes();
+  return shape.panel_offset_bytes(shape.n_layers + 1) + panel_overrun_bytes(shape, arch.has_wgmma());
+}
+
+class Planner {
+ public:
+  Planner(const PlanRequest& request, Work work, bool needs_feature_deltas = false)
+      : request_(request), work_(work), needs_feature_deltas_(needs_feature_deltas) {}
+
+  /// Layers `first` up to `end`, if they fit together.
+  std::optional<SegmentPlan> fit(int first, int end) const {
+    if (end - first > kMaxSegmentLayers) return std::nullopt;
+    for (const Occupancy& occupancy : occupancies(request_.arch, work_)) {
+      const SegmentPlan plan = configure(first, end, occupancy);
+      if (fits_shared(plan) && registers(plan) <= register_budget(plan.shape)) return plan;
+    }
+    return std::nullopt;
+  }
+
+  /// One layer, even if it has to spill some registers.
+  SegmentPlan fit_alone(int layer) const {
+    if (auto plan = fit(layer, layer + 1)) return *plan;
+    for (const int warps : kLastResortWarps) {
+      const SegmentPlan plan = configure(layer, layer + 1, {warps, 1, 1});
+      if (fits_shared(plan) && (warps >= kWarpgroupWarps || !request_.arch.has_wgmma())) return plan;
+    }
+    const Layer& matrix = request_.layout.layers[layer];
+    throw ConfigError(fmt::format(
+        "a layer of {} inputs and {} outputs is too large to train in one kernel on sm_{}; use fewer encoded "
+        "features or neurons, or the CPU",
+        matrix.cols, matrix.rows, request_.arch.sm));
+  }
+
+ private:
+  SegmentPlan configure(int first, int end, const Occupancy& occupancy) const {
+    const ModelLayout& layout = request_.layout;
+    const bool ends_network = end == std::ssize(layout.layers);
+    const SegmentShape shape{
+        .n_layers = end - first,
+        .inputs = layout.layers[first].cols,
+        .width = layout.network.n_neurons,
+        .outputs = layout.layers[end - 1].rows,
+        .network_outputs = !ends_network           ? 0
+                           : layout.n_outputs <= 8 ? 8
+                                                   : layout.layers.back().rows,
+        .activation = layout.network.activation,
+        .follows_hidden_layer = first > 0,
+        .needs_input_deltas = work_ == Work::kTraining && (first > 0 || needs_feature_deltas_),
+        .warps = occupancy.warps,
+        .tiles = occupancy.tiles,
+        .blocks_per_sm = occupancy.blocks_per_sm};
+    return {first, shape, shared_bytes(shape, request_.arch, work_)};
+  }
+
+  bool fits_shared(const SegmentPlan& plan) const {
+    return plan.shared_bytes <= request_.arch.shared_bytes_each(plan.shape.blocks_per_sm);
+  }
+
+  int registers(const SegmentPlan& plan) const {
+    const SegmentShape& shape = plan.shape;
+    const int source = plan.first_layer == 0 ? shape.tiles * request_.source_registers : 0;
+    const int gradient = work_ == Work::kTraining ? gradient_registers(shape, request_.arch) : 0;
+    return kSpareRegisters + matrix_registers(shape, work_) + source + gradient;
+  }
+
+  const PlanRequest& request_;
+  Work work_;
+  bool needs_feature_deltas_;
+};
+
+}  // namespace
+
+std::vector<SegmentPlan> plan_inference(const PlanRequest& request) {
+  const Planner planner(request, Work::kInference);
+  const int n_layers = static_cast<int>(request.layout.layers.size());
+  std::vector<SegmentPlan> segments;
+  for (int first = 0; first < n_layers; first += segments.back().shape.n_layers) {
+    SegmentPlan longest = planner.fit_alone(first);
+    for (int end = first + 2; end <= std::min(n_layers, first + kMaxSegmentLayers); ++end) {
+      longest = planner.fit(first, end).value_or(longest);
+    }
+    if (!longest.shape.ends_network()) longest.checkpoints = 1U << (longest.shape.n_layers - 1);
+    segments.push_back(longest);
+  }
+  return segments;
+}
+
+// The top segment is made longest, since its layers alone are never computed twice.
+std::vector<SegmentPlan> plan_training(const PlanRequest& request, bool needs_feature_deltas) {
+  const Planner planner(request, Work::kTraining, needs_feature_deltas);
+  std::vector<SegmentPlan> segments;
+  for (int end = static_cast<int>(request.layout.layers.size()); end > 0; end = segments.back().first_layer) {
+    SegmentPlan longest = planner.fit_alone(end - 1);
+    for (int first = end - 2; first >= std::max(0, end - kMaxSegmentLayers); --first) {
+      longest = planner.fit(first, end).value_or(longest);
+    }
+    segments.push_back(longest);
+  }
+  std::ranges::reverse(segments);
+  return segments;
+}
+
+std::vector<SegmentPlan> plan_checkpoints(const PlanRequest& request,
+                                          const std::vector<SegmentPlan>& training) {
+  const Planner planner(request, Work::kInference);
+  std::vector<SegmentPlan> segments;
+  for (size_t i = 0; i + 1 < training.size(); ++i) {
+    const int first = training[i].first_layer;
+    const int end = training[i + 1].first_layer;
+    const auto extended = segments.empty() ? std::nullopt : planner.fit(segments.back().first_layer, end);
+    if (extended) {
+      segments.back() = {extended->first_layer, extended->shape, extended->shared_bytes,
+                         segments.back().checkpoints};
+    } else {
+      // Whatever fits in training fits here.
+      segments.push_back(end == first + 1 ? planner.fit_alone(first) : planner.fit(first, end).value());
+    }
+    segments.back().checkpoints |= 1U << (segments.back().shape.n_layers - 1);
+  }
+  return segments;
+}
+
+}  // namespace warpfuse::field

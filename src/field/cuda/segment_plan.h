@@ -1,0 +1,40 @@
+// Cuts a network into segments that fit one SM's shared memory and registers, and configures each.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "field/cuda/kernels/segment_shape.h"
+#include "field/layout.h"
+#include "runtime/cuda/arch.h"
+
+namespace warpfuse::field {
+
+struct SegmentPlan {
+  int first_layer;
+  SegmentShape shape;
+  int shared_bytes;
+  /// Bit l is set if the activations after the segment's layer l go to the workspace.
+  uint32_t checkpoints = 0;
+};
+
+struct PlanRequest {
+  const ModelLayout& layout;
+  const cuda::Arch& arch;
+  /// What the first segment's source needs beyond its fragment.
+  int source_registers = 0;
+};
+
+// All three return segments from the first layer on, and throw ConfigError if one layer alone is too large.
+
+std::vector<SegmentPlan> plan_inference(const PlanRequest& request);
+
+/// The segments run last to first. Each finds its inputs in the workspace, recomputes its own activations,
+/// and leaves the deltas of its inputs in their place: so memory sees only the cuts, not every layer.
+std::vector<SegmentPlan> plan_training(const PlanRequest& request, bool needs_feature_deltas);
+
+/// The forward pass that leaves the inputs of each of `training` but the first in the workspace.
+std::vector<SegmentPlan> plan_checkpoints(const PlanRequest& request,
+                                          const std::vector<SegmentPlan>& training);
+
+}  // namespace warpfuse::field

@@ -1,0 +1,83 @@
+// fp16 numbers: singly as storage, and in pairs that fill a register.
+#pragma once
+
+#include "warpfuse/base/portable.h"
+
+namespace warpfuse::linalg {
+
+/// The first of the two is in the low bits.
+using HalfPair = uint32_t;
+
+WARPFUSE_INLINE HalfPair pack(float first, float second) {
+  HalfPair pair;
+#if WARPFUSE_ARCH >= 80
+  asm("cvt.rn.f16x2.f32 %0, %2, %1;" : "=r"(pair) : "f"(first), "f"(second));
+#else
+  asm("{.reg .f16 a, b; cvt.rn.f16.f32 a, %1; cvt.rn.f16.f32 b, %2; mov.b32 %0, {a, b};}"
+      : "=r"(pair)
+      : "f"(first), "f"(second));
+#endif
+  return pair;
+}
+
+WARPFUSE_INLINE float2 unpack(HalfPair pair) {
+  float2 values;
+  asm("{.reg .f16 a, b; mov.b32 {a, b}, %2; cvt.f32.f16 %0, a; cvt.f32.f16 %1, b;}"
+      : "=f"(values.x), "=f"(values.y)
+      : "r"(pair));
+  return values;
+}
+
+/// All ones in each half that is above zero, or is NaN.
+WARPFUSE_INLINE uint32_t positive_mask(HalfPair pair) {
+  uint32_t mask;
+  asm("set.gtu.u32.f16x2 %0, %1, %2;" : "=r"(mask) : "r"(pair), "r"(0));
+  return mask;
+}
+
+/// Negative values become zero; a NaN stays.
+WARPFUSE_INLINE HalfPair pack_rectified(float first, float second) {
+#if WARPFUSE_ARCH >= 80
+  HalfPair pair;
+  asm("cvt.rn.relu.f16x2.f32 %0, %2, %1;" : "=r"(pair) : "f"(first), "f"(second));
+  return pair;
+#else
+  const HalfPair pair = pack(first, second);
+  return pair & positive_mask(pair);
+#endif
+}
+
+/// N numbers that move to and from memory as one access, in fp32 (T is float) or fp16 (T is uint16_t).
+template <class T, int N>
+struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Packed {
+  T value[N];
+
+  WARPFUSE_INLINE T get(int i) const { return value[i]; }
+  WARPFUSE_INLINE void set(const T (&values)[N]) {
+#pragma unroll
+    for (int i = 0; i < N; ++i) value[i] = values[i];
+  }
+};
+
+template <int N>
+struct alignas(2 * N) Packed<uint16_t, N> {
+  HalfPair pair[N / 2];
+
+  WARPFUSE_INLINE float get(int i) const {
+    return i % 2 == 0 ? unpack(pair[i / 2]).x : unpack(pair[i / 2]).y;
+  }
+  WARPFUSE_INLINE void set(const float (&values)[N]) {
+#pragma unroll
+    for (int i = 0; i < N / 2; ++i) pair[i] = pack(values[2 * i], values[2 * i + 1]);
+  }
+};
+
+template <>
+struct Packed<uint16_t, 1> {
+  uint16_t bits;
+
+  WARPFUSE_INLINE float get(int) const { return unpack(bits).x; }
+  WARPFUSE_INLINE void set(const float (&values)[1]) { bits = pack(values[0], 0); }
+};
+
+}  // namespace warpfuse::linalg

@@ -1,0 +1,145 @@
+// Single instructions under names that say what they do. WARPFUSE_ARCH, the generation whose code path is
+// being compiled, decides what may be used; __CUDA_ARCH__ may be newer.
+#pragma once
+
+#include "warpfuse/base/portable.h"
+
+namespace warpfuse::linalg {
+
+inline constexpr int kWarpSize = 32;
+
+WARPFUSE_INLINE int lane_index() { return threadIdx.x % kWarpSize; }
+
+/// Broadcast, so that the compiler knows it is the same in every lane. The whole warp must call it.
+WARPFUSE_INLINE int warp_index() { return __shfl_sync(~0U, threadIdx.x / kWarpSize, 0); }
+
+template <class Combine>
+WARPFUSE_INLINE float warp_reduce(float value, Combine combine) {
+#pragma unroll
+  for (int distance = kWarpSize / 2; distance > 0; distance /= 2) {
+    value = combine(value, __shfl_xor_sync(~0U, value, distance));
+  }
+  return value;
+}
+
+WARPFUSE_INLINE float warp_sum(float value) {
+  return warp_reduce(value, [](float a, float b) { return a + b; });
+}
+
+WARPFUSE_INLINE float warp_max(float value) {
+  return warp_reduce(value, [](float a, float b) { return fmaxf(a, b); });
+}
+
+/// Hides how an address was computed. The optimiser then adds constants to it, which instructions take for
+/// free, where it might have rearranged the sum and spent a register on every access.
+WARPFUSE_INLINE uint32_t opaque(uint32_t address) {
+  asm("" : "+r"(address));
+  return address;
+}
+
+template <class T>
+WARPFUSE_INLINE T* opaque(T* global) {
+  asm("" : "+l"(global));
+  __builtin_assume(__isGlobal(global));
+  return global;
+}
+
+/// Calls `body.template operator()<I>()` for each I from Begin up to End.
+template <int Begin, int End, class Body>
+WARPFUSE_INLINE void unrolled(Body&& body) {
+  if constexpr (Begin < End) {
+    body.template operator()<Begin>();
+    unrolled<Begin + 1, End>(body);
+  }
+}
+
+// ---- Ordering
+
+/// Lets the next kernel in the stream be launched now, rather than when this block ends.
+WARPFUSE_INLINE void allow_next_kernel() {
+#if WARPFUSE_ARCH >= 90
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+/// Waits until all kernels before this one have finished, and their writes show.
+WARPFUSE_INLINE void await_earlier_kernels() {
+#if WARPFUSE_ARCH >= 90
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+/// ptxas moves no instruction across this one, which otherwise only signals a profiler. Given a long run of
+/// independent work, it starts so much at once that it spills.
+WARPFUSE_INLINE void scheduling_fence() { asm volatile("pmevent 0;"); }
+
+/// Unlike __syncthreads, it may be reached by different warps through different code.
+WARPFUSE_INLINE void block_barrier() { asm volatile("barrier.sync 0;" ::: "memory"); }
+
+/// A barrier after which tensor cores, too, see what any thread wrote to shared memory before it.
+WARPFUSE_INLINE void publish_shared() {
+#if WARPFUSE_ARCH == 90
+  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+#endif
+  block_barrier();
+}
+
+// ---- Memory
+
+WARPFUSE_INLINE unsigned char* dynamic_shared() {
+  extern __shared__ __align__(128) unsigned char memory[];
+  return memory;
+}
+
+WARPFUSE_INLINE uint32_t shared_address(const void* pointer) { return __cvta_generic_to_shared(pointer); }
+
+WARPFUSE_INLINE void prefetch_to_l2(const void* global) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
+}
+
+/// The whole block starts copying; both ends are aligned to 16 bytes, and `bytes` is rounded up to that.
+WARPFUSE_INLINE void start_copy_to_shared(void* shared, const void* global, int bytes) {
+  auto* to = static_cast<uint4*>(shared);
+  const auto* from = static_cast<const uint4*>(global);
+  for (int i = threadIdx.x; i * 16 < bytes; i += blockDim.x) {
+#if WARPFUSE_ARCH >= 80
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(to + i)), "l"(from + i)
+                 : "memory");
+#else
+    to[i] = from[i];
+#endif
+  }
+}
+
+WARPFUSE_INLINE void finish_copy_to_shared() {
+#if WARPFUSE_ARCH >= 80
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+  publish_shared();
+}
+
+/// Predicated rather than branched round, which an `if` would be.
+WARPFUSE_INLINE void add_to_shared_if(bool condition, int* sum, int value) {
+  asm volatile("{.reg .pred p; setp.ne.u32 p, %0, 0; @p red.shared.add.s32 [%1], %2;}" ::"r"(+condition),
+               "r"(shared_address(sum)), "r"(value)
+               : "memory");
+}
+
+/// The most floats that add_to_global adds with one instruction.
+inline constexpr int kWidestAdd = WARPFUSE_ARCH >= 90 ? 4 : 1;
+
+/// Adds `values` atomically to consecutive floats, which are aligned to their total size.
+template <int N>
+WARPFUSE_INLINE void add_to_global(float* sums, const float (&values)[N]) {
+  if constexpr (N <= kWidestAdd && N == 4) {
+    asm volatile("red.global.add.v4.f32 [%0], {%1, %2, %3, %4};" ::"l"(sums), "f"(values[0]), "f"(values[1]),
+                 "f"(values[2]), "f"(values[3]));
+  } else if constexpr (N <= kWidestAdd && N == 2) {
+    asm volatile("red.global.add.v2.f32 [%0], {%1, %2};" ::"l"(sums), "f"(values[0]), "f"(values[1]));
+  } else {
+#pragma unroll
+    for (int i = 0; i < N; ++i) asm volatile("red.global.add.f32 [%0], %1;" ::"l"(sums + i), "f"(values[i]));
+  }
+}
+
+}  // namespace warpfuse::linalg
