@@ -1,6 +1,7 @@
 #include "base/os.h"
 
 #include <dlfcn.h>
+#include <fnmatch.h>
 #include <link.h>
 
 #include <cstdlib>
@@ -19,6 +20,10 @@ std::optional<std::filesystem::path> user_cache_directory() {
   if (const auto directory = environment("XDG_CACHE_HOME")) return *directory;
   if (const auto home = environment("HOME")) return std::filesystem::path(*home) / ".cache";
   return std::nullopt;
+}
+
+bool matches_pattern(const std::string& pattern, const std::string& text) {
+  return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
 }
 
 SharedLibrary::SharedLibrary(const std::filesystem::path& name)

@@ -13,6 +13,9 @@ std::optional<std::string> environment(const char* name);
 /// Where this user's programs keep what they can make again; nothing if the user has no home.
 std::optional<std::filesystem::path> user_cache_directory();
 
+/// Whether `text` matches a pattern with the shell's `*`, `?` and `[...]`. A `*` matches `/` too.
+bool matches_pattern(const std::string& pattern, const std::string& text);
+
 /// Stays loaded until the process ends, since drivers and compilers leave threads and exit handlers behind.
 class SharedLibrary {
  public:

@@ -1,5 +1,6 @@
 add_executable(
   warpfuse
+  bench.cpp
   field_draw.cpp
   field_fit.cpp
   field_render.cpp
@@ -8,7 +9,7 @@ add_executable(
   output.cpp
   terminal.cpp)
 target_link_libraries(warpfuse PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
-target_link_libraries(warpfuse PRIVATE warpfuse::io warpfuse::picture)
+target_link_libraries(warpfuse PRIVATE warpfuse::field_bench warpfuse::io warpfuse::picture)
 warpfuse_enable_warnings(warpfuse)
 
 # Optimising the argument parser would double its compile time and buy nothing.

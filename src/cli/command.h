@@ -46,6 +46,8 @@ struct Option {
 
 /// What --json writes.
 using Results = nlohmann::ordered_json;
+/// A job that failed, but has results worth keeping, puts its message under this key.
+inline constexpr const char* kErrorKey = "error";
 
 struct Command {
   /// Empty for a command at the top level.
@@ -58,6 +60,7 @@ struct Command {
   std::function<Results(const CommonOptions&)> run;
 };
 
+Command bench_command();
 Command field_draw_command();
 Command field_fit_command();
 Command field_render_command();

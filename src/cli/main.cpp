@@ -16,10 +16,7 @@ enum ExitStatus { kSuccess = 0, kFailure = 1, kBadUsage = 2, kSignalBase = 128 }
 
 std::vector<Command> all_commands() {
   return {
-      info_command(),
-      field_fit_command(),
-      field_render_command(),
-      field_draw_command(),
+      info_command(), field_fit_command(), field_render_command(), field_draw_command(), bench_command(),
   };
 }
 
@@ -114,6 +111,7 @@ int run(int argc, char** argv) {
   if (std::fflush(stdout) != 0) throw FileError("cannot write the results to standard output");
   // File names need not be valid UTF-8.
   if (json_file) publish(*json_file, results.dump(2, ' ', false, Results::error_handler_t::replace) + "\n");
+  if (results.contains(kErrorKey)) throw Error(results[kErrorKey].get<std::string>());
   return caught_signal() != 0 ? kSignalBase + caught_signal() : kSuccess;
 }
 

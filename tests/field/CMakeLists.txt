@@ -1,12 +1,14 @@
 warpfuse_add_tests(
-  field
-  SOURCES arrays.cpp config_test.cpp cpu_test.cpp encoding_test.cpp float64_model.cpp model_test.cpp
+  field GPU
+  SOURCES arrays.cpp config_test.cpp cpu_test.cpp encoding_test.cpp model_test.cpp
           peer_test.cpp trainer_test.cpp
-  LINK warpfuse::field warpfuse::io nlohmann_json::nlohmann_json)
+  LINK warpfuse::field_bench warpfuse::io nlohmann_json::nlohmann_json)
 warpfuse_use_simd(field_tests)
 
 # These spend longer in the optimiser than they would save.
 set_source_files_properties(config_test.cpp peer_test.cpp trainer_test.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+warpfuse_add_tests(kernel SOURCES compile_test.cpp plan_test.cpp LINK warpfuse::field_bench)
 
 # The program in the guide, as it is printed there.
 set(guide ${PROJECT_SOURCE_DIR}/docs/fields.md)

@@ -8,8 +8,8 @@
 #include <numeric>
 
 #include "arrays.h"
+#include "field/bench/float64_model.h"
 #include "fixtures.h"
-#include "float64_model.h"
 #include "warpfuse/field/trainer.h"
 
 namespace warpfuse::field {
@@ -50,8 +50,8 @@ const std::map<std::string, Subject>& subjects() {
 
       {"oneblob1_48x1_linear", {3, 4, {OneBlobConfig{1}, {48, 1, kNone}, kL2}, {}, 1.5F}},
       {"oneblob2_16x5", {9, 1, {OneBlobConfig{2}, {16, 5}, kL2}, {}, 0.5F}},
-      {"oneblob8_96x2_sigmoid_out", {5, 9, {OneBlobConfig{8}, {96, 2, kReLU, kSigmoid}}, {kLarge}, 1.2F}},
-      {"oneblob64_112x1", {4, 20, {OneBlobConfig{64}, {112, 1}, kL2}, {}, 0.3F}},
+      {"oneblob8_112x2_sigmoid_out", {5, 9, {OneBlobConfig{8}, {112, 2, kReLU, kSigmoid}}, {kLarge}, 1.2F}},
+      {"oneblob64_96x1", {4, 20, {OneBlobConfig{64}, {96, 1}, kL2}, {}, 0.3F}},
 
       {"dense1d_f4_32x1", {1, 1, {GridConfig{kDense, kLinear, 3, 4, 19, 5, 3}, {32, 1}, kL2}, {kLarge}}},
       {"hash2d_f1_no_hidden",

@@ -5,8 +5,8 @@
 #include <map>
 
 #include "arrays.h"
+#include "field/bench/float64_model.h"
 #include "fixtures.h"
-#include "float64_model.h"
 
 namespace warpfuse::field {
 namespace {

@@ -7,6 +7,7 @@
 #include "field/picture/transfer.h"
 #include "runtime/cuda/compiler.h"
 #include "support/backends.h"
+#include "support/compiler.h"
 
 namespace warpfuse::field {
 namespace {
@@ -110,17 +111,13 @@ TEST(Transfer, ClampsCodesButNotFloats) {
   EXPECT_EQ(to_sample<float>(-7, false), -7);
 }
 
-TEST(PictureKernels, CompileWithoutSpills) {
-  std::optional<cuda::Compiler> compiler;
-  try {
-    compiler = cuda::Compiler::find();
-  } catch (const DeviceError& error) {
-    GTEST_SKIP() << error.what();
-  }
-  for (const char* name : {"sm_75", "sm_86", "sm_90"}) {
+class PictureKernels : public testing::CompilerTest {};
+
+TEST_F(PictureKernels, CompileWithoutSpills) {
+  for (const std::string& name : testing::compiled_archs()) {
     const cuda::Arch arch = cuda::arch_named(name);
     for (const char* job : {TrainingBatch::kName, PixelCentres::kName}) {
-      EXPECT_FALSE(compiler->compile(picture_program(job), {arch, arch.sm}).spills())
+      EXPECT_FALSE(compiler().compile(picture_program(job), {arch, arch.sm}).spills())
           << job << " on " << name;
     }
   }

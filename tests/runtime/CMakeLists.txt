@@ -1,4 +1,4 @@
-warpfuse_add_tests(runtime SOURCES buffer_test.cpp declarations_test.cpp device_test.cpp kernel_cache_test.cpp
+warpfuse_add_tests(runtime GPU SOURCES buffer_test.cpp declarations_test.cpp device_test.cpp kernel_cache_test.cpp
                                    stream_test.cpp LINK warpfuse::io)
 
 # Only the test of our declarations reads the toolkit's headers, and it skips itself without them.

@@ -6,6 +6,7 @@
 
 #include <set>
 
+#include "support/compiler.h"
 #include "support/files.h"
 #include "warpfuse/base/error.h"
 #include "warpfuse/io/file.h"
@@ -21,26 +22,14 @@ constexpr SourceFile kTwo[] = {{"value.h", "constexpr int kValue = 2;"}};
 constexpr const char* kText =
     "#include \"value.h\"\nextern \"C\" __global__ void set(int* x) { *x = kValue; }";
 
-class KernelCacheTest : public ::testing::Test {
+class KernelCacheTest : public testing::CompilerTest {
  protected:
-  void SetUp() override {
-    try {
-      found_.emplace(Compiler::find());
-    } catch (const DeviceError& error) {
-      GTEST_SKIP() << error.what();
-    }
-  }
-
-  const Compiler& compiler() const { return found_.value(); }
   Cubin build(const KernelCache& from) const { return from.find_or_compile(compiler(), program, target); }
 
   const testing::TemporaryDirectory directory;
   const KernelCache cache{directory / "kernels"};
   const Program program{"set", kText, kOne};
   const Target target{arch_named("sm_86"), 86};
-
- private:
-  std::optional<Compiler> found_;
 };
 
 TEST_F(KernelCacheTest, ServesWhatItStored) {

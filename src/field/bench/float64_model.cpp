@@ -1,4 +1,4 @@
-#include "float64_model.h"
+#include "field/bench/float64_model.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "measure/registry.h"
+#include "warpfuse/field/config.h"
+
+namespace warpfuse::field {
+
+struct NamedModel {
+  std::string name;
+  Config config;
+  int n_inputs;
+  int n_outputs;
+};
+
+/// oneblob64, oneblob128, hash and nerf.
+std::vector<NamedModel> standard_models();
+
+/// Adds field/NAME/train and field/NAME/infer, at each batch size and on each code path.
+void register_benchmarks(measure::Registry& registry, const NamedModel& model);
+
+}  // namespace warpfuse::field

@@ -1,0 +1,236 @@
+#include "field/bench/workloads.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <random>
+
+#include "field/bench/float64_model.h"
+#include "warpfuse/field/trainer.h"
+
+namespace warpfuse::field {
+namespace {
+
+using measure::Check;
+using Floats = std::vector<float>;
+
+constexpr int kRotatingBatches = 8;
+
+/// norm(actual - expected) / norm(expected), a value at a time.
+class RelativeError {
+ public:
+  void add(double actual, double expected) {
+    error_ += (actual - expected) * (actual - expected);
+    norm_ += expected * expected;
+  }
+  double value() const { return std::sqrt(error_ / norm_); }
+
+ private:
+  double error_ = 0;
+  double norm_ = 0;
+};
+
+class FieldWorkload : public measure::Workload {
+ protected:
+  FieldWorkload(Stream stream, const NamedModel& named, int64_t batch, uint32_t seed)
+      : stream_(std::move(stream)),
+        batch_(batch),
+        n_inputs_(named.n_inputs),
+        n_outputs_(named.n_outputs),
+        model_(stream_.device(), named.config, n_inputs_, n_outputs_, seed),
+        reference_(named.config, n_inputs_, n_outputs_),
+        random_(seed),
+        params_(uniform(model_.n_params())),
+        points_(uniform(kRotatingBatches * batch * n_inputs_)),
+        inputs_(stream_, points_, "the benchmark's inputs") {
+    // Values near 1 in every layer, as in a trained model; a fresh grid's are near 0. All are exact in fp16.
+    for (float& param : params_) param = 2 * param - 1;
+    for (const auto& [rows, cols, first] : reference_.matrices()) {
+      const float bound = std::sqrt(6 / static_cast<float>(cols));
+      for (float& weight : std::span(params_).subspan(first, int64_t{rows} * cols)) weight *= bound;
+    }
+    for (float& param : params_) param = std::round(param * 2048) / 2048;
+    model_.set_params(stream_, params_);
+  }
+
+  /// In [0, 1).
+  Floats uniform(int64_t count) {
+    Floats values(count);
+    for (float& value : values) value = static_cast<float>(random_() >> 8) * 0x1p-24F;
+    return values;
+  }
+
+  MatrixView<float> batch_of(const Buffer<float>& buffer, int cols, int64_t call) const {
+    return buffer.matrix(cols).slice(0, call % kRotatingBatches * batch_, batch_);
+  }
+
+  std::span<const float> point(int64_t sample) const {
+    return std::span(points_).subspan(sample * n_inputs_, n_inputs_);
+  }
+
+  /// A GPU rounds to fp16 once a layer, and the errors add in quadrature. The CPU's are those of fp32 sums.
+  double tolerance() const {
+    const double layer_error = stream_.device().is_gpu() ? 0x1p-9 : 0x1p-16;
+    return layer_error * std::sqrt(reference_.matrices().size() + 1);
+  }
+
+  Stream stream_;
+  int64_t batch_;
+  int n_inputs_;
+  int n_outputs_;
+  Model model_;
+  Float64Model reference_;
+  std::mt19937 random_;
+  Floats params_;
+  Floats points_;
+  Buffer<float> inputs_;
+};
+
+class Inference final : public FieldWorkload {
+ public:
+  Inference(const Stream& stream, const NamedModel& named, int64_t batch, uint32_t seed)
+      : FieldWorkload(stream, named, batch, seed),
+        outputs_(stream_, Floats(kRotatingBatches * batch * n_outputs_, NAN), "the benchmark's outputs") {}
+
+  void run(int64_t call) override {
+    model_.infer(stream_, batch_of(inputs_, n_inputs_, call), batch_of(outputs_, n_outputs_, call));
+  }
+
+  /// Looks at what the timed calls left behind.
+  std::vector<Check> verify() override {
+    constexpr int kCheckedSamples = 1024;
+    const Floats outputs = outputs_.download(stream_);
+    RelativeError error;
+    for (int i = 0; i < kCheckedSamples; ++i) {
+      const auto sample = static_cast<int64_t>(random_() % (kRotatingBatches * batch_));
+      const Doubles expected = reference_.forward(params_, point(sample)).output;
+      for (int j = 0; j < n_outputs_; ++j) error.add(outputs[sample * n_outputs_ + j], expected[j]);
+    }
+    const auto unwritten = std::ranges::count_if(outputs, [](float value) { return !std::isfinite(value); });
+    return {{"outputs", error.value(), tolerance()},
+            {"unwritten outputs", static_cast<double>(unwritten), 0}};
+  }
+
+ private:
+  Buffer<float> outputs_;
+};
+
+class Training final : public FieldWorkload {
+ public:
+  Training(const Stream& stream, const NamedModel& named, int64_t batch, uint32_t seed)
+      : FieldWorkload(stream, named, batch, seed),
+        trainer_(model_),
+        targets_(stream_, waves(), "the benchmark's targets") {}
+
+  void run(int64_t call) override {
+    trainer_.step(stream_, batch_of(inputs_, n_inputs_, call), batch_of(targets_, n_outputs_, call));
+  }
+
+  /// Takes one more step with the same model and batch size, and so the same kernels, from known parameters.
+  std::vector<Check> verify() override {
+    trainer_.loss(stream_);  // throws if the timed steps diverged
+    model_.set_params(stream_, params_);
+    trainer_ = Trainer(model_);
+    const Answer expected = upload_known_batch();
+
+    trainer_.accumulate(stream_, batch_of(inputs_, n_inputs_, 0), batch_of(targets_, n_outputs_, 0));
+    const Floats gradient = trainer_.gradient().download(stream_);
+    trainer_.update(stream_);
+    const Floats stepped = model_.params(stream_);
+
+    RelativeError matrix_error;
+    RelativeError table_error;
+    RelativeError step_error;
+    for (int64_t i = 0; i < model_.n_params(); ++i) {
+      const bool in_matrix = i < reference_.n_matrix_params();
+      (in_matrix ? matrix_error : table_error).add(gradient[i], expected.gradient[i]);
+      Float64Adam adam{params_[i]};
+      adam.step(model_.config().optimizer, in_matrix, gradient[i]);
+      step_error.add(stepped[i], adam.param);
+    }
+    // RelativeL2's divisor magnifies the errors of outputs near zero.
+    const double limit = tolerance() * (model_.config().loss == Loss::kRelativeL2 ? 3 : 1);
+    std::vector<Check> checks = {{"loss", std::abs(trainer_.loss(stream_) / expected.loss - 1), limit},
+                                 {"weight gradient", matrix_error.value(), limit},
+                                 {"parameters after Adam", step_error.value(), 1e-6}};
+    if (model_.n_params() > reference_.n_matrix_params())
+      checks.push_back({"grid gradient", table_error.value(), limit});
+    return checks;
+  }
+
+ private:
+  struct Answer {
+    double loss = 0;
+    Doubles gradient;
+  };
+
+  /// Something to learn. On noise most neurons would die, and a GPU multiplies zeros faster.
+  Floats waves() const {
+    Floats targets(kRotatingBatches * batch_ * n_outputs_);
+    for (int64_t i = 0; i < std::ssize(targets); ++i) {
+      auto phase = static_cast<float>(i % n_outputs_);
+      for (const float x : point(i / n_outputs_)) phase += 20 * x * x;
+      targets[i] = 0.5F + 0.4F * std::sin(phase);
+    }
+    return targets;
+  }
+
+  /// The float64 model is too slow for a whole batch, so this one repeats a few samples in random order. They
+  /// are those furthest from any ReLU's kink, where rounding could switch a gradient on or off.
+  Answer upload_known_batch() {
+    constexpr int kCandidates = 4096;
+    constexpr size_t kDistinct = 128;
+    std::multimap<double, int> by_margin;
+    for (int sample = 0; sample < kCandidates; ++sample) {
+      by_margin.emplace(reference_.forward(params_, point(sample)).kink_margin, sample);
+      if (by_margin.size() > kDistinct) by_margin.erase(by_margin.begin());
+    }
+    std::vector<int> distinct;
+    for (const auto& [margin, sample] : by_margin) distinct.push_back(sample);
+
+    const Floats wanted = uniform(int64_t{kDistinct} * n_outputs_);
+    std::vector<double> repeats(kDistinct);
+    Floats inputs;
+    Floats targets;
+    for (int64_t row = 0; row < batch_; ++row) {
+      const size_t k = random_() % kDistinct;
+      ++repeats[k];
+      std::ranges::copy(point(distinct[k]), std::back_inserter(inputs));
+      std::copy_n(&wanted[k * n_outputs_], n_outputs_, std::back_inserter(targets));
+    }
+    inputs_.upload(stream_, inputs);
+    targets_.upload(stream_, targets);
+
+    Answer answer{.gradient = Doubles(model_.n_params())};
+    for (size_t k = 0; k < kDistinct; ++k) {
+      const Doubles output = reference_.forward(params_, point(distinct[k])).output;
+      Doubles d_output(n_outputs_);
+      for (int j = 0; j < n_outputs_; ++j) {
+        const double miss = output[j] - wanted[k * n_outputs_ + j];
+        const double weight = repeats[k] / static_cast<double>(targets.size()) /
+                              float64_loss_divisor(model_.config().loss, output[j]);
+        answer.loss += weight * miss * miss;
+        d_output[j] = 2 * weight * miss;
+      }
+      reference_.backward(params_, point(distinct[k]), d_output, answer.gradient);
+    }
+    return answer;
+  }
+
+  Trainer trainer_;
+  Buffer<float> targets_;
+};
+
+}  // namespace
+
+std::unique_ptr<measure::Workload> make_inference_workload(const Stream& stream, const NamedModel& model,
+                                                           int64_t batch, uint32_t seed) {
+  return std::make_unique<Inference>(stream, model, batch, seed);
+}
+
+std::unique_ptr<measure::Workload> make_training_workload(const Stream& stream, const NamedModel& model,
+                                                          int64_t batch, uint32_t seed) {
+  return std::make_unique<Training>(stream, model, batch, seed);
+}
+
+}  // namespace warpfuse::field
