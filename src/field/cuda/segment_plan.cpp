@@ -11,11 +11,12 @@
 namespace warpfuse::field {
 namespace {
 
-// Layers are unrolled, so this bounds compile time and code size.
-constexpr int kMaxSegmentLayers = 12;
 // Addresses, indices and loop counters: the most seen in ptxas's reports, over what the matrices take.
 constexpr int kSpareRegisters = 28;
 constexpr int kMaxRegisters = 255;
+// In training each warpgroup has its own copy of every layer, and each copy takes NVRTC 13.0 a fifth of a
+// second.
+constexpr int kMaxCompiledLayers = 18;
 
 struct Occupancy {
   int warps;
@@ -83,7 +84,8 @@ class Planner {
     if (end - first > kMaxSegmentLayers) return std::nullopt;
     for (const Occupancy& occupancy : occupancies(request_.arch, work_)) {
       const SegmentPlan plan = configure(first, end, occupancy);
-      if (fits_shared(plan) && registers(plan) <= register_budget(plan.shape)) return plan;
+      if (fits_shared(plan) && registers(plan) <= register_budget(plan.shape) && compiles_quickly(plan.shape))
+        return plan;
     }
     return std::nullopt;
   }
@@ -125,6 +127,12 @@ class Planner {
 
   bool fits_shared(const SegmentPlan& plan) const {
     return plan.shared_bytes <= request_.arch.shared_bytes_each(plan.shape.blocks_per_sm);
+  }
+
+  bool compiles_quickly(const SegmentShape& shape) const {
+    const int copies =
+        work_ == Work::kTraining && request_.arch.has_wgmma() ? shape.warps / kWarpgroupWarps : 1;
+    return copies * shape.n_layers <= kMaxCompiledLayers;
   }
 
   int registers(const SegmentPlan& plan) const {

@@ -20,15 +20,16 @@ struct GradientPatch {
 /// Patches are large, since wgmma reads less shared memory for each sum the wider it is. Each goes to the
 /// warpgroup that holds least so far.
 struct WarpgroupSplit {
-  static constexpr int kMaxPatches = 64;
-  static constexpr int kMaxGroups = 8;
+  static constexpr int kMaxPatches = 2 * kMaxSegmentLayers + 2;  // the first layer may have four
+  static constexpr int kMaxGroups = 4;
 
   GradientPatch patches[kMaxPatches] = {};
-  int n_patches = 0;
+  int first_patch[kMaxSegmentLayers + 1] = {};  ///< of each layer, and then the end
   int registers[kMaxGroups] = {};
 
   WARPFUSE_INLINE constexpr explicit WarpgroupSplit(const SegmentShape& shape) {
-    for (int layer = 0; layer < shape.n_layers; ++layer) {
+    int n_patches = 0;
+    for (int layer = 0; layer < shape.n_layers; first_patch[++layer] = n_patches) {
       const int rows = shape.live_rows(layer);
       const int cols = shape.cols(layer);
       const bool transposed = round_up(cols, 64) * rows < round_up(rows, 64) * cols;
@@ -49,8 +50,8 @@ struct WarpgroupSplit {
   }
 
   WARPFUSE_INLINE constexpr bool owns_part_of(int group, int layer) const {
-    for (int i = 0; i < n_patches; ++i) {
-      if (patches[i].owner == group && patches[i].layer == layer) return true;
+    for (int i = first_patch[layer]; i < first_patch[layer + 1]; ++i) {
+      if (patches[i].owner == group) return true;
     }
     return false;
   }

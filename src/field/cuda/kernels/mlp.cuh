@@ -205,7 +205,7 @@ class SegmentTrainer : Segment<Shape> {
       Inputs<kLayers> deltas = forward(first);
       backward<kLast>(deltas, first);
       load(next);  // while the first layer's gradient is being summed
-      gradients_.finish();
+      gradients_.template finish<0>();
       block_barrier();
     }
     add_to_gradient(gradients_, job.d_weights, job.scale);
@@ -258,7 +258,7 @@ class SegmentTrainer : Segment<Shape> {
   WARPFUSE_INLINE void backward(Inputs<Layer + 1>& deltas, int first) {
     if constexpr (Layer > 0) {
       Inputs<Layer> below = carry_back<Layer>(deltas);
-      gradients_.finish();
+      gradients_.template finish<Layer>();
       block_barrier();
       my_rows<Layer>().store(below);
       backward<Layer - 1>(below, first);

@@ -9,6 +9,8 @@
 namespace warpfuse::field {
 
 inline constexpr int kWarpgroupWarps = 4;
+/// Layers are unrolled, so this bounds compile time and code size.
+inline constexpr int kMaxSegmentLayers = 12;
 
 struct SegmentShape {
   // The problem. All widths are multiples of 16.

@@ -1,6 +1,6 @@
 // A thread's share of a segment's weight gradients: deltas^T * inputs, summed over all the block's samples.
 //
-//   start<Layer>(deltas, inputs)   adds one pair of panels; they must stay as they are until finish()
+//   start<Layer>(deltas, inputs)   adds one pair of panels; they must stay as they are until finish<Layer>()
 //   kBatches<Layer>                how many wgmma batches that started
 //   for_each_sum<Later>(turn, visit)
 //       calls visit(weight, sums) with the sums of one or two consecutive weights. Where warps took turns at
@@ -33,16 +33,16 @@ class WeightGradients {
 
   template <int Layer, int Rows, int Cols>
   WARPFUSE_INLINE void start(SharedMatrix<Rows> deltas, SharedMatrix<Cols> inputs) {
-    if constexpr (kBatches < Layer >> 0) {
-      pin<kRegisters>(sums_);
+    if constexpr (kBatches<Layer> != 0) {
+      pin_sums<Layer>();
       begin_batch();
-      for_each_patch([&]<GradientPatch Patch>() {
+      for_each_patch<Layer, Layer + 1>([&]<GradientPatch Patch>() {
         constexpr int kSamples = Shape.block_samples();
         float* sums = sums_ + Patch.first_register;
-        if constexpr (Patch.layer == Layer && Patch.transposed) {
+        if constexpr (Patch.transposed) {
           add_outer_products<Patch.n, kSamples>(sums, inputs.from(0, Patch.first_m),
                                                 deltas.from(0, Patch.first_n));
-        } else if constexpr (Patch.layer == Layer) {
+        } else {
           add_outer_products<Patch.n, kSamples>(sums, deltas.from(0, Patch.first_m),
                                                 inputs.from(0, Patch.first_n));
         }
@@ -51,15 +51,18 @@ class WeightGradients {
     }
   }
 
+  template <int Layer>
   WARPFUSE_INLINE void finish() {
-    await_batches<0>();
-    pin<kRegisters>(sums_);
+    if constexpr (kBatches<Layer> != 0) {
+      await_batches<0>();
+      pin_sums<Layer>();
+    }
   }
 
   template <bool Later, class Visit>
   WARPFUSE_INLINE void for_each_sum(int /*turn*/, Visit&& visit) const {
     const int warp_in_team = warp_index() % kTeamWarps;
-    for_each_patch([&]<GradientPatch Patch>() {
+    for_each_patch<0, Shape.n_layers>([&]<GradientPatch Patch>() {
       constexpr int kRows = Shape.rows(Patch.layer), kCols = Shape.cols(Patch.layer);
       constexpr int kFirstWeight = Shape.weights_before(Patch.layer);
       const int first_m = Patch.first_m + 16 * warp_in_team;
@@ -77,11 +80,18 @@ class WeightGradients {
   }
 
  private:
-  template <class Visit>
+  /// This role's patches of the layers from `Begin` up to `End`.
+  template <int Begin, int End, class Visit>
   static WARPFUSE_INLINE void for_each_patch(Visit&& visit) {
-    unrolled<0, kSplit.n_patches>([&]<int I>() {
+    unrolled<kSplit.first_patch[Begin], kSplit.first_patch[End]>([&]<int I>() {
       if constexpr (kSplit.patches[I].owner == Role) visit.template operator()<kSplit.patches[I]>();
     });
+  }
+
+  template <int Layer>
+  WARPFUSE_INLINE void pin_sums() {
+    for_each_patch<Layer, Layer + 1>(
+        [&]<GradientPatch Patch>() { pin<Patch.n / 2>(sums_ + Patch.first_register); });
   }
 
   float sums_[kRegisters + 1] = {};  // a role may own nothing
@@ -113,6 +123,7 @@ class WeightGradients {
     }
   }
 
+  template <int Layer>
   WARPFUSE_INLINE void finish() {}
 
   template <bool Later, class Visit>
