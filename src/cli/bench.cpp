@@ -18,19 +18,21 @@ struct BenchOptions {
   std::vector<std::string> patterns;
   bool list = false;
   std::filesystem::path config;
-  int64_t n_inputs = 2;
-  int64_t n_outputs = 3;
+  std::optional<int64_t> n_inputs;
+  std::optional<int64_t> n_outputs;
 };
 
 measure::Registry make_registry(const BenchOptions& options) {
   measure::Registry registry;
   if (options.config.empty()) {
+    if (options.n_inputs || options.n_outputs) throw UsageError("--n-inputs and --n-outputs need --config");
     for (const field::NamedModel& model : field::standard_models())
       field::register_benchmarks(registry, model);
   } else {
     field::register_benchmarks(
-        registry, {options.config.stem().string(), field::load_config(options.config, print_warning),
-                   static_cast<int>(options.n_inputs), static_cast<int>(options.n_outputs)});
+        registry,
+        {options.config.stem().string(), field::load_config(options.config, print_warning),
+         static_cast<int>(options.n_inputs.value_or(2)), static_cast<int>(options.n_outputs.value_or(3))});
   }
   return registry;
 }

@@ -9,7 +9,7 @@
 namespace warpfuse::measure {
 namespace {
 
-// Long enough for an idle GPU to raise its clocks, and for a busy one to meet its power limit.
+// Long enough for an idle GPU to raise its clocks.
 constexpr double kWarmUpSeconds = 0.1;
 // Makes the timer's own few microseconds negligible.
 constexpr double kGroupSeconds = 0.005;

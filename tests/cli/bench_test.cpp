@@ -14,6 +14,7 @@ TEST(Bench, ListsWhatAPatternSelects) {
   EXPECT_EQ(shell.run("warpfuse bench --list --arch sm_75 'field/nerf/infer/2^21'").out,
             "field/nerf/infer/2^21/sm_75\n");
   EXPECT_THAT(shell.run("warpfuse bench 'feild/*'"), fails(1, "feild/*", "--list"));
+  EXPECT_THAT(shell.run("warpfuse bench --list --n-inputs 3"), fails(2, "--config"));
 }
 
 TEST(Bench, NeverTimesAGpuBenchmarkOnTheCpu) {

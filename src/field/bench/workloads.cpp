@@ -126,16 +126,15 @@ class Training final : public FieldWorkload {
     trainer_.step(stream_, batch_of(inputs_, n_inputs_, call), batch_of(targets_, n_outputs_, call));
   }
 
-  /// Takes one more step with the same model and batch size, and so the same kernels, from known parameters.
+  /// Takes two more steps with the same model and batch size, and so the same kernels, from known parameters.
   std::vector<Check> verify() override {
     trainer_.loss(stream_);  // throws if the timed steps diverged
     model_.set_params(stream_, params_);
     trainer_ = Trainer(model_);
     const Answer expected = upload_known_batch();
-
-    trainer_.accumulate(stream_, batch_of(inputs_, n_inputs_, 0), batch_of(targets_, n_outputs_, 0));
-    const Floats gradient = trainer_.gradient().download(stream_);
-    trainer_.update(stream_);
+    const Floats first_gradient = step_on_known_batch();
+    const double loss = trainer_.loss(stream_);
+    const Floats second_gradient = step_on_known_batch();
     const Floats stepped = model_.params(stream_);
 
     RelativeError matrix_error;
@@ -143,22 +142,31 @@ class Training final : public FieldWorkload {
     RelativeError step_error;
     for (int64_t i = 0; i < model_.n_params(); ++i) {
       const bool in_matrix = i < reference_.n_matrix_params();
-      (in_matrix ? matrix_error : table_error).add(gradient[i], expected.gradient[i]);
+      (in_matrix ? matrix_error : table_error).add(first_gradient[i], expected.gradient[i]);
       Float64Adam adam{params_[i]};
-      adam.step(model_.config().optimizer, in_matrix, gradient[i]);
+      adam.step(model_.config().optimizer, in_matrix, first_gradient[i]);
+      adam.step(model_.config().optimizer, in_matrix, second_gradient[i]);
       step_error.add(stepped[i], adam.param);
     }
+    const Floats left_over = trainer_.gradient().download(stream_);
+    const auto uncleared = std::ranges::count_if(left_over, [](float value) { return value != 0; });
+
     // RelativeL2's divisor magnifies the errors of outputs near zero.
     const double limit = tolerance() * (model_.config().loss == Loss::kRelativeL2 ? 3 : 1);
-    std::vector<Check> checks = {{"loss", std::abs(trainer_.loss(stream_) / expected.loss - 1), limit},
+    std::vector<Check> checks = {{"loss", std::abs(loss / expected.loss - 1), limit},
                                  {"weight gradient", matrix_error.value(), limit},
-                                 {"parameters after Adam", step_error.value(), 1e-6}};
-    if (model_.n_params() > reference_.n_matrix_params())
+                                 {"parameters after Adam", step_error.value(), 1e-6},
+                                 {"uncleared gradients", static_cast<double>(uncleared), 0},
+                                 {"outputs after Adam", output_error(stepped), tolerance()}};
+    if (model_.n_params() > reference_.n_matrix_params()) {
       checks.push_back({"grid gradient", table_error.value(), limit});
+    }
     return checks;
   }
 
  private:
+  static constexpr size_t kDistinct = 128;
+
   struct Answer {
     double loss = 0;
     Doubles gradient;
@@ -175,50 +183,92 @@ class Training final : public FieldWorkload {
     return targets;
   }
 
-  /// The float64 model is too slow for a whole batch, so this one repeats a few samples in random order. They
-  /// are those furthest from any ReLU's kink, where rounding could switch a gradient on or off.
-  Answer upload_known_batch() {
+  Floats outputs_for(const Floats& inputs) {
+    const Buffer<float> input(stream_, inputs);
+    const Buffer<float> output(stream_.device(), input.size() / n_inputs_ * n_outputs_);
+    model_.infer(stream_, input.matrix(n_inputs_), output.matrix(n_outputs_));
+    return output.download(stream_);
+  }
+
+  /// The samples furthest from any ReLU's kink, where rounding could switch a gradient on or off.
+  Floats smooth_points() const {
     constexpr int kCandidates = 4096;
-    constexpr size_t kDistinct = 128;
     std::multimap<double, int> by_margin;
     for (int sample = 0; sample < kCandidates; ++sample) {
       by_margin.emplace(reference_.forward(params_, point(sample)).kink_margin, sample);
       if (by_margin.size() > kDistinct) by_margin.erase(by_margin.begin());
     }
-    std::vector<int> distinct;
-    for (const auto& [margin, sample] : by_margin) distinct.push_back(sample);
+    Floats points;
+    for (const auto& [margin, sample] : by_margin)
+      std::ranges::copy(point(sample), std::back_inserter(points));
+    return points;
+  }
 
-    const Floats wanted = uniform(int64_t{kDistinct} * n_outputs_);
-    std::vector<double> repeats(kDistinct);
+  std::span<const float> distinct_point(size_t k) const {
+    return std::span(distinct_).subspan(k * n_inputs_, n_inputs_);
+  }
+
+  /// The float64 model is too slow for a whole batch, so this one repeats a few samples in random order. Each
+  /// target misses the model's own output on a random side. Most of the gradient then cancels, and losing
+  /// even one row in a thousand changes it by 3%.
+  Answer upload_known_batch() {
+    constexpr float kMiss = 0.5F;
+    distinct_ = smooth_points();
+    const Floats outputs = outputs_for(distinct_);
+    std::vector<int64_t> repeats(kDistinct);
+    Doubles misses(outputs.size());
     Floats inputs;
     Floats targets;
     for (int64_t row = 0; row < batch_; ++row) {
       const size_t k = random_() % kDistinct;
       ++repeats[k];
-      std::ranges::copy(point(distinct[k]), std::back_inserter(inputs));
-      std::copy_n(&wanted[k * n_outputs_], n_outputs_, std::back_inserter(targets));
+      std::ranges::copy(distinct_point(k), std::back_inserter(inputs));
+      for (size_t i = k * n_outputs_; i < (k + 1) * n_outputs_; ++i) {
+        const float miss = random_() % 2 == 0 ? kMiss : -kMiss;
+        targets.push_back(outputs[i] - miss);
+        misses[i] += miss;
+      }
     }
     inputs_.upload(stream_, inputs);
     targets_.upload(stream_, targets);
 
     Answer answer{.gradient = Doubles(model_.n_params())};
     for (size_t k = 0; k < kDistinct; ++k) {
-      const Doubles output = reference_.forward(params_, point(distinct[k])).output;
+      const Doubles output = reference_.forward(params_, distinct_point(k)).output;
       Doubles d_output(n_outputs_);
       for (int j = 0; j < n_outputs_; ++j) {
-        const double miss = output[j] - wanted[k * n_outputs_ + j];
-        const double weight = repeats[k] / static_cast<double>(targets.size()) /
-                              float64_loss_divisor(model_.config().loss, output[j]);
-        answer.loss += weight * miss * miss;
-        d_output[j] = 2 * weight * miss;
+        const double divisor =
+            static_cast<double>(targets.size()) * float64_loss_divisor(model_.config().loss, output[j]);
+        answer.loss += static_cast<double>(repeats[k]) * kMiss * kMiss / divisor;
+        d_output[j] = 2 * misses[k * n_outputs_ + j] / divisor;
       }
-      reference_.backward(params_, point(distinct[k]), d_output, answer.gradient);
+      reference_.backward(params_, distinct_point(k), d_output, answer.gradient);
     }
     return answer;
   }
 
+  /// Returns the gradient that it stepped along.
+  Floats step_on_known_batch() {
+    trainer_.accumulate(stream_, batch_of(inputs_, n_inputs_, 0), batch_of(targets_, n_outputs_, 0));
+    Floats gradient = trainer_.gradient().download(stream_);
+    trainer_.update(stream_);
+    return gradient;
+  }
+
+  /// Shows whether updates reach the copy of the parameters that kernels read.
+  double output_error(const Floats& params) {
+    const Floats outputs = outputs_for(distinct_);
+    RelativeError error;
+    for (size_t k = 0; k < kDistinct; ++k) {
+      const Doubles expected = reference_.forward(params, distinct_point(k)).output;
+      for (int j = 0; j < n_outputs_; ++j) error.add(outputs[k * n_outputs_ + j], expected[j]);
+    }
+    return error.value();
+  }
+
   Trainer trainer_;
   Buffer<float> targets_;
+  Floats distinct_;
 };
 
 }  // namespace
