@@ -63,6 +63,15 @@ void add_common_options(CLI::App& app, CommonOptions& common, std::filesystem::p
   app.add_option("--json", json, "Also write the results here, for scripts")->type_name("FILE");
 }
 
+void require_own_file(const std::filesystem::path& json, const Command& command) {
+  for (const Option& option : command.options) {
+    const auto* const* path = std::get_if<std::filesystem::path*>(&option.target);
+    if (path == nullptr || (*path)->empty() || !is_same_file(json, **path)) continue;
+    throw UsageError(fmt::format("--json would overwrite {}, '{}'; give it a file of its own", option.names,
+                                 json.string()));
+  }
+}
+
 int report_bad_usage(const CLI::App& app, std::string_view problem) {
   std::string words = app.get_name();
   for (auto chosen = app.get_subcommands(); !chosen.empty(); chosen = chosen.front()->get_subcommands()) {
@@ -106,6 +115,7 @@ int run(int argc, char** argv) {
     return kBadUsage;
   }
 
+  if (!json.empty()) require_own_file(json, *chosen);
   const auto json_file = json.empty() ? std::nullopt : std::optional<io::OutputFile>(json);
   const Results results = chosen->run(common);
   if (std::fflush(stdout) != 0) throw FileError("cannot write the results to standard output");

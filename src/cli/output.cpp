@@ -10,10 +10,15 @@
 
 namespace warpfuse::cli {
 
+bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b) {
+  std::error_code absent;
+  return equivalent(a, b, absent) || absolute(a).lexically_normal() == absolute(b).lexically_normal();
+}
+
 io::OutputFile prepare_output(const std::filesystem::path& path,
                               std::initializer_list<std::filesystem::path> inputs) {
   for (const std::filesystem::path& input : inputs) {
-    if (std::error_code absent; equivalent(path, input, absent)) {
+    if (!input.empty() && is_same_file(path, input)) {
       throw FileError(
           fmt::format("cannot write '{}': it is also an input; choose another --output", path.string()));
     }

@@ -7,6 +7,9 @@
 
 namespace warpfuse::cli {
 
+/// Neither need exist yet.
+bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b);
+
 /// Throws FileError if `path` cannot be written, or is one of the command's `inputs`.
 io::OutputFile prepare_output(const std::filesystem::path& path,
                               std::initializer_list<std::filesystem::path> inputs = {});

@@ -45,6 +45,13 @@ TEST(Cli, AMissingGpuIsAnErrorNotAFallback) {
   EXPECT_THAT(Shell().run("CUDA_VISIBLE_DEVICES= warpfuse info --device cuda"), fails(1, "error"));
 }
 
+TEST(Cli, JsonNeverTakesThePlaceOfAnotherFile) {
+  const Shell shell;
+  EXPECT_THAT(shell.run("warpfuse field fit a.png --json ./a.png"), fails(2, "--json", "IMAGE"));
+  EXPECT_THAT(shell.run("warpfuse field fit a.png -o model --json model"), fails(2, "--json", "--output"));
+  EXPECT_THAT(shell.run("warpfuse bench --config c.json --json c.json"), fails(2, "--json", "--config"));
+}
+
 TEST(Cli, AnUnwritableJsonFileIsRefusedBeforeTheWork) {
   EXPECT_THAT(Shell().run("warpfuse info --json absent/facts.json"), fails(1, "absent"));
 }

@@ -116,6 +116,13 @@ TEST_P(FitTest, ReportsDivergenceInTrainingAndAfterTheLastStep) {
   EXPECT_THROW(fit.train(50), DivergenceError);
 }
 
+TEST_P(FitTest, ReportsARunawayThatStaysFinite) {
+  PictureFit fit = start(waves<uint8_t>(40, 24, 1));
+  fit.model().set_params(stream(), std::vector<float>(fit.model().n_params(), 0.25F));
+  EXPECT_THAT([&] { fit.psnr(); }, ::testing::ThrowsMessage<DivergenceError>(
+                                       ::testing::ContainsRegex("misses the picture by [0-9]")));
+}
+
 TEST_P(FitTest, RefusesBadArguments) {
   io::Image image = waves<float>(4, 3, 3);
   EXPECT_THROW(PictureFit(stream(), image, config_, 0), ConfigError);

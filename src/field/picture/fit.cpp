@@ -10,6 +10,8 @@ namespace warpfuse::field {
 namespace {
 
 constexpr double kSecondsBetweenChecks = 0.1;
+// An error this many times both the picture's own values and 1 is far worse than no training at all.
+constexpr double kRunawayFactor = 100;
 
 void check_finite(const io::Image& image) {
   const auto* samples = std::get_if<std::vector<float>>(&image.samples);
@@ -102,23 +104,27 @@ double PictureFit::psnr(const PixelProgress& progress) {
   const PictureView picture =
       view_of(state_->image, sample_bytes(state_->image).data(), state_->colours.data());
   double squared_error = 0;
+  double squared_picture = 0;
   const auto compare = [&](int64_t first_pixel, MatrixView<const float> colours) {
     double sum = 0;
     for (int64_t row = 0; row < colours.rows(); ++row) {
       for (int c = 0; c < picture.channels; ++c) {
-        const double error = double{colours(row, c)} - picture.at(first_pixel + row, c);
-        sum += error * error;
+        const double wanted = picture.at(first_pixel + row, c);
+        sum += (colours(row, c) - wanted) * (colours(row, c) - wanted);
+        squared_picture += wanted * wanted;
       }
     }
     squared_error += sum;
   };
   state_->scan.run(compare, progress);
-  if (!std::isfinite(squared_error)) {
+  // RelativeL2 stays near 1 however far the outputs run away, so the loss cannot tell.
+  const auto values = static_cast<double>(format().pixels() * picture.channels);
+  if (!(squared_error <= kRunawayFactor * kRunawayFactor * (squared_picture + values))) {
     throw DivergenceError(fmt::format(
-        "training diverged: the model's output is not finite; lower optimizer.learning_rate (now {})",
-        model().config().optimizer.learning_rate));
+        "training diverged: the model misses the picture by {:.2g}; lower optimizer.learning_rate (now {})",
+        std::sqrt(squared_error / values), model().config().optimizer.learning_rate));
   }
-  return -10 * std::log10(squared_error / static_cast<double>(format().pixels() * picture.channels));
+  return -10 * std::log10(squared_error / values);
 }
 
 }  // namespace warpfuse::field
