@@ -13,6 +13,8 @@ endfunction()
 
 function(warpfuse_enable_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers -Wno-unknown-pragmas)
+  # GCC 12 sees overlapping copies in any "text" + std::string.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 endfunction()
 
 # warpfuse_embed_kernels(PART FILE...) defines warpfuse::PART::kernel_files(), which holds the text of each FILE

@@ -8,9 +8,9 @@ namespace warpfuse::field {
 
 CallCheck::CallCheck(std::string_view operation, const Device& device, const Stream& stream)
     : operation_(operation) {
-  if (stream.device().is_gpu() == device.is_gpu()) return;
+  if (stream.device().is_same_hardware(device)) return;
   throw DeviceError(fmt::format("{}: the stream is on {}, but the work is on {}; make both from one Device",
-                                operation, stream.device().name(), device.name()));
+                                operation, stream.device().description(), device.description()));
 }
 
 void CallCheck::matrix(std::string_view name, MatrixView<const float> view, int64_t rows,

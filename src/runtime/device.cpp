@@ -67,6 +67,10 @@ const std::string& Device::name() const { return state_->name; }
 int64_t Device::allocation_count() const { return state_->allocation_count; }
 cuda::Gpu& Device::gpu() const { return *state_->gpu; }
 
+bool Device::is_same_hardware(const Device& other) const {
+  return is_gpu() == other.is_gpu() && (!is_gpu() || gpu().ordinal() == other.gpu().ordinal());
+}
+
 std::string Device::description() const {
   if (is_gpu()) {
     const cuda::Arch& arch = gpu().arch();

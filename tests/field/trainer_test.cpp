@@ -245,6 +245,23 @@ TEST_P(ModelCallTest, TheSeedFixesTheInitialParameters) {
   EXPECT_GT(relative_error(params(7), params(8)), 1);
 }
 
+// Their kernels are the same, but take different amounts of shared memory.
+TEST_P(ModelCallTest, GridsOfDifferentSizesShareADevice) {
+  Config small_config = kHashConfig;
+  std::get<GridConfig>(small_config.encoding).log2_hashmap_size = 10;
+  const Picture picture(stream(), 30000);
+  Learner large(device(), kHashConfig);
+  Learner small(device(), small_config);
+  large.step(stream(), picture);
+  const float first_loss = large.trainer.loss(stream());
+  for (int step = 0; step < 10; ++step) {
+    small.step(stream(), picture);
+    large.step(stream(), picture);
+  }
+  EXPECT_LT(large.trainer.loss(stream()), first_loss / 2);
+  EXPECT_LT(small.trainer.loss(stream()), first_loss / 2);
+}
+
 TEST_P(ModelCallTest, AModelSurvivesAMove) {
   const Picture picture(stream(), 10);
   const GuardedMatrix before(stream(), 10, 3);

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <string>
 #include <type_traits>
+#include <vector>
 
 #include "runtime/cuda/driver.h"
 #include "runtime/cuda/nvrtc.h"
@@ -33,8 +34,8 @@ std::string shape() {
 }
 
 template <class Return, class... Parameters>
-std::string signature(Return (* /*function*/)(Parameters...)) {
-  return (shape<Return>() + ... + (" " + shape<Parameters>()));
+std::vector<std::string> signature(Return (* /*function*/)(Parameters...)) {
+  return {shape<Return>(), shape<Parameters>()...};
 }
 
 #define EXPECT_SAME_SIGNATURE(name, symbol, ...) \

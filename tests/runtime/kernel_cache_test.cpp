@@ -100,6 +100,11 @@ TEST_F(KernelCacheTest, CompilerErrorsCarryItsMessages) {
       ThrowsMessage<DeviceError>(HasSubstr("missing_name")));
 }
 
+TEST_F(KernelCacheTest, CompilerKnowsItsTargets) {
+  EXPECT_TRUE(compiler().supports(86));
+  EXPECT_FALSE(compiler().supports(990));
+}
+
 TEST_F(KernelCacheTest, NoticesSpills) {
   EXPECT_FALSE(build(cache).spills());
   const Program crowded{"crowded", R"(

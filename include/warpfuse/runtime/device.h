@@ -30,6 +30,8 @@ class Device {
   explicit Device(const DeviceOptions& options = {});
 
   bool is_gpu() const;
+  /// Both the CPU, or both one GPU, so that they can share memory and streams.
+  bool is_same_hardware(const Device& other) const;
   int threads() const;
   /// The processor's own name, such as "NVIDIA H100 80GB HBM3".
   const std::string& name() const;

@@ -15,7 +15,7 @@ struct PassKind {
   std::optional<Loss> loss;
   bool input_gradient = false;
 
-  auto operator<=>(const PassKind&) const = default;
+  auto operator<=>(const PassKind&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 /// The workspace has a slot for the encoding's features, and numbered slots for hidden activations.

@@ -126,7 +126,8 @@ WARPFUSE_INLINE void add_to_shared_if(bool condition, int* sum, int value) {
 }
 
 /// The most floats that add_to_global adds with one instruction.
-inline constexpr int kWidestAdd = WARPFUSE_ARCH >= 90 ? 4 : 1;
+inline constexpr int kWidestAdd =
+    WARPFUSE_ARCH >= 90 && 100 * __CUDACC_VER_MAJOR__ + __CUDACC_VER_MINOR__ >= 1201 ? 4 : 1;
 
 /// Adds `values` atomically to consecutive floats, which are aligned to their total size.
 template <int N>

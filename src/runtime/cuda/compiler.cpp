@@ -83,6 +83,14 @@ Compiler Compiler::find(int newest_major) {
 
 std::string Compiler::name() const { return fmt::format("NVRTC {}.{}", major_, minor_); }
 
+bool Compiler::supports(int sm) const {
+  int n_archs = 0;
+  api_.get_arch_count(&n_archs);
+  std::vector<int> archs(n_archs);
+  api_.get_archs(archs.data());
+  return std::ranges::count(archs, sm) > 0;
+}
+
 std::vector<std::string> Compiler::options(const Target& target) const {
   std::vector<std::string> options = {
       fmt::format("--gpu-architecture=sm_{}{}", target.binary_sm, target.arch.has_wgmma() ? "a" : ""),

@@ -40,6 +40,9 @@ class Compiler {
   /// Differs between any two builds. The version would not: it omits the patch level.
   const std::string& build() const { return build_; }
 
+  /// Whether it can compile for a GPU of this generation.
+  bool supports(int sm) const;
+
   std::vector<std::string> options(const Target& target) const;
   /// Throws DeviceError with the compiler's messages.
   Cubin compile(const Program& program, const Target& target) const;

@@ -78,6 +78,11 @@ Gpu::Gpu(int ordinal, const std::optional<Arch>& arch)
       target_(choose_target(info_, arch)),
       compiler_(Compiler::find(driver().version / 1000)),
       device_(device_number(ordinal)) {
+  if (!compiler_.supports(target_.binary_sm)) {
+    throw DeviceError(fmt::format(
+        "{} ({}) is too old for {}, which is sm_{}; install a newer one, or set WARPFUSE_NVRTC to it",
+        compiler_.name(), compiler_.path().string(), info_.name, target_.binary_sm));
+  }
   check(driver().retain_context(&context_, device_), "opening the GPU");
 }
 

@@ -11,7 +11,9 @@ Kernel::Kernel(const Gpu& gpu, Handle module, const Program& program)
       starts_early_(program.starts_early && gpu.arch().overlaps_launches()) {
   const Gpu::Scope scope(gpu);
   check(driver().get_function(&function_, module, program.name.c_str()), "looking up " + program.name);
-  check(driver().set_function_attribute(function_, kMaxDynamicSharedBytes, shared_bytes_),
+  if (shared_bytes_ == 0) return;
+  // Only a ceiling. Programs that differ in nothing but their shared memory have one function between them.
+  check(driver().set_function_attribute(function_, kMaxDynamicSharedBytes, gpu.arch().shared_bytes_per_block),
         "reserving shared memory for " + program.name);
 }
 

@@ -8,6 +8,8 @@ namespace warpfuse::cuda {
 // X(our name, exported symbol, parameters...). Each returns 0 for success.
 #define WARPFUSE_NVRTC_FUNCTIONS(X)                                                        \
   X(get_version, nvrtcVersion, int*, int*)                                                 \
+  X(get_arch_count, nvrtcGetNumSupportedArchs, int*)                                       \
+  X(get_archs, nvrtcGetSupportedArchs, int*)                                               \
   X(create, nvrtcCreateProgram, void**, const char*, const char*, int, const char* const*, \
     const char* const*)                                                                    \
   X(destroy, nvrtcDestroyProgram, void**)                                                  \

@@ -19,7 +19,7 @@ struct Program {
   std::string text;
   /// All that it may include.
   std::span<const SourceFile> files;
-  /// Dynamic shared memory for each block.
+  /// Dynamic shared memory for each block. A kernel that has any declares no static shared memory.
   int shared_bytes = 0;
   /// Set for a kernel that calls await_earlier_kernels() before it touches global memory. Where the GPU
   /// allows, it is then launched while the kernel before it drains.

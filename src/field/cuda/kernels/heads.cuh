@@ -73,7 +73,8 @@ struct StoredDeltas : StoredTiles<Cols> {
 template <Loss Kind>
 struct LossObjective {
   static constexpr bool kHasValue = true;
-  /// Leaves the layers below a factor of 8 before fp16 overflows. Only a wild error is clipped.
+  /// Leaves the layers below a factor of 8 before fp16 overflows. RelativeL2 gets there with a target above
+  /// 41 while the prediction is still near 0, and the clip then keeps the direction.
   static constexpr float kMaxDelta = 8192;
 
   static WARPFUSE_INLINE LossTerm<float> term(float prediction, float target) {

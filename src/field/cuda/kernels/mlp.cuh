@@ -279,8 +279,7 @@ class SegmentTrainer : Segment<Shape> {
   /// aside, and otherwise before it, when its sums take no registers yet.
   template <int Layer>
   WARPFUSE_INLINE Inputs<Layer> carry_back(Inputs<Layer + 1>& deltas) {
-    constexpr Activation kBefore =
-        Layer > 0 || Shape.follows_hidden_layer ? Shape.activation : Activation::kNone;
+    constexpr Activation kBefore = Shape.activation_before(Layer);
     constexpr int kCols = Shape.cols(Layer);
     constexpr int kPart = columns_at_once(kCols);
     Inputs<Layer> below;

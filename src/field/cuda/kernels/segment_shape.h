@@ -45,6 +45,12 @@ struct SegmentShape {
     return layer == n_layers - 1 && ends_network() ? network_outputs : rows(layer);
   }
 
+  /// What produced a layer's inputs.
+  WARPFUSE_INLINE constexpr Activation activation_before(int layer) const {
+    if (layer == 0 && !follows_hidden_layer) return Activation::kNone;
+    return activation;
+  }
+
   WARPFUSE_INLINE constexpr int weights_before(int layer) const {
     int count = 0;
     for (int l = 0; l < layer; ++l) count += rows(l) * cols(l);
