@@ -24,6 +24,7 @@ struct FitFlags {
   fs::path output;
   int64_t steps = 1000;
   std::optional<int64_t> batch;
+  std::optional<int64_t> cooldown;
 };
 
 field::PictureFit start_fit(const FitFlags& flags, const CommonOptions& common) {
@@ -67,6 +68,7 @@ Results fit_picture(const FitFlags& flags, const CommonOptions& common) {
       flags.output.empty() ? flags.image.filename().replace_extension(".safetensors") : flags.output;
   prepare_output(output, {flags.image, flags.config});
   field::PictureFit fit = start_fit(flags, common);
+  fit.cool_down(flags.cooldown.value_or(flags.steps / 10), flags.steps);
 
   // Until a step has been taken there is nothing to save, and Ctrl-C simply ends the program.
   fit.train(1);
@@ -125,6 +127,10 @@ Command field_fit_command() {
                   {"--steps", &flags->steps, fmt::format("Training steps (default: {})", flags->steps)},
                   {"--batch", &flags->batch,
                    fmt::format("Samples a step (default: {} on a GPU, {} on the CPU)", kGpuBatch, kCpuBatch)},
+                  {.names = "--cooldown",
+                   .target = &flags->cooldown,
+                   .help = "Last steps, over which the learning rate falls (default: a tenth; 0 for none)",
+                   .at_least = 0},
                   {"-o,--output", &flags->output,
                    "The model (default: IMAGE's name with .safetensors, here)"}},
       .run = [flags](const CommonOptions& common) { return fit_picture(*flags, common); }};

@@ -33,6 +33,7 @@ AdamRules adam_rules(const AdamConfig& adam) {
 
 Trainer::Trainer(Model& model)
     : model_(&model),
+      adam_(model.config().optimizer),
       gradient_(model.device(), model.n_params(), "the gradient"),
       first_moments_(model.device(), model.n_params(), "Adam's first moments"),
       second_moments_(model.device(), model.n_params(), "Adam's second moments"),
@@ -66,7 +67,14 @@ void Trainer::update(const Stream& stream) {
   const CallCheck check("Trainer::update", model_->device(), stream);
   check.params("gradient()", {gradient_.data(), static_cast<size_t>(gradient_.size())}, model_->n_params());
   const AdamState state{gradient_.data(), first_moments_.data(), second_moments_.data(), step_counts_.data()};
-  model_->backend_->update(stream, adam_rules(model_->config().optimizer), state, record_.data());
+  model_->backend_->update(stream, adam_rules(adam_), state, record_.data());
+}
+
+void Trainer::set_learning_rate(float rate) {
+  if (!std::isfinite(rate) || rate < 0) {
+    throw ConfigError(fmt::format("a learning rate must be finite and at least 0, not {}", rate));
+  }
+  adam_.learning_rate = rate;
 }
 
 float Trainer::loss(const Stream& stream) const {
@@ -74,11 +82,10 @@ float Trainer::loss(const Stream& stream) const {
   LossRecord record{};
   record_.download(stream, {&record, 1});
   if (record.diverged_at != 0) {
-    throw DivergenceError(
-        fmt::format("training diverged: the loss at step {} is not finite; lower optimizer.learning_rate "
-                    "(now {}), and check "
-                    "the inputs and targets for NaN and infinity",
-                    record.diverged_at, model_->config().optimizer.learning_rate));
+    throw DivergenceError(fmt::format(
+        "training diverged: the loss at step {} is not finite; lower optimizer.learning_rate (now {}), "
+        "and check the inputs and targets for NaN and infinity",
+        record.diverged_at, model_->config().optimizer.learning_rate));
   }
   return record.latest;
 }

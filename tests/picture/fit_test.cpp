@@ -102,6 +102,22 @@ TEST_P(FitTest, TheSeedDecidesTheRunHoweverItIsDivided) {
   EXPECT_GT(std::abs(loss_after(2, {3}) - loss), 1e-3 * loss);
 }
 
+// Adam's first step moves a weight by the learning rate, whatever its gradient.
+TEST_P(FitTest, CoolingDownScalesTheLastSteps) {
+  const auto second_step = [&](int64_t cooling_steps) {
+    PictureFit fit = start(waves<uint8_t>(40, 24, 1));
+    fit.cool_down(cooling_steps, 2);
+    const float initial = fit.model().params(stream())[0];
+    fit.train(1);
+    const float stepped = fit.model().params(stream())[0];
+    EXPECT_NEAR(std::abs(stepped - initial), config_.optimizer.learning_rate, 1e-5);
+    fit.train(1);
+    return fit.model().params(stream())[0] - stepped;
+  };
+  EXPECT_NEAR(second_step(2) / second_step(0), 0.5, 0.01);
+  EXPECT_THROW(start(waves<uint8_t>(4, 4, 1)).cool_down(3, 2), ConfigError);
+}
+
 TEST_P(FitTest, StopsWhenTold) {
   PictureFit fit = start(waves<uint8_t>(40, 24, 1));
   fit.train(1000, [](const FitProgress&) { return false; });

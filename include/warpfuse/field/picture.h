@@ -63,6 +63,10 @@ class PictureFit {
   int64_t batch() const;
   FitProgress progress() const;
 
+  /// Lowers the learning rate in a straight line over the `steps` before step `end`, and holds it there. At a
+  /// constant rate the last steps' noise stays in the model. Until this is called, the rate is the config's.
+  void cool_down(int64_t steps, int64_t end);
+
   /// Takes `steps` more steps. It waits for the device, and asks `keep_going`, only after the first, after
   /// the last and about ten times a second. Throws DivergenceError.
   void train(int64_t steps, const std::function<bool(const FitProgress&)>& keep_going = {});

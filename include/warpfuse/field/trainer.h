@@ -20,6 +20,10 @@ class Trainer {
   /// Takes one optimizer step along gradient(), and clears it.
   void update(const Stream& stream);
 
+  /// For later updates, in place of the config's. A Graph keeps the rate that it was recorded with.
+  /// Throws ConfigError unless `rate` is finite and not negative.
+  void set_learning_rate(float rate);
+
   /// In the order of the model's parameters.
   Buffer<float>& gradient() { return gradient_; }
 
@@ -29,6 +33,7 @@ class Trainer {
 
  private:
   Model* model_;
+  AdamConfig adam_;
   Buffer<float> gradient_;
   Buffer<float> first_moments_;
   Buffer<float> second_moments_;

@@ -56,8 +56,19 @@ struct PictureFit::State {
   Trainer trainer{model};
   PixelScan scan{stream, model, PictureFormat::of(image)};
   FitProgress progress;
+  int64_t cooling_steps = 0;
+  int64_t cooling_end = 0;
+
+  float learning_rate() const {
+    const float full = model.config().optimizer.learning_rate;
+    const int64_t steps_left = std::max<int64_t>(cooling_end - progress.steps, 1);
+    return steps_left >= cooling_steps
+               ? full
+               : full * static_cast<float>(steps_left) / static_cast<float>(cooling_steps);
+  }
 
   void step() {
+    trainer.set_learning_rate(learning_rate());
     draw_batch(stream, {.picture = view_of(image, device_samples.data(), device_colours.data()),
                         .seed = seed,
                         .first_draw = static_cast<uint64_t>(progress.steps) * batch.points.size(),
@@ -88,6 +99,14 @@ const Stream& PictureFit::stream() const { return state_->stream; }
 PictureFormat PictureFit::format() const { return PictureFormat::of(state_->image); }
 int64_t PictureFit::batch() const { return state_->batch.points.size(); }
 FitProgress PictureFit::progress() const { return state_->progress; }
+
+void PictureFit::cool_down(int64_t steps, int64_t end) {
+  if (steps < 0 || steps > end) {
+    throw ConfigError(fmt::format("a cool-down takes 0 to all {} of the steps, not {}", end, steps));
+  }
+  state_->cooling_steps = steps;
+  state_->cooling_end = end;
+}
 
 void PictureFit::train(int64_t steps, const std::function<bool(const FitProgress&)>& keep_going) {
   for (int64_t burst = 1; steps > 0;) {
