@@ -52,6 +52,7 @@ warpfuse_embed_kernels(
   src/field/cuda/kernels/infer.cu
   src/field/cuda/kernels/input_gradient.cu
   src/field/cuda/kernels/mlp.cuh
+  src/field/cuda/kernels/mlp_training.cuh
   src/field/cuda/kernels/optimizer.cu
   src/field/cuda/kernels/segment_shape.h
   src/field/cuda/kernels/stages.cuh

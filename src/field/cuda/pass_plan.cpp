@@ -10,7 +10,8 @@ namespace {
 
 constexpr int64_t kWorkspaceBytes = int64_t{256} << 20;
 constexpr int64_t kMinChunk = 1 << 12;
-constexpr int64_t kMaxChunkWithoutWorkspace = 1 << 30;
+// Tensor cores round their running sums towards zero, so a gradient must not stay in registers for too long.
+constexpr int64_t kMaxChunkWithoutWorkspace = 1 << 23;
 
 // A fused grid's look-ups are all unrolled, and as many as possible are in flight at once.
 constexpr int kMaxFusedLookups = 32;

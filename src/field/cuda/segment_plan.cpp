@@ -54,8 +54,9 @@ int matrix_registers(const SegmentShape& shape, Work work) {
     const int cols = shape.cols(layer);
     const int rows = shape.rows(layer);
     const bool is_training = work == Work::kTraining;
-    if (!is_training || layer + 1 < shape.n_layers || shape.ends_network())
+    if (!is_training || layer + 1 < shape.n_layers || shape.ends_network()) {
       most = std::max(most, cols / 4 + rows / 2);
+    }
     if (is_training && (layer > 0 || shape.needs_input_deltas)) most = std::max(most, rows / 4 + cols / 2);
   }
   if (work == Work::kTraining) {
@@ -84,8 +85,8 @@ class Planner {
     if (end - first > kMaxSegmentLayers) return std::nullopt;
     for (const Occupancy& occupancy : occupancies(request_.arch, work_)) {
       const SegmentPlan plan = configure(first, end, occupancy);
-      if (fits_shared(plan) && registers(plan) <= register_budget(plan.shape) && compiles_quickly(plan.shape))
-        return plan;
+      const bool fits = fits_shared(plan) && registers(plan) <= register_budget(plan.shape);
+      if (fits && compiles_quickly(plan.shape)) return plan;
     }
     return std::nullopt;
   }

@@ -1,4 +1,5 @@
 // Generated before this file: kShape, Source, Head.
+#include "field/cuda/kernels/mlp_training.cuh"
 
 namespace warpfuse::field {
 

@@ -1,0 +1,196 @@
+// Training a segment in one kernel. Besides a Source, as in mlp.cuh, it takes:
+//
+//   Head     prefetch<Tiles>(first)
+//            fetch(given, first)              starts loading what the outputs are compared with
+//            deltas(fragment, accumulator, given, first)
+//            Under a segment that does not end the network, the head is a Source of deltas instead.
+//   Sink     store(fragment, first)           the deltas of the segment's inputs
+//
+// Past the end of the batch, a head's deltas must be zero.
+#pragma once
+
+#include "field/cuda/kernels/mlp.cuh"
+#include "field/cuda/kernels/weight_gradients.cuh"
+
+namespace warpfuse::field {
+
+/// Takes gradients back through the activation whose results are in `panel`.
+template <Activation Kind, int Tiles, int Cols, int PanelCols>
+WARPFUSE_INLINE Fragment<Tiles, Cols> before_activation(const Accumulator<Tiles, Cols>& gradients,
+                                                        SharedMatrix<PanelCols> panel) {
+  Fragment<Tiles, Cols> result;
+  if constexpr (Kind != Activation::kNone) panel.load(result);
+  for_each_pair<Tiles, Cols>([&](int tile, int octet, int half) {
+    const float2 d_y = gradients.pair[tile][octet][half];
+    HalfPair& pair = result.pair[tile][octet][half];
+    if constexpr (Kind == Activation::kNone) {
+      pair = pack(d_y.x, d_y.y);
+    } else if constexpr (Kind == Activation::kReLU) {
+      pair = pack(d_y.x, d_y.y) & positive_mask(pair);
+    } else {
+      const float2 y = unpack(pair);
+      pair = pack(activation_backward<Kind>(y.x, d_y.x), activation_backward<Kind>(y.y, d_y.y));
+    }
+  });
+  return result;
+}
+
+struct TrainingJob {
+  const uint16_t* weights;
+  int n_samples;
+  /// Goes through the batch backwards: the end at which the kernel before stopped is still in L2.
+  bool last_first;
+  /// Receives `scale` times the segment's weight gradients.
+  float* d_weights;
+  float scale;
+};
+
+/// Forward pass, loss and backward pass for one warp of a block that moves through the batch in step.
+///
+/// Going forward, warps work alone, and leave each layer's inputs in a panel of shared memory. Going back, a
+/// layer's deltas overwrite the panel of its outputs, and the block meets twice for each layer:
+///   block_barrier()    the layer above has finished reading that panel;
+///   publish_shared()   every warp's deltas are in, so the weight gradient may read them.
+/// On Hopper the tensor cores stay busy through both: the product that carries the deltas on runs during the
+/// second, and the weight gradient while that product's result is masked and packed.
+template <SegmentShape Shape, int Role, class Source, class Head, class Sink>
+class SegmentTrainer : Segment<Shape> {
+  using Layers = Segment<Shape>;
+  using Layers::kEndsNetwork, Layers::kLayers, Layers::kTiles, Layers::kWarpSamples;
+  template <int Layer>
+  using Inputs = typename Layers::template Inputs<Layer>;
+  using Gradients = WeightGradients<Shape, Role>;
+  static constexpr int kLast = kLayers - 1;
+
+ public:
+  WARPFUSE_INLINE SegmentTrainer(const Source& source, Head& head, const Sink& sink)
+      : source_(source), head_(head), sink_(sink) {}
+
+  WARPFUSE_INLINE void run(const TrainingJob& job) {
+    constexpr int kBlockSamples = Shape.block_samples();
+    const int n_pieces = ceil_div(job.n_samples, kBlockSamples);
+    const auto first_of = [&](int piece) {
+      return (job.last_first && piece < n_pieces ? n_pieces - 1 - piece : piece) * kBlockSamples + first_row_;
+    };
+    load(first_of(blockIdx.x));
+    finish_copy_to_shared();
+    for (int piece = blockIdx.x; piece < n_pieces; piece += gridDim.x) {
+      const int first = first_of(piece), next = first_of(piece + gridDim.x);
+      source_.template prefetch<kTiles>(next);
+      head_.template prefetch<kTiles>(next);
+
+      Inputs<kLayers> deltas = forward(first);
+      backward<kLast>(deltas, first);
+      load(next);  // while the first layer's gradient is being summed
+      gradients_.template finish<0>();
+      block_barrier();
+    }
+    add_to_gradient(gradients_, job.d_weights, job.scale);
+  }
+
+ private:
+  template <int Layer>
+  static WARPFUSE_INLINE SharedMatrix<Shape.cols(Layer)> panel() {
+    constexpr int kOffsetBytes = Shape.panel_offset_bytes(Layer);
+    return {shared_address(dynamic_shared()) + kOffsetBytes};
+  }
+
+  template <int Layer>
+  WARPFUSE_INLINE auto my_rows() const {
+    return panel<Layer>().moved_to(first_row_);
+  }
+
+  WARPFUSE_INLINE void load(int first) {
+    source_.load(inputs_, first);
+    if constexpr (!kEndsNetwork) head_.load(given_deltas_, first);
+  }
+
+  /// Fills the panels, and returns the last layer's deltas.
+  WARPFUSE_INLINE Inputs<kLayers> forward(int first) {
+    const auto keep = [&]<int Layer>(const auto& activations) { my_rows<Layer + 1>().store(activations); };
+    Inputs<kLayers> deltas;
+    if constexpr (Shape.follows_hidden_layer) {
+      my_rows<0>().store(inputs_);
+    } else {
+      my_rows<0>().store_singly(inputs_);
+    }
+    if constexpr (kEndsNetwork) {
+      typename Layers::template Sums<kLast> given;
+      head_.fetch(given, first);
+      Inputs<kLast> hidden = Layers::template forward<kLast>(inputs_, keep);
+      head_.deltas(deltas, Layers::template multiply<kLast>(hidden), given, first);
+      my_rows<kLayers>().store_singly(deltas);
+    } else {
+      // The deltas wait in their panel, which frees their registers for the forward pass.
+      my_rows<kLayers>().store(given_deltas_);
+      Layers::template forward<kLast>(inputs_, keep);
+      __syncwarp();
+      my_rows<kLayers>().load(deltas);
+    }
+    return deltas;
+  }
+
+  /// `deltas` belong to the outputs of `Layer`, and are in their panel.
+  template <int Layer>
+  WARPFUSE_INLINE void backward(Inputs<Layer + 1>& deltas, int first) {
+    if constexpr (Layer > 0) {
+      Inputs<Layer> below = carry_back<Layer>(deltas);
+      gradients_.template finish<Layer>();
+      block_barrier();
+      my_rows<Layer>().store(below);
+      backward<Layer - 1>(below, first);
+    } else if constexpr (Shape.needs_input_deltas) {
+      sink_.store(carry_back<Layer>(deltas), first);
+    } else {
+      start_gradient<Layer>();
+    }
+  }
+
+  template <int Layer>
+  WARPFUSE_INLINE void start_gradient() {
+    publish_shared();
+    gradients_.template start<Layer>(panel<Layer + 1>(), panel<Layer>());
+  }
+
+  /// The deltas of the layer's inputs. Its weight gradient is started behind their product if that runs
+  /// aside, and otherwise before it, when its sums take no registers yet.
+  template <int Layer>
+  WARPFUSE_INLINE Inputs<Layer> carry_back(Inputs<Layer + 1>& deltas) {
+    constexpr Activation kBefore = Shape.activation_before(Layer);
+    constexpr int kCols = Shape.cols(Layer);
+    constexpr int kPart = columns_at_once(kCols);
+    Inputs<Layer> below;
+    if constexpr (!kProductsRunAside) start_gradient<Layer>();
+#pragma unroll
+    for (int first = 0; first < kCols; first += kPart) {
+      Accumulator<kTiles, kPart> sums;
+      start_product<true>(sums, deltas, Layers::template weights<Layer>().from(0, first));
+      if (kProductsRunAside && first == 0) start_gradient<Layer>();
+      finish_product<Gradients::template kBatches<Layer>>(sums, deltas);
+      below.set_columns(first, before_activation<kBefore>(sums, my_rows<Layer>().from(0, first)));
+    }
+    return below;
+  }
+
+  const Source& source_;
+  Head& head_;
+  const Sink& sink_;
+  const int first_row_ = warp_index() * kWarpSamples;
+  Gradients gradients_;
+  Inputs<0> inputs_;
+  Inputs<kLayers> given_deltas_;
+};
+
+template <SegmentShape Shape, class Source, class Head, class Sink>
+WARPFUSE_INLINE void train_segment(const TrainingJob& job, const Source& source, Head& head,
+                                   const Sink& sink) {
+  if constexpr (Shape.training_reads_weights()) {
+    start_copy_to_shared(dynamic_shared(), job.weights, Segment<Shape>::kWeightBytes);
+  }
+  const int role = warp_index() / kTeamWarps % kGradientRoles<Shape>;
+  unrolled<0, kGradientRoles<Shape>>([&]<int Role>() {
+    if (role == Role) SegmentTrainer<Shape, Role, Source, Head, Sink>(source, head, sink).run(job);
+  });
+}
+
+}  // namespace warpfuse::field
