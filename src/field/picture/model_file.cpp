@@ -51,7 +51,7 @@ int number(const io::Safetensors& file, const std::string& key) {
 }
 
 void check_intact(const io::Safetensors& file) {
-  if (const std::string& format = entry(file.metadata, "format"); format != kFormat) {
+  if (const std::string format = entry(file.metadata, "format"); format != kFormat) {
     throw FileError(
         fmt::format("its format is '{}', so it is damaged or not a field saved by warpfuse", format));
   }
@@ -69,7 +69,7 @@ std::optional<PictureFormat> picture_in(const io::Safetensors& file) {
   const PictureFormat picture{number(file, "picture.width"), number(file, "picture.height"),
                               number(file, "picture.channels"), number(file, "picture.bit_depth")};
   check(picture, number(file, "n_inputs"), number(file, "n_outputs"));
-  if (const std::string& transfer = entry(file.metadata, "picture.transfer");
+  if (const std::string transfer = entry(file.metadata, "picture.transfer");
       transfer != transfer_name(picture.bit_depth)) {
     throw FileError(fmt::format("its transfer '{}' needs a newer warpfuse", transfer));
   }
