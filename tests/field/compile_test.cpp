@@ -22,7 +22,7 @@ class CompileTest : public testing::CompilerTest, public ::testing::WithParamInt
     const PassPlan plan(layout, arch_, kind);
     for (const Step& step : plan.fused) add(step.program);
     for (const Step& step : plan.gathered) add(step.program);
-    for (const auto& program : Encoder::programs(layout.encoding, Owner::kModel, arch_, plan.encoder))
+    for (const auto& program : CudaEncoder::programs(layout.encoding, Owner::kModel, arch_, plan.encoder))
       add(program);
   }
 
@@ -73,7 +73,7 @@ TEST_P(CompileTest, AwkwardModelsCompileWithoutWarnings) {
     add(model, kInference);
     add(model, kBackward);
     const EncodingLayout alone(model.config.encoding, model.n_inputs);
-    for (const auto& program : Encoder::programs(alone, Owner::kCaller, arch_, {true, true, true}))
+    for (const auto& program : CudaEncoder::programs(alone, Owner::kCaller, arch_, {true, true, true}))
       add(program);
   }
   for (const auto& [text, cubin] : compile()) {

@@ -23,7 +23,7 @@ void require_vector_aligned(std::string_view name, const float* array) {
   }
 }
 
-Encoder::Encoder(const Device& device, const EncodingLayout& layout, Owner owner)
+CudaEncoder::CudaEncoder(const Device& device, const EncodingLayout& layout, Owner owner)
     : device_(device), layout_(layout), owner_(owner) {
   if (layout.grid() == nullptr) return;
   const Stream stream(device);
@@ -32,8 +32,8 @@ Encoder::Encoder(const Device& device, const EncodingLayout& layout, Owner owner
   slices_ = Buffer<GridSlice>(stream, grid_->slices, "the grid's levels");
 }
 
-std::vector<cuda::Program> Encoder::programs(const EncodingLayout& layout, Owner owner,
-                                             const cuda::Arch& arch, const Needs& needs) {
+std::vector<cuda::Program> CudaEncoder::programs(const EncodingLayout& layout, Owner owner,
+                                                 const cuda::Arch& arch, const Needs& needs) {
   const std::string definitions = encoding_definitions(layout, owner);
   std::vector<cuda::Program> programs;
   const auto add = [&](bool wanted, const char* kernel, const char* file, int shared_bytes = 0) {
@@ -53,7 +53,7 @@ std::vector<cuda::Program> Encoder::programs(const EncodingLayout& layout, Owner
   return programs;
 }
 
-std::vector<cuda::Kernel> Encoder::load(const Needs& needs, std::vector<cuda::Program> alongside) {
+std::vector<cuda::Kernel> CudaEncoder::load(const Needs& needs, std::vector<cuda::Program> alongside) {
   const size_t n_alongside = alongside.size();
   std::vector<cuda::Program> all = std::move(alongside);
   std::ranges::move(programs(layout_, owner_, device_.gpu().arch(), needs), std::back_inserter(all));
@@ -63,14 +63,14 @@ std::vector<cuda::Kernel> Encoder::load(const Needs& needs, std::vector<cuda::Pr
   return kernels;
 }
 
-EncodingArguments Encoder::arguments(const void* table, MatrixView<const float> input) const {
+EncodingArguments CudaEncoder::arguments(const void* table, MatrixView<const float> input) const {
   const auto* identity = std::get_if<IdentityConfig>(&layout_.config);
   const auto [scale, offset] = identity != nullptr ? *identity : IdentityConfig{};
   return {input, table, levels_.data(), scale, offset};
 }
 
-void Encoder::encode(const Stream& stream, const EncodingArguments& encoding,
-                     const FeatureArguments& features) const {
+void CudaEncoder::encode(const Stream& stream, const EncodingArguments& encoding,
+                         const FeatureArguments& features) const {
   const int64_t n_samples = encoding.input.rows();
   if (!grid_) {
     const int64_t blocks = ceil_div<int64_t>(n_samples * layout_.n_features, kElementwiseThreads);
@@ -85,8 +85,8 @@ void Encoder::encode(const Stream& stream, const EncodingArguments& encoding,
   launch_narrow("gather_in_l2", stream, arguments, in_l1);
 }
 
-void Encoder::add_table_gradient(const Stream& stream, const EncodingArguments& encoding,
-                                 const FeatureArguments& d_features, float* d_table, float scale) const {
+void CudaEncoder::add_table_gradient(const Stream& stream, const EncodingArguments& encoding,
+                                     const FeatureArguments& d_features, float* d_table, float scale) const {
   if (!grid_) return;
   const GridArguments arguments{.encoding = encoding,
                                 .features = d_features,
@@ -98,14 +98,14 @@ void Encoder::add_table_gradient(const Stream& stream, const EncodingArguments& 
   launch_narrow("scatter_in_l2", stream, arguments, is_large ? grid_->levels_scattered_in_shared : 0);
 }
 
-void Encoder::input_gradient(const Stream& stream, const EncodingArguments& encoding,
-                             const FeatureArguments& d_features, MatrixView<float> d_input) const {
+void CudaEncoder::input_gradient(const Stream& stream, const EncodingArguments& encoding,
+                                 const FeatureArguments& d_features, MatrixView<float> d_input) const {
   const int64_t blocks = ceil_div<int64_t>(d_input.rows(), kElementwiseThreads);
   kernels_.at("input_gradient").launch(stream, blocks, kElementwiseThreads, encoding, d_features, d_input);
 }
 
-void Encoder::launch_wide(const char* kernel, const Stream& stream, GridArguments arguments, int first_job,
-                          int end_job) const {
+void CudaEncoder::launch_wide(const char* kernel, const Stream& stream, GridArguments arguments,
+                              int first_job, int end_job) const {
   const int jobs = end_job - first_job;
   if (jobs == 0) return;
   arguments.first_job = first_job;
@@ -113,8 +113,8 @@ void Encoder::launch_wide(const char* kernel, const Stream& stream, GridArgument
   kernels_.at(kernel).launch(stream, int64_t{jobs} * arguments.parts, kGridThreads, arguments);
 }
 
-void Encoder::launch_narrow(const char* kernel, const Stream& stream, GridArguments arguments,
-                            int first_level) const {
+void CudaEncoder::launch_narrow(const char* kernel, const Stream& stream, GridArguments arguments,
+                                int first_level) const {
   const int64_t levels = levels_.size() - first_level;
   if (levels == 0) return;
   arguments.first_job = first_level;

@@ -16,7 +16,7 @@ namespace warpfuse::field {
 void require_vector_aligned(std::string_view name, const float* array);
 
 /// An encoding as kernels of its own, apart from any network. A call takes at most kMaxChunk samples.
-class Encoder {
+class CudaEncoder {
  public:
   static constexpr int64_t kMaxChunk = 1 << 20;
 
@@ -27,7 +27,7 @@ class Encoder {
     bool input_gradient = false;
   };
 
-  Encoder(const Device& device, const EncodingLayout& layout, Owner owner);
+  CudaEncoder(const Device& device, const EncodingLayout& layout, Owner owner);
 
   static std::vector<cuda::Program> programs(const EncodingLayout& layout, Owner owner,
                                              const cuda::Arch& arch, const Needs& needs);

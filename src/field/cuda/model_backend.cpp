@@ -163,7 +163,7 @@ class CudaModel final : public ModelBackend {
   const ModelLayout& layout_;
   float* params_;
   Buffer<uint16_t> working_;
-  Encoder encoder_;
+  CudaEncoder encoder_;
   cuda::Kernel refresh_;
   cuda::Kernel adam_;
   std::map<PassKind, Pass> passes_;

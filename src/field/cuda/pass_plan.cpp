@@ -124,7 +124,7 @@ PassPlan::PassPlan(const ModelLayout& layout, const cuda::Arch& arch, const Pass
   chunk_samples = sample_bytes == 0
                       ? kMaxChunkWithoutWorkspace
                       : std::clamp<int64_t>(std::bit_floor<uint64_t>(kWorkspaceBytes / sample_bytes),
-                                            kMinChunk, Encoder::kMaxChunk);
+                                            kMinChunk, CudaEncoder::kMaxChunk);
 }
 
 }  // namespace warpfuse::field

@@ -38,7 +38,7 @@ struct PassPlan {
   std::vector<Step> fused;
   /// The same for a grid whose features are gathered level by level beforehand. Empty for other encodings.
   std::vector<Step> gathered;
-  Encoder::Needs encoder;
+  CudaEncoder::Needs encoder;
 
   /// Each slot holds this many samples, and a larger batch is cut into chunks.
   int64_t chunk_samples = 0;
