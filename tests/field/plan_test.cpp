@@ -78,7 +78,7 @@ RC_GTEST_PROP(Plan, ChunksCoverTheBatch, ()) {
   const int64_t limit = int64_t{1024} << any(0, 20);
   const int64_t n_samples = any(0, 40) * limit + any(1, 5000);
   int64_t done = 0;
-  for_each_chunk(n_samples, limit, [&](const Chunk& chunk) {
+  for_each_chunk(n_samples, limit, [&](const Range& chunk) {
     RC_ASSERT(chunk.first == done);
     RC_ASSERT(chunk.count > 0 && chunk.count <= limit);
     done += chunk.count;

@@ -2,10 +2,10 @@
 // of it at a time through the whole model.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <functional>
 
+#include "field/range.h"
 #include "linalg/cpu/flush_denormals.h"
 #include "linalg/cpu/tile_product.h"
 #include "runtime/cpu.h"
@@ -15,34 +15,10 @@ namespace warpfuse::field {
 inline constexpr int64_t kTileRows = 4 * linalg::kTileRowMultiple;
 inline constexpr int64_t kChunkRows = 688 * kTileRows;  // just over 2^16
 
-/// Consecutive samples, parameters or the like.
-struct Range {
-  int64_t first;
-  int64_t count;
-
-  int64_t end() const { return first + count; }
-  /// Piece `index` when cut into pieces of `size`.
-  Range piece(int64_t index, int64_t size) const {
-    return {first + index * size, std::min(size, count - index * size)};
-  }
-
-  /// Those rows of `matrix`. A view that stands for no matrix stays one.
-  template <class T>
-  MatrixView<T> of(MatrixView<T> matrix) const {
-    return matrix.data != nullptr ? matrix.slice(0, first, count) : matrix;
-  }
-};
-
 inline void copy_matrix(MatrixView<const float> from, MatrixView<float> to) {
   for (int64_t i = 0; i < to.rows(); ++i) {
     for (int64_t j = 0; j < to.cols(); ++j) to(i, j) = from(i, j);
   }
-}
-
-/// Calls `visit(piece)` in order, on this thread.
-template <class Visit>
-void for_pieces(Range whole, int64_t size, const Visit& visit) {
-  for (int64_t index = 0; index * size < whole.count; ++index) visit(whole.piece(index, size));
 }
 
 /// cpu::parallel_for for arithmetic: it allocates nothing, and flushes denormals.

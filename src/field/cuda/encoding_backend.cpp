@@ -15,7 +15,7 @@ class CudaEncoding final : public EncodingBackend {
   void forward(const Stream& stream, const float* params, MatrixView<const float> input,
                MatrixView<float> output) override {
     require_vector_aligned("params", params);
-    for_each_chunk(input.rows(), CudaEncoder::kMaxChunk, [&](const Chunk& chunk) {
+    for_each_chunk(input.rows(), CudaEncoder::kMaxChunk, [&](const Range& chunk) {
       encoder_.encode(stream, encoder_.arguments(params, chunk.of(input)), {.plain = chunk.of(output)});
     });
   }
@@ -28,7 +28,7 @@ class CudaEncoding final : public EncodingBackend {
     const MatrixView<float> gradients{const_cast<float*>(d_output.data),
                                       {d_output.rows(), d_output.cols()},
                                       {d_output.stride[0], d_output.stride[1]}};
-    for_each_chunk(input.rows(), CudaEncoder::kMaxChunk, [&](const Chunk& chunk) {
+    for_each_chunk(input.rows(), CudaEncoder::kMaxChunk, [&](const Range& chunk) {
       const EncodingArguments encoding = encoder_.arguments(params, chunk.of(input));
       const FeatureArguments d_features{.plain = chunk.of(gradients)};
       encoder_.add_table_gradient(stream, encoding, d_features, d_params, 1);

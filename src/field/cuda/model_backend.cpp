@@ -110,7 +110,7 @@ class CudaModel final : public ModelBackend {
     const PassPlan& plan = pass.plan;
     const FeatureArguments features{.stored = pass.features.data()};
     const int64_t fused_limit = kind.is_training ? kMaxSamplesForFusedTraining : kMaxSamplesForFusedInference;
-    for_each_chunk(batch.input.rows(), plan.chunk_samples, [&](const Chunk& chunk) {
+    for_each_chunk(batch.input.rows(), plan.chunk_samples, [&](const Range& chunk) {
       const EncodingArguments encoding =
           encoder_.arguments(working_.data() + layout_.n_matrix_params, chunk.of(batch.input));
       const bool is_fused = plan.gathered.empty() || (!plan.fused.empty() && chunk.count <= fused_limit);
@@ -130,7 +130,7 @@ class CudaModel final : public ModelBackend {
     });
   }
 
-  SegmentArguments arguments(const Pass& pass, const Step& step, const Batch& batch, const Chunk& chunk,
+  SegmentArguments arguments(const Pass& pass, const Step& step, const Batch& batch, const Range& chunk,
                              const EncodingArguments& encoding) const {
     const int64_t words = slot_words(pass.plan);
     const auto slot = [&](int number) {
