@@ -61,6 +61,8 @@ const std::map<std::string, Subject>& subjects() {
       {"tiled3d_f8_48x2",
        {3, 9, {GridConfig{kTiled, kLinear, 5, 8, 19, 5, 1.6F}, {48, 2}, kL2}, {kLarge}, 0.5F}},
       {"hash4d_f4_128x1", {4, 3, {GridConfig{kHash, kSmoothstep, 6, 4, 17, 4, 1.8F}, {128, 1}}, {kLarge}}},
+      {"dense2d_shrinking_16x1",
+       {2, 1, {GridConfig{kDense, kLinear, 4, 2, 19, 300, 0.5F}, {16, 1}, kL2}, {kLarge}}},
       {"hash7d_f2_16x2", {7, 1, {GridConfig{kHash, kLinear, 2, 2, 12, 3, 2.5F}, {16, 2}, kL2}, {kLarge}}},
   };
   return table;

@@ -86,6 +86,13 @@ RC_GTEST_PROP(Plan, ChunksCoverTheBatch, ()) {
   RC_ASSERT(done == n_samples);
 }
 
+TEST(Plan, GathersInSharedMemoryOnlyWhatFitsWhenLevelsShrink) {
+  const EncodingLayout layout(GridConfig{.n_levels = 4, .base_resolution = 300, .per_level_scale = 0.5F}, 2);
+  const GridPlan plan(layout, Owner::kModel, cuda::arch_named("sm_90"));
+  EXPECT_EQ(plan.levels_gathered_in_shared, 0);  // the first takes 360,000 bytes
+  EXPECT_EQ(plan.levels_cached_in_l1, 4);
+}
+
 TEST(Plan, ASmallNetworkIsOneKernelWithNoWorkspace) {
   const NamedModel model = standard_models().front();
   const ModelLayout layout(model.config, model.n_inputs, model.n_outputs);

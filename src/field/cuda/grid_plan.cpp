@@ -15,11 +15,13 @@ constexpr uint32_t kMaxSlices = 8;
 GridPlan::GridPlan(const EncodingLayout& layout, Owner owner, const cuda::Arch& arch) {
   const int64_t per_level = layout.grid()->n_features_per_level;
   const int64_t entry_bytes = per_level * (owner == Owner::kModel ? 2 : 4);
+  bool all_fit = true;
   for (const GridLevel& level : layout.levels) {
     const int64_t bytes = level.n_entries * entry_bytes + kCopySlackBytes;
     if (bytes > 2 * int64_t{arch.shared_bytes_per_block}) break;
     ++levels_cached_in_l1;
-    if (bytes > arch.shared_bytes_per_block) continue;
+    all_fit = all_fit && bytes <= arch.shared_bytes_per_block;
+    if (!all_fit) continue;
     ++levels_gathered_in_shared;
     gather_shared_bytes = std::max(gather_shared_bytes, static_cast<int>(bytes));
   }

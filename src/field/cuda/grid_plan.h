@@ -1,4 +1,5 @@
-// Which levels of a grid are served from shared memory. Levels only grow, so those are always the first few.
+// Which levels of a grid are served from shared memory. Those are always the first few: the ones
+// before the first that is too large.
 #pragma once
 
 #include <cstdint>
