@@ -96,11 +96,27 @@ ConfigReader ConfigReader::section(std::string_view key) {
   static const Json empty = Json::object();
   const Json* found = find(key);
   if (found != nullptr && !found->is_object()) refuse(key, "but must be an object in braces");
-  ConfigReader inner = *this;
-  inner.object_ = {object_, found != nullptr ? found : &empty};
-  inner.prefix_ += fmt::format("{}.", key);
-  inner.known_keys_.clear();
-  return inner;
+  return inner(found != nullptr ? *found : empty, key);
+}
+
+std::vector<ConfigReader> ConfigReader::sections(std::string_view key) {
+  std::vector<ConfigReader> readers;
+  const Json* found = find(key);
+  if (found == nullptr) return readers;
+  if (!found->is_array() || !std::all_of(found->begin(), found->end(), std::mem_fn(&Json::is_object))) {
+    refuse(key, "but must be a list of objects, like [{...}, {...}]");
+  }
+  for (const Json& object : *found)
+    readers.push_back(inner(object, fmt::format("{}[{}]", key, readers.size())));
+  return readers;
+}
+
+ConfigReader ConfigReader::inner(const Json& object, std::string_view path) const {
+  ConfigReader reader = *this;
+  reader.object_ = {object_, &object};
+  reader.prefix_ += fmt::format("{}.", path);
+  reader.known_keys_.clear();
+  return reader;
 }
 
 void ConfigReader::read(std::string_view key, bool& value) {

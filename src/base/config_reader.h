@@ -29,6 +29,8 @@ class ConfigReader {
 
   /// The object under `key`; an empty one if the key is absent.
   ConfigReader section(std::string_view key);
+  /// The objects in the list under `key`; none if the key is absent.
+  std::vector<ConfigReader> sections(std::string_view key);
   bool has(std::string_view key) { return find(key) != nullptr; }
 
   void read(std::string_view key, bool& value);
@@ -53,6 +55,7 @@ class ConfigReader {
 
  private:
   const nlohmann::json* find(std::string_view key);
+  ConfigReader inner(const nlohmann::json& object, std::string_view path) const;
 
   std::shared_ptr<const nlohmann::json> object_;
   std::string prefix_;  // "ORIGIN: PATH."

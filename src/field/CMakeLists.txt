@@ -3,6 +3,8 @@ warpfuse_add_part(
   call_check.cpp
   config.cpp
   encoding.cpp
+  encoding_json.cpp
+  encoding_layout.cpp
   initial_params.cpp
   layout.cpp
   limits.cpp
@@ -39,7 +41,12 @@ warpfuse_embed_kernels(
   src/linalg/cuda/wgmma.cuh
   src/field/formulas/activation.h
   src/field/formulas/adam.h
+  src/field/formulas/dual.h
+  src/field/formulas/elementary.h
   src/field/formulas/grid.h
+  src/field/formulas/reduction.h
+  src/field/formulas/spherical_harmonics.h
+  src/field/formulas/waves.h
   src/field/formulas/identity.h
   src/field/formulas/loss.h
   src/field/formulas/one_blob.h
@@ -61,4 +68,4 @@ warpfuse_embed_kernels(
   src/field/cuda/kernels/weight_gradients.cuh)
 
 # Optimising the JSON library would triple its compile time and buy nothing.
-set_source_files_properties(config.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(config.cpp encoding_json.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -6,10 +6,38 @@
 #include "field/formulas/adam.h"
 #include "field/formulas/loss.h"
 #include "field/layout.h"
+#include "field/range.h"
+#include "warpfuse/field/model.h"
 #include "warpfuse/runtime/stream.h"
 #include "warpfuse/runtime/tensor_view.h"
 
 namespace warpfuse::field {
+
+/// The arrays of a backward pass, as in Model::backward or, if `dd_input` is there, Model::double_backward.
+/// Results that are not wanted are null.
+struct BackwardCall {
+  MatrixView<const float> input;
+  MatrixView<const float> d_output;
+  float* d_params = nullptr;
+  MatrixView<float> d_input;
+  MatrixView<const float> dd_input;
+  MatrixView<float> dd_output;
+
+  bool is_second_order() const { return dd_input.data != nullptr; }
+  BackwardCall rows(Range range) const {
+    return {range.of(input),   range.of(d_output), d_params,
+            range.of(d_input), range.of(dd_input), range.of(dd_output)};
+  }
+};
+
+/// A training batch. `pdf` is null if it is 1 throughout.
+struct Examples {
+  MatrixView<const float> input;
+  MatrixView<const float> target;
+  MatrixView<const float> pdf;
+
+  Examples rows(Range range) const { return {range.of(input), range.of(target), range.of(pdf)}; }
+};
 
 class ModelBackend {
  public:
@@ -17,16 +45,18 @@ class ModelBackend {
 
   /// Rebuilds the back end's working copy after the master parameters were written from outside.
   virtual void params_changed(const Stream& stream) = 0;
+  /// Follows a change in which of the layout's grid levels are off.
+  virtual void levels_changed(const Stream& /*stream*/) {}
+  /// For later calls. A back end with only one method ignores it.
+  virtual void set_method(Method /*method*/) {}
 
   virtual void infer(const Stream& stream, MatrixView<const float> input, MatrixView<float> output) = 0;
 
-  /// As Model::backward.
-  virtual void backward(const Stream& stream, MatrixView<const float> input, MatrixView<const float> d_output,
-                        float* d_params, MatrixView<float> d_input) = 0;
+  virtual void backward(const Stream& stream, const BackwardCall& call) = 0;
 
   /// Adds the batch's mean loss to `record->pending`, and that loss's gradient to `d_params`.
-  virtual void accumulate(const Stream& stream, Loss loss, MatrixView<const float> input,
-                          MatrixView<const float> target, float* d_params, LossRecord* record) = 0;
+  virtual void accumulate(const Stream& stream, Loss loss, const Examples& batch, float* d_params,
+                          LossRecord* record) = 0;
 
   /// Steps the master parameters and the working copy, zeroes the gradient and closes the record's step.
   virtual void update(const Stream& stream, const AdamRules& rules, const AdamState& state,
@@ -37,18 +67,19 @@ class EncodingBackend {
  public:
   virtual ~EncodingBackend() = default;
 
+  virtual void levels_changed(const Stream& /*stream*/) {}
+
   virtual void forward(const Stream& stream, const float* params, MatrixView<const float> input,
                        MatrixView<float> output) = 0;
 
-  /// As Encoding::backward.
-  virtual void backward(const Stream& stream, const float* params, MatrixView<const float> input,
-                        MatrixView<const float> d_output, float* d_params, MatrixView<float> d_input) = 0;
+  virtual void backward(const Stream& stream, const float* params, const BackwardCall& call) = 0;
 };
 
 // `layout` and `params`, the fp32 master parameters in the device's memory, outlive the back end.
 std::unique_ptr<ModelBackend> make_cpu_model(const Device& device, const ModelLayout& layout, float* params);
 std::unique_ptr<ModelBackend> make_cuda_model(const Device& device, const ModelLayout& layout, float* params);
 std::unique_ptr<EncodingBackend> make_cpu_encoding(const Device& device, const EncodingLayout& layout);
-std::unique_ptr<EncodingBackend> make_cuda_encoding(const Device& device, const EncodingLayout& layout);
+std::unique_ptr<EncodingBackend> make_cuda_encoding(const Device& device, const EncodingLayout& layout,
+                                                    bool deterministic);
 
 }  // namespace warpfuse::field

@@ -31,4 +31,18 @@ void CallCheck::params(std::string_view name, std::span<const float> values, int
                                values.size(), n_params));
 }
 
+BackwardCall CallCheck::backward(BackwardCall call, std::span<float> d_params, int n_inputs, int n_outputs,
+                                 int64_t n_params) const {
+  const int64_t rows = call.input.rows();
+  matrix("input", call.input, rows, n_inputs);
+  matrix("d_output", call.d_output, rows, n_outputs);
+  if (call.d_input.data != nullptr) matrix("d_input", call.d_input, rows, n_inputs);
+  if (call.dd_output.data != nullptr) matrix("dd_output", call.dd_output, rows, n_outputs);
+  if (!d_params.empty()) {
+    params("d_params", d_params, n_params);
+    call.d_params = d_params.data();
+  }
+  return call;
+}
+
 }  // namespace warpfuse::field

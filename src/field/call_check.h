@@ -4,8 +4,7 @@
 #include <span>
 #include <string_view>
 
-#include "warpfuse/runtime/stream.h"
-#include "warpfuse/runtime/tensor_view.h"
+#include "field/backend.h"
 
 namespace warpfuse::field {
 
@@ -18,6 +17,9 @@ class CallCheck {
   // These throw ShapeError.
   void matrix(std::string_view name, MatrixView<const float> view, int64_t rows, int64_t cols) const;
   void params(std::string_view name, std::span<const float> values, int64_t n_params) const;
+  /// All of `call` but its `d_params`, which is taken from the span.
+  BackwardCall backward(BackwardCall call, std::span<float> d_params, int n_inputs, int n_outputs,
+                        int64_t n_params) const;
 
  private:
   std::string_view operation_;

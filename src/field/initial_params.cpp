@@ -29,13 +29,23 @@ class Pcg32 {
   uint64_t state_;
 };
 
-/// Each run of four draws goes to places a quarter of the table apart.
-void fill_table(std::span<float> table, Pcg32& random) {
+/// Each run of four draws goes to places a quarter of the table apart. The next table starts as many draws on
+/// as this one has values.
+void fill_table(std::span<float> table, Pcg32& shared) {
+  Pcg32 random = shared;
   const auto quarter = round_up<size_t>(ceil_div<size_t>(table.size(), 4), 128);
   for (size_t draw = 0; draw < 4 * quarter; ++draw) {
     const float value = random.symmetric(1e-4F);
     if (const size_t place = draw / 4 + draw % 4 * quarter; place < table.size()) table[place] = value;
+    if (draw + 1 == table.size()) shared = random;
   }
+}
+
+/// Glorot and Bengio's (2010), or for a network of sines that of SIREN (Sitzmann et al., 2020).
+float weight_bound(const Layer& layer, Activation activation) {
+  const auto cols = static_cast<float>(layer.cols);
+  if (activation != Activation::kSine) return std::sqrt(6 / (cols + static_cast<float>(layer.rows)));
+  return layer.first_param == 0 ? 30 / cols : std::sqrt(6 / cols);
 }
 
 }  // namespace
@@ -47,10 +57,12 @@ std::vector<float> initial_params(const ModelLayout& layout, uint32_t seed) {
 
   std::vector<float> params(layout.n_params());
   for (const Layer& layer : layout.layers) {
-    const float bound = std::sqrt(6 / static_cast<float>(layer.rows + layer.cols));
+    const float bound = weight_bound(layer, layout.network.activation);
     for (int i = 0; i < layer.rows * layer.cols; ++i) params[layer.first_param + i] = random.symmetric(bound);
   }
-  fill_table(std::span(params).subspan(layout.n_matrix_params), random);
+  for (const EncodingPart& part : layout.encoding.parts) {
+    fill_table(std::span(params).subspan(layout.n_network_params + part.first_param, part.n_params), random);
+  }
   return params;
 }
 

@@ -1,46 +1,38 @@
-// Where a config puts each parameter and feature. Making a layout checks the config against every limit.
+// Where a config puts each parameter. Making a layout checks the config against every limit.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
-#include "field/formulas/grid.h"
-#include "warpfuse/field/config.h"
+#include "field/encoding_layout.h"
+#include "warpfuse/field/model.h"
 
 namespace warpfuse::field {
 
-struct EncodingLayout {
-  EncodingLayout(const EncodingConfig& config, int n_inputs);
-
-  /// Null for encodings that have no parameters.
-  const GridConfig* grid() const { return std::get_if<GridConfig>(&config); }
-  /// What fills the columns between n_features and a network's padded input width.
-  float padding() const { return grid() != nullptr ? 0.0F : 1.0F; }
-
-  EncodingConfig config;
-  int n_inputs;
-  int n_features = 0;
-  std::vector<GridLevel> levels;
-  int64_t n_params = 0;
-};
-
-/// One row-major weight matrix. Both sides are padded to multiples of 16.
+/// One row-major weight matrix. The first layer's columns and the last layer's rows are padded to multiples
+/// of 16; the other sides are the network's width, whatever that is.
 struct Layer {
   int rows;  ///< outputs
   int cols;  ///< inputs
   int64_t first_param;
+  int64_t first_bias = 0;  ///< of `rows`, if the network has biases
 };
 
 struct ModelLayout {
   ModelLayout(const Config& config, int n_inputs, int n_outputs);
 
-  int64_t n_params() const { return n_matrix_params + encoding.n_params; }
+  int64_t n_params() const { return n_network_params + encoding.n_params; }
+  std::vector<NamedParams> named_params() const;
 
   EncodingLayout encoding;
   NetworkConfig network;
+  Precision precision;
+  bool deterministic;
   int n_outputs;
   std::vector<Layer> layers;
-  int64_t n_matrix_params = 0;
+  int64_t n_weights = 0;
+  /// The weights and then the biases.
+  int64_t n_network_params = 0;
 };
 
 }  // namespace warpfuse::field

@@ -5,6 +5,8 @@
 #include <bit>
 #include <cmath>
 
+#include "field/formulas/spherical_harmonics.h"
+
 namespace warpfuse::field {
 namespace {
 
@@ -36,30 +38,61 @@ void check_enum(std::string_view name, Enum value, Enum last) {
   check_range(name, static_cast<int>(value), 0, static_cast<int>(last));
 }
 
-void check(const OneBlobConfig& blob) { check_power_of_two("encoding.n_bins", blob.n_bins, kMaxFeatures); }
+/// Checks one encoding, whose keys start with `path`, and all that are nested in it.
+struct EncodingCheck {
+  std::string path;
+  int& n_nested;
 
-void check(const IdentityConfig& identity) {
-  require(std::isfinite(identity.scale), "encoding.scale", identity.scale, "finite");
-  require(std::isfinite(identity.offset), "encoding.offset", identity.offset, "finite");
-}
+  void operator()(const OneBlobConfig& blob) const {
+    check_power_of_two(path + ".n_bins", blob.n_bins, kMaxBins);
+  }
 
-void check(const GridConfig& grid) {
-  check_enum("encoding.type", grid.type, GridType::kTiled);
-  check_enum("encoding.interpolation", grid.interpolation, Interpolation::kSmoothstep);
-  check_power_of_two("encoding.n_features_per_level", grid.n_features_per_level, 8);
-  check_range("encoding.n_levels", grid.n_levels, 1, kMaxGridLevels);
-  check_range("encoding.log2_hashmap_size", grid.log2_hashmap_size, 3, 30);
-  check_range("encoding.base_resolution", grid.base_resolution, 1, 1 << 24);
-  check_positive("encoding.per_level_scale", grid.per_level_scale);
-}
+  void operator()(const IdentityConfig& identity) const {
+    require(std::isfinite(identity.scale), path + ".scale", identity.scale, "finite");
+    require(std::isfinite(identity.offset), path + ".offset", identity.offset, "finite");
+  }
+
+  void operator()(const FrequencyConfig& waves) const {
+    check_range(path + ".n_frequencies", waves.n_frequencies, 1, kMaxFrequencies);
+  }
+
+  void operator()(const TriangleWaveConfig& waves) const { (*this)(FrequencyConfig{waves.n_frequencies}); }
+
+  void operator()(const SphericalHarmonicsConfig& harmonics) const {
+    check_range(path + ".degree", harmonics.degree, 1, kMaxHarmonicsDegree);
+  }
+
+  void operator()(const EmptyConfig& /*empty*/) const {}
+
+  void operator()(const GridConfig& grid) const {
+    check_enum(path + ".type", grid.type, GridType::kTiled);
+    check_enum(path + ".interpolation", grid.interpolation, Interpolation::kSmoothstep);
+    check_power_of_two(path + ".n_features_per_level", grid.n_features_per_level, 8);
+    check_range(path + ".n_levels", grid.n_levels, 1, kMaxGridLevels);
+    check_range(path + ".log2_hashmap_size", grid.log2_hashmap_size, 3, 30);
+    check_range(path + ".base_resolution", grid.base_resolution, 1, 1 << 24);
+    check_positive(path + ".per_level_scale", grid.per_level_scale);
+  }
+
+  void operator()(const CompositeConfig& composite) const {
+    check_enum(path + ".reduction", composite.reduction, Reduction::kProduct);
+    require(!composite.nested.empty(), path + ".nested", "missing or empty", "a list of encodings");
+    for (size_t i = 0; i < composite.nested.size(); ++i) {
+      const NestedEncoding& part = composite.nested[i];
+      const std::string name = fmt::format("{}.nested[{}]", path, i);
+      check_range("the number of nested encodings", ++n_nested, 1, kMaxNestedEncodings);
+      check_range(name + ".n_dims_to_encode", part.n_dims_to_encode.value_or(0), 0, kMaxWidth);
+      check_range(name + ".dims_to_encode_begin", part.dims_to_encode_begin.value_or(0), 0, kMaxWidth);
+      std::visit(EncodingCheck{name, n_nested}, part.encoding);
+    }
+  }
+};
 
 void check(const NetworkConfig& network) {
-  const int width = network.n_neurons;
-  require(width > 0 && width <= kMaxWidth && width % kWidthMultiple == 0, "network.n_neurons", width,
-          fmt::format("a multiple of {0} from {0} to {1}", kWidthMultiple, kMaxWidth));
+  check_range("network.n_neurons", network.n_neurons, 1, kMaxWidth);
   check_range("network.n_hidden_layers", network.n_hidden_layers, 0, kMaxHiddenLayers);
-  check_enum("network.activation", network.activation, Activation::kSigmoid);
-  check_enum("network.output_activation", network.output_activation, Activation::kSigmoid);
+  check_enum("network.activation", network.activation, Activation::kTanh);
+  check_enum("network.output_activation", network.output_activation, Activation::kTanh);
 }
 
 void check(const AdamConfig& adam) {
@@ -82,13 +115,15 @@ void check_range(std::string_view name, int64_t value, int64_t low, int64_t high
 }
 
 void check_limits(const EncodingConfig& config) {
-  std::visit([](const auto& kind) { check(kind); }, config);
+  int n_nested = 0;
+  std::visit(EncodingCheck{"encoding", n_nested}, config);
 }
 
 void check_limits(const Config& config) {
   check_limits(config.encoding);
   check(config.network);
-  check_enum("loss.otype", config.loss, Loss::kRelativeL2);
+  check_enum("loss.otype", config.loss, Loss::kVariance);
+  check_enum("precision", config.precision, Precision::kFp32);
   check(config.optimizer);
 }
 

@@ -7,13 +7,15 @@
 
 namespace warpfuse::field {
 
+/// A network's inputs and outputs are padded to this.
 inline constexpr int kWidthMultiple = 16;
-inline constexpr int kMaxWidth = 128;
+/// For inputs, features, neurons and outputs alike.
+inline constexpr int kMaxWidth = 1 << 16;
 inline constexpr int kMaxHiddenLayers = 1024;
-inline constexpr int kMaxNetworkInputs = 256;
-inline constexpr int kMaxOutputs = 128;
-/// For an encoding on its own.
-inline constexpr int kMaxFeatures = 4096;
+inline constexpr int kMaxBins = 4096;
+inline constexpr int kMaxFrequencies = 64;
+/// In all of an encoding's composites together.
+inline constexpr int kMaxNestedEncodings = 256;
 inline constexpr int kMaxGridLevels = 128;
 inline constexpr int64_t kMaxParams = (int64_t{1} << 31) - 1;
 

@@ -1,5 +1,9 @@
 #include "warpfuse/field/model.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+
 #include "field/backend.h"
 #include "field/call_check.h"
 #include "field/initial_params.h"
@@ -30,6 +34,29 @@ void Model::set_params(const Stream& stream, std::span<const float> params) {
   backend_->params_changed(stream);
 }
 
+std::vector<NamedParams> Model::named_params() const { return layout_->named_params(); }
+
+std::vector<float> Model::params(const Stream& stream, std::string_view name) const {
+  const std::vector<NamedParams> all = named_params();
+  const auto found = std::ranges::find(all, name, &NamedParams::name);
+  if (found == all.end()) {
+    throw ConfigError(fmt::format("the model has no parameters named '{}'; its names run from {} to {}", name,
+                                  all.front().name, all.back().name));
+  }
+  std::vector<float> values(found->rows * found->cols);
+  params_.download(stream, values, found->first);
+  return values;
+}
+
+void Model::set_method(Method method) { backend_->set_method(method); }
+
+void Model::set_max_level(const Stream& stream, float fraction) {
+  const CallCheck check("Model::set_max_level", device_, stream);
+  if (layout_->encoding.set_max_level(fraction)) backend_->levels_changed(stream);
+}
+
+float Model::max_level() const { return layout_->encoding.max_level; }
+
 void Model::infer(const Stream& stream, MatrixView<const float> input, MatrixView<float> output) {
   const CallCheck check("Model::infer", device_, stream);
   check.matrix("input", input, input.rows(), n_inputs());
@@ -40,11 +67,20 @@ void Model::infer(const Stream& stream, MatrixView<const float> input, MatrixVie
 void Model::backward(const Stream& stream, MatrixView<const float> input, MatrixView<const float> d_output,
                      std::span<float> d_params, MatrixView<float> d_input) {
   const CallCheck check("Model::backward", device_, stream);
-  check.matrix("input", input, input.rows(), n_inputs());
-  check.matrix("d_output", d_output, input.rows(), n_outputs());
-  check.params("d_params", d_params, n_params());
-  if (d_input.data != nullptr) check.matrix("d_input", d_input, input.rows(), n_inputs());
-  if (input.rows() > 0) backend_->backward(stream, input, d_output, d_params.data(), d_input);
+  const BackwardCall call = check.backward({.input = input, .d_output = d_output, .d_input = d_input},
+                                           d_params, n_inputs(), n_outputs(), n_params());
+  if (input.rows() > 0) backend_->backward(stream, call);
+}
+
+void Model::double_backward(const Stream& stream, MatrixView<const float> input,
+                            MatrixView<const float> d_output, MatrixView<const float> dd_input,
+                            std::span<float> d_params, MatrixView<float> d_input,
+                            MatrixView<float> dd_output) {
+  const CallCheck check("Model::double_backward", device_, stream);
+  const BackwardCall call = check.backward({input, d_output, nullptr, d_input, dd_input, dd_output}, d_params,
+                                           n_inputs(), n_outputs(), n_params());
+  check.matrix("dd_input", dd_input, input.rows(), n_inputs());
+  if (input.rows() > 0) backend_->backward(stream, call);
 }
 
 }  // namespace warpfuse::field

@@ -25,7 +25,7 @@ AdamRules adam_rules(const AdamConfig& adam) {
   AdamRule encoding = matrices;
   encoding.learning_rate *= adam.non_matrix_learning_rate_factor;
   encoding.l2_reg = adam.non_matrix_l2_reg;
-  encoding.skip_zero_gradient = adam.skip_zero_grad_non_matrix_params;
+  encoding.skip_zero_gradient = adam.skip_zero_grad_non_network_params;
   return {matrices, encoding};
 }
 
@@ -48,18 +48,20 @@ Trainer::Trainer(Model& model)
   stream.synchronize();
 }
 
-void Trainer::step(const Stream& stream, MatrixView<const float> input, MatrixView<const float> target) {
-  accumulate(stream, input, target);
+void Trainer::train_step(const Stream& stream, MatrixView<const float> input, MatrixView<const float> target,
+                         MatrixView<const float> pdf) {
+  accumulate(stream, input, target, pdf);
   if (input.rows() > 0) update(stream);
 }
 
-void Trainer::accumulate(const Stream& stream, MatrixView<const float> input,
-                         MatrixView<const float> target) {
+void Trainer::accumulate(const Stream& stream, MatrixView<const float> input, MatrixView<const float> target,
+                         MatrixView<const float> pdf) {
   const CallCheck check("Trainer", model_->device(), stream);
   check.matrix("input", input, input.rows(), model_->n_inputs());
   check.matrix("target", target, input.rows(), model_->n_outputs());
+  if (pdf.data != nullptr) check.matrix("pdf", pdf, input.rows(), model_->n_outputs());
   if (input.rows() == 0) return;
-  model_->backend_->accumulate(stream, model_->config().loss, input, target, gradient_.data(),
+  model_->backend_->accumulate(stream, model_->config().loss, {input, target, pdf}, gradient_.data(),
                                record_.data());
 }
 

@@ -94,14 +94,17 @@ void RawBuffer::upload(const Stream& stream, std::span<const std::byte> source) 
   stream.synchronize();
 }
 
-void RawBuffer::download(const Stream& stream, std::span<std::byte> destination) const {
-  check_fits(destination.size());
+void RawBuffer::download(const Stream& stream, std::span<std::byte> destination, int64_t offset_bytes) const {
+  if (offset_bytes < 0) throw ShapeError(fmt::format("cannot copy from byte {} of a buffer", offset_bytes));
+  check_fits(offset_bytes + destination.size());
   if (stream.device().is_gpu() && !destination.empty()) {
     const Scope scope(stream.device().gpu());
-    check(driver().download(destination.data(), address_of(data()), destination.size(), stream.native()),
+    check(driver().download(destination.data(), address_of(data()) + offset_bytes, destination.size(),
+                            stream.native()),
           "copying from the GPU");
   } else {
-    std::copy_n(static_cast<const std::byte*>(data()), destination.size(), destination.begin());
+    std::copy_n(static_cast<const std::byte*>(data()) + offset_bytes, destination.size(),
+                destination.begin());
   }
   stream.synchronize();
 }

@@ -171,7 +171,7 @@ RC_GTEST_PROP(ConfigTest, DamagedTextParsesOrIsRefused, (char replacement)) {
 
 RC_GTEST_PROP(LayoutTest, AnyPointReadsEntriesOfItsLevel, (uint32_t x_bits, uint32_t y_bits, uint32_t key)) {
   const float point[] = {std::bit_cast<float>(x_bits), std::bit_cast<float>(~y_bits), fraction()};
-  for (const GridLevel& level : EncodingLayout(any_grid(), 3).levels) {
+  for (const GridLevel& level : EncodingLayout(any_grid(), 3).parts[0].levels) {
     const GridCell<3, Interpolation::kLinear> cell(level, point);
     for (int corner = 0; corner < 8; ++corner) RC_ASSERT(cell.entry(corner) < level.n_entries);
     RC_ASSERT(level.wrap(~key) == ~key % level.n_entries);

@@ -20,7 +20,7 @@ std::vector<Floats> answers(const Config& config, int threads, int64_t rows) {
   const GuardedMatrix d_params(stream, Floats(model.n_params()));
   model.infer(stream, input.view(), output.view());
   model.backward(stream, input.view(), target.view(), d_params.span(), d_input.view());
-  Trainer(model).step(stream, input.view(), target.view());
+  Trainer(model).train_step(stream, input.view(), target.view());
   return {output.download(), d_input.download(), d_params.download(), model.params(stream)};
 }
 

@@ -41,15 +41,15 @@ auto throws(Text... parts) {
 
 // Each new model costs a GPU seconds of compiling, so tests share these where any would do.
 
-inline constexpr Config kHashConfig{
+inline const Config kHashConfig{
     .encoding = GridConfig{.log2_hashmap_size = 15, .per_level_scale = 1.5F},
     .network = {64, 2},
     .optimizer = {.learning_rate = 1e-2F, .beta2 = 0.99F, .epsilon = 1e-15F, .l2_reg = 1e-6F}};
-inline constexpr Config kOneBlobConfig{
+inline const Config kOneBlobConfig{
     .encoding = OneBlobConfig{64}, .network = {64, 5}, .optimizer = {.learning_rate = 1e-2F, .beta2 = 0.99F}};
 
 /// For two inputs and three outputs.
-inline constexpr Config kSmallGridConfig{
+inline const Config kSmallGridConfig{
     .encoding =
         GridConfig{.n_levels = 4, .log2_hashmap_size = 8, .base_resolution = 4, .per_level_scale = 1.9F},
     .network = {16, 2},

@@ -191,7 +191,7 @@ class ModelTest : public NamedTest {
       EXPECT_LE(error(first, int64_t{rows} * cols), limit) << what << ", layer " << layer;
       ++layer;
     }
-    const int64_t table = reference_.n_matrix_params();
+    const int64_t table = reference_.n_network_params();
     EXPECT_LE(error(table, reference_.n_params() - table), limit) << what << ", the grid";
   }
 
@@ -259,7 +259,7 @@ class ModelTest : public NamedTest {
       return std::pair(output.download(), d_input.download());
     };
     const auto before = answers();
-    trainer.step(stream(), input.view(), target.view());
+    trainer.train_step(stream(), input.view(), target.view());
     const auto after = answers();
     model.set_params(stream(), model.params(stream()));
     const auto reloaded = answers();

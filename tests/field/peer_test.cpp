@@ -149,7 +149,7 @@ TEST_P(PeerTrainingTest, Agrees) {
   Model model(device(), config_, n_in_, n_out_);
   const Floats initial = model.params(stream());
   const Floats default_init = stored("default_init");
-  const int64_t table = ModelLayout(config_, n_in_, n_out_).n_matrix_params;
+  const int64_t table = ModelLayout(config_, n_in_, n_out_).n_network_params;
   const int64_t table_size = model.n_params() - table;
   EXPECT_LE(relative_error(initial, default_init), 1e-6);
   EXPECT_LE(relative_error(part(initial, table, table_size), part(default_init, table, table_size)), 1e-6);
@@ -162,7 +162,7 @@ TEST_P(PeerTrainingTest, Agrees) {
   EXPECT_LE(relative_error(trainer.gradient().download(stream()), stored("d_params")), kFp16Limit);
   trainer = Trainer(model);
   for (const float loss : stored("output")) {
-    trainer.step(stream(), input.view(), target.view());
+    trainer.train_step(stream(), input.view(), target.view());
     EXPECT_NEAR(trainer.loss(stream()), loss, loss * kTrainingLossLimit);
   }
 }

@@ -71,7 +71,7 @@ RC_GTEST_PROP(Plan, SlicesTileTheirLevelsWithinSharedMemory, ()) {
     covered[level] += count;
   }
   for (size_t level = 0; level < covered.size(); ++level)
-    RC_ASSERT(covered[level] == layout.levels[level].n_entries);
+    RC_ASSERT(covered[level] == layout.parts[0].levels[level].n_entries);
 }
 
 RC_GTEST_PROP(Plan, ChunksCoverTheBatch, ()) {

@@ -40,7 +40,7 @@ struct Picture {
 struct Learner {
   Learner(const Device& device, const Config& config) : model(device, config, 2, 3) {}
   void step(const Stream& stream, const Picture& picture) {
-    trainer.step(stream, picture.input.view(), picture.target.view());
+    trainer.train_step(stream, picture.input.view(), picture.target.view());
   }
 
   Model model;
@@ -62,7 +62,7 @@ TEST_P(TrainerTest, LearnsAPicture) {
     const auto rows = [&](const GuardedMatrix& all) {
       return all.view().slice(0, step % 20 * int64_t{4096}, 4096);
     };
-    learner.trainer.step(stream(), rows(picture.input), rows(picture.target));
+    learner.trainer.train_step(stream(), rows(picture.input), rows(picture.target));
   }
   EXPECT_LT(learner.trainer.loss(stream()), 0.01);
 
@@ -81,7 +81,7 @@ TEST_P(TrainerTest, AnEmptyBatchChangesNothing) {
   learner.model.backward(stream(), empty.input.view(), empty.target.view(), d_params.span(),
                          empty.input.view());
   learner.step(stream(), empty);
-  learner.trainer.step(stream(), row_major<float>(nullptr, 0, 2), row_major<float>(nullptr, 0, 3));
+  learner.trainer.train_step(stream(), row_major<float>(nullptr, 0, 2), row_major<float>(nullptr, 0, 3));
   EXPECT_EQ(relative_error(learner.model.params(stream()), before), 0);
   EXPECT_EQ(learner.trainer.loss(stream()), 0);
   EXPECT_THAT(d_params.download(), Each(0));
@@ -135,7 +135,7 @@ TEST_P(TrainerTest, AllocatesOnlyInTheFirstCallOfEachKind) {
   const GuardedMatrix output(stream(), kMostRows, 3);
   const GuardedMatrix d_params(stream(), Floats(learner.model.n_params()));
   const auto run = [&](int64_t rows) {
-    learner.trainer.step(stream(), picture.inputs(rows), picture.targets(rows));
+    learner.trainer.train_step(stream(), picture.inputs(rows), picture.targets(rows));
     learner.model.infer(stream(), picture.inputs(rows), output.view().slice(0, 0, rows));
     learner.model.backward(stream(), picture.inputs(rows), picture.targets(rows), d_params.span());
   };
@@ -180,7 +180,7 @@ TEST_P(TrainerTest, ReportsTheFirstStepThatDiverged) {
   const GuardedMatrix spoilt(stream(), colours, 3);
   learner.step(stream(), picture);
   EXPECT_GT(learner.trainer.loss(stream()), 0);
-  learner.trainer.step(stream(), picture.input.view(), spoilt.view());
+  learner.trainer.train_step(stream(), picture.input.view(), spoilt.view());
   learner.step(stream(), picture);
   EXPECT_THAT([&] { learner.trainer.loss(stream()); }, throws<DivergenceError>("step 2", "learning_rate"));
 }
@@ -211,7 +211,7 @@ TEST_P(ModelCallTest, AdamMatchesFloat64) {
                              .beta1 = 0,
                              .beta2 = 0,
                              .non_matrix_l2_reg = 0.1F,
-                             .skip_zero_grad_non_matrix_params = false};
+                             .skip_zero_grad_non_network_params = false};
   for (const AdamConfig& adam : {AdamConfig{}, every_option, no_memory}) {
     Config config = kSmallGridConfig;
     config.optimizer = adam;
@@ -294,7 +294,7 @@ TEST_P(ModelCallTest, RefusesWrongSizes) {
               throws<ShapeError>("d_params has 0", "1904"));
   EXPECT_THAT([&] { model.backward(stream(), input, output, d_params.span(), output); },
               throws<ShapeError>("d_input is 5x3", "5x2"));
-  EXPECT_THAT([&] { learner.trainer.step(stream(), input, input); },
+  EXPECT_THAT([&] { learner.trainer.train_step(stream(), input, input); },
               throws<ShapeError>("target is 5x2", "5x3"));
 }
 

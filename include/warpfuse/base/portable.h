@@ -15,10 +15,12 @@ using uint32_t = unsigned;
 using uint64_t = unsigned long long;
 
 WARPFUSE_INLINE int32_t saturating_int(float x) { return __float2int_rz(x); }
+WARPFUSE_INLINE float float_from_bits(uint32_t bits) { return __uint_as_float(bits); }
 }  // namespace warpfuse
 
 #else
 
+#include <bit>
 #include <cmath>
 #include <cstdint>
 
@@ -27,8 +29,10 @@ WARPFUSE_INLINE int32_t saturating_int(float x) { return __float2int_rz(x); }
 #define WARPFUSE_UNROLL
 
 namespace warpfuse {
-using std::copysign, std::exp, std::expm1, std::fabs, std::floor, std::fma, std::sqrt;
+using std::copysign, std::exp, std::expm1, std::fabs, std::floor, std::fma, std::log, std::sqrt;
 using std::int32_t, std::int64_t, std::uint16_t, std::uint32_t, std::uint64_t;
+
+WARPFUSE_INLINE float float_from_bits(uint32_t bits) { return std::bit_cast<float>(bits); }
 
 /// Truncates as a GPU does: defined for every input, with NaN giving 0.
 template <class T>

@@ -4,45 +4,18 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
-#include <variant>
 
 #include "warpfuse/base/error.h"
-#include "warpfuse/field/kinds.h"
+#include "warpfuse/field/encoding_config.h"
 
 namespace warpfuse::field {
-
-struct IdentityConfig {
-  float scale = 1;
-  float offset = 0;
-
-  bool operator==(const IdentityConfig&) const = default;
-};
-
-struct OneBlobConfig {
-  int n_bins = 16;
-
-  bool operator==(const OneBlobConfig&) const = default;
-};
-
-struct GridConfig {
-  GridType type = GridType::kHash;
-  Interpolation interpolation = Interpolation::kLinear;
-  int n_levels = 16;
-  int n_features_per_level = 2;
-  int log2_hashmap_size = 19;
-  int base_resolution = 16;
-  float per_level_scale = 2;
-
-  bool operator==(const GridConfig&) const = default;
-};
-
-using EncodingConfig = std::variant<OneBlobConfig, IdentityConfig, GridConfig>;
 
 struct NetworkConfig {
   int n_neurons = 128;
   int n_hidden_layers = 5;
   Activation activation = Activation::kReLU;
   Activation output_activation = Activation::kNone;
+  bool bias = false;
 
   bool operator==(const NetworkConfig&) const = default;
 };
@@ -59,7 +32,7 @@ struct AdamConfig {
   float relative_decay = 0;
   float absolute_decay = 0;
   float clipping_magnitude = 0;  ///< Bound on each parameter; 0 means none.
-  bool skip_zero_grad_non_matrix_params = true;
+  bool skip_zero_grad_non_network_params = true;
 
   bool operator==(const AdamConfig&) const = default;
 };
@@ -69,6 +42,9 @@ struct Config {
   NetworkConfig network;
   Loss loss = Loss::kRelativeL2;
   AdamConfig optimizer;
+  Precision precision = Precision::kFp16;
+  /// Makes training on a GPU give the same bits in every run, at some cost in speed.
+  bool deterministic = false;
 
   bool operator==(const Config&) const = default;
 };

@@ -17,7 +17,8 @@ struct EncodingLayout;
 /// Matrices hold one sample a row and have any strides; they and the spans live in the device's memory.
 class Encoding {
  public:
-  Encoding(const Device& device, const EncodingConfig& config, int n_inputs);
+  /// `deterministic` is as in Config.
+  Encoding(const Device& device, const EncodingConfig& config, int n_inputs, bool deterministic = false);
   Encoding(Encoding&&) noexcept;
   Encoding& operator=(Encoding&&) noexcept;
   ~Encoding();
@@ -29,14 +30,18 @@ class Encoding {
   void forward(const Stream& stream, std::span<const float> params, MatrixView<const float> input,
                MatrixView<float> output);
 
-  /// The gradients of sum(output * d_output). Adds to `d_params`, and overwrites `d_input` unless its data is
-  /// null.
+  // These are as in Model.
   void backward(const Stream& stream, std::span<const float> params, MatrixView<const float> input,
                 MatrixView<const float> d_output, std::span<float> d_params, MatrixView<float> d_input = {});
+  void double_backward(const Stream& stream, std::span<const float> params, MatrixView<const float> input,
+                       MatrixView<const float> d_output, MatrixView<const float> dd_input,
+                       std::span<float> d_params, MatrixView<float> d_input = {},
+                       MatrixView<float> dd_output = {});
+  void set_max_level(const Stream& stream, float fraction);
 
  private:
   Device device_;
-  std::unique_ptr<const EncodingLayout> layout_;
+  std::unique_ptr<EncodingLayout> layout_;
   std::unique_ptr<EncodingBackend> backend_;
 };
 

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "warpfuse/field/config.h"
@@ -13,10 +15,27 @@ namespace warpfuse::field {
 class ModelBackend;
 struct ModelLayout;
 
+/// How a GPU takes a batch through the network. The CPU has one method, and ignores this.
+enum class Method {
+  kAuto,    ///< fused wherever that is possible
+  kFused,   ///< many layers in one kernel; a call throws ConfigError if the network is too large, or in fp32
+  kLayered  ///< one matrix product at a time, through memory
+};
+
+/// A run of a model's parameters that is a row-major matrix.
+struct NamedParams {
+  /// "layers.N.weight", [outputs, inputs]; "layers.N.bias", [1, outputs]; or "grids.N.levels.M", [entries,
+  /// features].
+  std::string name;
+  int64_t first;
+  int64_t rows;
+  int64_t cols;
+};
+
 /// An input encoding followed by a multilayer perceptron, with its parameters, on one device.
 ///
 /// Matrices hold one sample a row, have any strides and any number of rows, and live in the device's memory.
-/// Parameters are in tiny-cuda-nn's flat order: the padded weight matrices, then the encoding's table.
+/// Parameters are in tiny-cuda-nn's flat order: the padded weight matrices, any biases, then the grids.
 /// The first call of each kind compiles its kernels and allocates its working memory; later calls do neither,
 /// whatever their batch size. Calls share that memory, so use a model from one thread and stream at a time.
 class Model {
@@ -39,20 +58,38 @@ class Model {
   /// Copies to and from the host.
   std::vector<float> params(const Stream& stream) const { return params_.download(stream); }
   void set_params(const Stream& stream, std::span<const float> params);
+  /// In the order of the parameters.
+  std::vector<NamedParams> named_params() const;
+  /// One of named_params(). Throws ConfigError for any other name.
+  std::vector<float> params(const Stream& stream, std::string_view name) const;
+
+  void set_method(Method method);
+
+  /// For training from coarse to fine: turns off the levels of each grid that lie beyond `fraction` of its
+  /// levels. They give zeros and get no gradient. Waits for the stream if any level changes, and also applies
+  /// to graphs recorded earlier. At first it is 1.
+  void set_max_level(const Stream& stream, float fraction);
+  float max_level() const;
 
   void infer(const Stream& stream, MatrixView<const float> input, MatrixView<float> output);
 
-  /// The gradients of sum(output * d_output). Adds to `d_params`, in device memory, and overwrites `d_input`
-  /// unless its data is null. On a GPU `d_output` passes through fp16, so keep its magnitude near 1.
+  /// The gradients of sum(output * d_output). Adds to `d_params`, in device memory, unless it is empty, and
+  /// overwrites `d_input` unless its data is null. It needs no earlier forward pass, and no loss scale.
   void backward(const Stream& stream, MatrixView<const float> input, MatrixView<const float> d_output,
                 std::span<float> d_params, MatrixView<float> d_input = {});
+
+  /// Second derivatives: the gradients of sum(g * dd_input), where g is the `d_input` that backward() gives.
+  /// Those by the parameters, `input` and `d_output` go to `d_params`, `d_input` and `dd_output`, as there.
+  void double_backward(const Stream& stream, MatrixView<const float> input, MatrixView<const float> d_output,
+                       MatrixView<const float> dd_input, std::span<float> d_params,
+                       MatrixView<float> d_input = {}, MatrixView<float> dd_output = {});
 
  private:
   friend class Trainer;
 
   Device device_;
   Config config_;
-  std::unique_ptr<const ModelLayout> layout_;
+  std::unique_ptr<ModelLayout> layout_;
   Buffer<float> params_;
   std::unique_ptr<ModelBackend> backend_;
 };

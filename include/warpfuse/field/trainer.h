@@ -13,10 +13,13 @@ class Trainer {
   explicit Trainer(Model& model);
 
   /// accumulate(), then update(). An empty batch changes nothing.
-  void step(const Stream& stream, MatrixView<const float> input, MatrixView<const float> target);
+  void train_step(const Stream& stream, MatrixView<const float> input, MatrixView<const float> target,
+                  MatrixView<const float> pdf = {});
 
-  /// Adds the gradient of this batch's mean loss to gradient().
-  void accumulate(const Stream& stream, MatrixView<const float> input, MatrixView<const float> target);
+  /// Adds the gradient of this batch's mean loss to gradient(). `pdf`, of the shape of `target`, divides each
+  /// term of the loss; without it, that is 1.
+  void accumulate(const Stream& stream, MatrixView<const float> input, MatrixView<const float> target,
+                  MatrixView<const float> pdf = {});
   /// Takes one optimizer step along gradient(), and clears it.
   void update(const Stream& stream);
 

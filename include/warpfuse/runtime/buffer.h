@@ -25,7 +25,7 @@ class RawBuffer {
 
   void zero(const Stream& stream);
   void upload(const Stream& stream, std::span<const std::byte> source);
-  void download(const Stream& stream, std::span<std::byte> destination) const;
+  void download(const Stream& stream, std::span<std::byte> destination, int64_t offset_bytes = 0) const;
 
  private:
   void check_fits(size_t bytes) const;
@@ -34,7 +34,7 @@ class RawBuffer {
   int64_t size_bytes_ = 0;
 };
 
-/// An array that owns its memory on one device. Transfers start at its first element, follow the work already
+/// An array that owns its memory on one device. Transfers follow the work already
 /// queued on `stream`, and are complete on return.
 template <class T>
 class Buffer {
@@ -55,8 +55,8 @@ class Buffer {
   /// Queued, unlike the transfers.
   void zero(const Stream& stream) { raw_.zero(stream); }
   void upload(const Stream& stream, std::span<const T> values) { raw_.upload(stream, std::as_bytes(values)); }
-  void download(const Stream& stream, std::span<T> values) const {
-    raw_.download(stream, std::as_writable_bytes(values));
+  void download(const Stream& stream, std::span<T> values, int64_t first = 0) const {
+    raw_.download(stream, std::as_writable_bytes(values), first * static_cast<int64_t>(sizeof(T)));
   }
   std::vector<T> download(const Stream& stream) const {
     std::vector<T> values(size());

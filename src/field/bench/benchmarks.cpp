@@ -61,7 +61,7 @@ void register_benchmarks(measure::Registry& registry, const NamedModel& model) {
     registry.add(at_batch(kCpuLog2Batch, "/cpu"));
 
     // A grid's time goes to memory, so its share of the arithmetic peak would say nothing.
-    if (layout.encoding.grid() != nullptr) continue;
+    if (layout.encoding.n_params > 0) continue;
     registry.add({.name = stem + "/cpu",
                   .unit = measure::kShareOfCpuPeak,
                   .work_per_call = dense_flops(layout, is_training) * (1 << kCpuLog2Batch),

@@ -54,7 +54,12 @@ Float64Encoding::Float64Encoding(const EncodingConfig& config, int n_inputs)
 }
 
 auto Float64Encoding::terms(std::span<const float> x) const -> std::vector<Term> {
-  return std::visit([&](const auto& kind) { return this->terms(kind, x); }, config_);
+  return std::visit(
+      [&](const auto& kind) -> std::vector<Term> {
+        if constexpr (requires { this->terms(kind, x); }) return this->terms(kind, x);
+        return {};
+      },
+      config_);
 }
 
 auto Float64Encoding::terms(const IdentityConfig& identity, std::span<const float> x) const
@@ -143,8 +148,8 @@ Float64Model::Float64Model(const Config& config, int n_inputs, int n_outputs)
   widths.front() = padded(encoding_.n_features());
   widths.back() = padded(n_outputs);
   for (size_t i = 1; i < widths.size(); ++i) {
-    matrices_.push_back({widths[i], widths[i - 1], n_matrix_params_});
-    n_matrix_params_ += int64_t{widths[i]} * widths[i - 1];
+    matrices_.push_back({widths[i], widths[i - 1], n_network_params_});
+    n_network_params_ += int64_t{widths[i]} * widths[i - 1];
   }
 }
 
@@ -153,7 +158,7 @@ Activation Float64Model::activation_of(size_t layer) const {
 }
 
 auto Float64Model::forward(std::span<const float> params, std::span<const float> x) const -> Pass {
-  Pass pass{.output = encoding_.forward(params.subspan(n_matrix_params_), x), .kink_margin = HUGE_VAL};
+  Pass pass{.output = encoding_.forward(params.subspan(n_network_params_), x), .kink_margin = HUGE_VAL};
   pass.output.resize(matrices_[0].cols, std::holds_alternative<GridConfig>(config_.encoding) ? 0 : 1);
   for (size_t layer = 0; layer < matrices_.size(); ++layer) {
     const auto [rows, cols, first] = matrices_[layer];
@@ -191,8 +196,8 @@ Doubles Float64Model::backward(std::span<const float> params, std::span<const fl
     }
     gradient = d_input;
   }
-  return encoding_.backward(params.subspan(n_matrix_params_), x, gradient,
-                            d_params.subspan(n_matrix_params_));
+  return encoding_.backward(params.subspan(n_network_params_), x, gradient,
+                            d_params.subspan(n_network_params_));
 }
 
 double float64_loss_divisor(Loss loss, double prediction) {
@@ -200,7 +205,7 @@ double float64_loss_divisor(Loss loss, double prediction) {
 }
 
 void Float64Adam::step(const AdamConfig& adam, bool in_matrix, double gradient) {
-  if (!in_matrix && gradient == 0 && adam.skip_zero_grad_non_matrix_params) return;
+  if (!in_matrix && gradient == 0 && adam.skip_zero_grad_non_network_params) return;
   gradient += (in_matrix ? adam.l2_reg : adam.non_matrix_l2_reg) * param;
   first_moment = std::lerp(gradient, first_moment, adam.beta1);
   second_moment = std::lerp(gradient * gradient, second_moment, adam.beta2);

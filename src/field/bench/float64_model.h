@@ -70,8 +70,8 @@ class Float64Model {
   Float64Model(const Config& config, int n_inputs, int n_outputs);
 
   const std::vector<Matrix>& matrices() const { return matrices_; }
-  int64_t n_matrix_params() const { return n_matrix_params_; }
-  int64_t n_params() const { return n_matrix_params_ + encoding_.n_params(); }
+  int64_t n_network_params() const { return n_network_params_; }
+  int64_t n_params() const { return n_network_params_ + encoding_.n_params(); }
 
   Pass forward(std::span<const float> params, std::span<const float> x) const;
   /// Adds to `d_params`, and returns the gradient of `x`.
@@ -85,7 +85,7 @@ class Float64Model {
   Float64Encoding encoding_;
   int n_outputs_;
   std::vector<Matrix> matrices_;
-  int64_t n_matrix_params_ = 0;
+  int64_t n_network_params_ = 0;
 };
 
 /// What a loss divides the squared error by.

@@ -123,7 +123,7 @@ class Training final : public FieldWorkload {
         targets_(stream_, waves(), "the benchmark's targets") {}
 
   void run(int64_t call) override {
-    trainer_.step(stream_, batch_of(inputs_, n_inputs_, call), batch_of(targets_, n_outputs_, call));
+    trainer_.train_step(stream_, batch_of(inputs_, n_inputs_, call), batch_of(targets_, n_outputs_, call));
   }
 
   /// Takes two more steps with the same model and batch size, and so the same kernels, from known parameters.
@@ -141,7 +141,7 @@ class Training final : public FieldWorkload {
     RelativeError table_error;
     RelativeError step_error;
     for (int64_t i = 0; i < model_.n_params(); ++i) {
-      const bool in_matrix = i < reference_.n_matrix_params();
+      const bool in_matrix = i < reference_.n_network_params();
       (in_matrix ? matrix_error : table_error).add(first_gradient[i], expected.gradient[i]);
       Float64Adam adam{params_[i]};
       adam.step(model_.config().optimizer, in_matrix, first_gradient[i]);
@@ -158,7 +158,7 @@ class Training final : public FieldWorkload {
                                  {"parameters after Adam", step_error.value(), 1e-6},
                                  {"uncleared gradients", static_cast<double>(uncleared), 0},
                                  {"outputs after Adam", output_error(stepped), tolerance()}};
-    if (model_.n_params() > reference_.n_matrix_params()) {
+    if (model_.n_params() > reference_.n_network_params()) {
       checks.push_back({"grid gradient", table_error.value(), limit});
     }
     return checks;

@@ -26,8 +26,11 @@ class CpuEncoding final : public EncodingBackend {
     });
   }
 
-  void backward(const Stream& /*stream*/, const float* params, MatrixView<const float> input,
-                MatrixView<const float> d_output, float* d_params, MatrixView<float> d_input) override {
+  void backward(const Stream& /*stream*/, const float* params, const BackwardCall& call) override {
+    const auto input = call.input;
+    const auto d_output = call.d_output;
+    float* d_params = call.d_params;
+    const auto d_input = call.d_input;
     if (layout_.n_params == 0 && d_input.data == nullptr) return;
     for_pieces({0, input.rows()}, kChunkRows, [&](Range rows) {
       const EncoderChunk chunk{params, rows.of(input), d_params, rows.of(d_input)};
@@ -54,7 +57,13 @@ class CpuEncoding final : public EncodingBackend {
 }  // namespace
 
 std::unique_ptr<Encoder> make_encoder(const Device& device, const EncodingLayout& layout) {
-  return std::visit([&](const auto& config) { return make_encoder(device, layout, config); }, layout.config);
+  return std::visit(
+      [&](const auto& config) -> std::unique_ptr<Encoder> {
+        if constexpr (requires { make_encoder(device, layout, config); })
+          return make_encoder(device, layout, config);
+        throw ConfigError("this encoding is not supported");
+      },
+      layout.parts[0].config);
 }
 
 std::unique_ptr<EncodingBackend> make_cpu_encoding(const Device& device, const EncodingLayout& layout) {

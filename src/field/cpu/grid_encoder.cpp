@@ -77,10 +77,10 @@ class GridEncoder final : public Encoder {
       std::memcpy(to + i * to_stride, from + i * from_stride, Features * sizeof(float));
   }
 
-  int64_t n_levels() const { return std::ssize(layout_.levels); }
+  int64_t n_levels() const { return std::ssize(layout_.parts[0].levels); }
   MatrixView<float> points() const { return column_major(points_.data(), kChunkRows, layout_.n_inputs); }
   LevelSamples samples(int64_t level, Range rows) const {
-    return {*layout_.grid(), layout_.levels[level], rows.of(points())};
+    return {*layout_.parts[0].grid(), layout_.parts[0].levels[level], rows.of(points())};
   }
   float* features_of(int64_t level, int64_t sample) const {
     return features_.data() + level * kLevelStride + sample * Features;

@@ -46,7 +46,7 @@ class CpuModel final : public ModelBackend {
       inference_tiles_.emplace_back(device_, layout_, MlpTile::Use::kForward);
     }
     for_pieces({0, input.rows()}, kChunkRows, [&](Range rows) {
-      const EncoderChunk chunk{params_ + layout_.n_matrix_params, rows.of(input)};
+      const EncoderChunk chunk{params_ + layout_.n_network_params, rows.of(input)};
       encoder_->begin_chunk(chunk);
       run_pieces(device_.threads(), rows.count, kTileRows, [&](Range tile, int worker) {
         copy_matrix(forward(chunk, tile, inference_tiles_[worker]), tile.of(rows.of(output)));
@@ -54,8 +54,11 @@ class CpuModel final : public ModelBackend {
     });
   }
 
-  void backward(const Stream& stream, MatrixView<const float> input, MatrixView<const float> d_output,
-                float* d_params, MatrixView<float> d_input) override {
+  void backward(const Stream& stream, const BackwardCall& call) override {
+    const auto input = call.input;
+    const auto d_output = call.d_output;
+    float* d_params = call.d_params;
+    const auto d_input = call.d_input;
     differentiate(stream, input, d_params, d_input, [&](int64_t first, MatrixView<float> output) {
       return seed_backward(layout_.network.output_activation, output, [&](int64_t i, int64_t j, float) {
         return LossTerm<float>{0, d_output(first + i, j)};
@@ -63,8 +66,10 @@ class CpuModel final : public ModelBackend {
     });
   }
 
-  void accumulate(const Stream& stream, Loss loss, MatrixView<const float> input,
-                  MatrixView<const float> target, float* d_params, LossRecord* record) override {
+  void accumulate(const Stream& stream, Loss loss, const Examples& batch, float* d_params,
+                  LossRecord* record) override {
+    const auto input = batch.input;
+    const auto target = batch.target;
     const float share = 1 / static_cast<float>(target.rows() * target.cols());
     const double sum =
         differentiate(stream, input, d_params, {}, [&](int64_t first, MatrixView<float> output) {
@@ -86,8 +91,8 @@ class CpuModel final : public ModelBackend {
         adam_step(rule, state, params_, {first + piece.first, piece.count});
       });
     };
-    step(rules.matrices, 0, layout_.n_matrix_params);
-    step(rules.encoding, layout_.n_matrix_params, layout_.encoding.n_params);
+    step(rules.matrices, 0, layout_.n_network_params);
+    step(rules.encoding, layout_.n_network_params, layout_.encoding.n_params);
     mlp_.load_weights(params_);
     record->close_step();
   }
@@ -110,7 +115,7 @@ class CpuModel final : public ModelBackend {
     encoder_->forward(chunk, tile, features(values));
     const auto input = values.input();
     for (int64_t col = layout_.encoding.n_features; col < input.cols(); ++col) {
-      for (int64_t i = 0; i < tile.count; ++i) input(i, col) = layout_.encoding.padding();
+      for (int64_t i = 0; i < tile.count; ++i) input(i, col) = layout_.encoding.paddings[0].value;
     }
     mlp_.forward(values);
     return values.output();
@@ -122,7 +127,7 @@ class CpuModel final : public ModelBackend {
   double differentiate(const Stream& stream, MatrixView<const float> input, float* d_params,
                        MatrixView<float> d_input, const Seed& seed) {
     allocate_shares(stream);
-    const int64_t table = layout_.n_matrix_params;
+    const int64_t table = layout_.n_network_params;
     const bool to_features = layout_.encoding.n_params > 0 || d_input.data != nullptr;
     double loss = 0;
     for_pieces({0, input.rows()}, kChunkRows, [&](Range rows) {
@@ -146,14 +151,14 @@ class CpuModel final : public ModelBackend {
   void allocate_shares(const Stream& stream) {
     while (std::ssize(shares_) < device_.threads()) {
       shares_.push_back({MlpTile(device_, layout_, MlpTile::Use::kForwardAndBackward),
-                         Buffer<float>(device_, layout_.n_matrix_params, "a thread's weight gradients")});
+                         Buffer<float>(device_, layout_.n_network_params, "a thread's weight gradients")});
       shares_.back().d_weights.zero(stream);
     }
   }
 
   /// Moves the shares' gradients to `d_params`, and their loss to the result.
   double collect(std::span<Share> shares, float* d_params) const {
-    run_pieces(device_.threads(), layout_.n_matrix_params, kParamsPerTask, [&](Range piece, int) {
+    run_pieces(device_.threads(), layout_.n_network_params, kParamsPerTask, [&](Range piece, int) {
       for (const Share& share : shares) {
         float* d_weights = share.d_weights.data();
         for (int64_t i = piece.first; i < piece.end(); ++i) d_params[i] += std::exchange(d_weights[i], 0.0F);

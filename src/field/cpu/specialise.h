@@ -11,7 +11,7 @@ auto specialise(Activation kind, const Work& work) {
   switch (kind) {
     case Activation::kReLU: return work.template operator()<Activation::kReLU>();
     case Activation::kSigmoid: return work.template operator()<Activation::kSigmoid>();
-    case Activation::kNone: break;
+    default: break;
   }
   return work.template operator()<Activation::kNone>();
 }
@@ -20,7 +20,7 @@ template <class Work>
 auto specialise(Loss kind, const Work& work) {
   switch (kind) {
     case Loss::kRelativeL2: return work.template operator()<Loss::kRelativeL2>();
-    case Loss::kL2: break;
+    default: break;
   }
   return work.template operator()<Loss::kL2>();
 }

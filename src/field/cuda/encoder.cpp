@@ -25,10 +25,10 @@ void require_vector_aligned(std::string_view name, const float* array) {
 
 CudaEncoder::CudaEncoder(const Device& device, const EncodingLayout& layout, Owner owner)
     : device_(device), layout_(layout), owner_(owner) {
-  if (layout.grid() == nullptr) return;
+  if (layout.parts[0].grid() == nullptr) return;
   const Stream stream(device);
   grid_.emplace(layout, owner, device.gpu().arch());
-  levels_ = Buffer<GridLevel>(stream, layout.levels, "the grid's levels");
+  levels_ = Buffer<GridLevel>(stream, layout.parts[0].levels, "the grid's levels");
   slices_ = Buffer<GridSlice>(stream, grid_->slices, "the grid's levels");
 }
 
@@ -40,7 +40,7 @@ std::vector<cuda::Program> CudaEncoder::programs(const EncodingLayout& layout, O
     if (wanted) programs.push_back(make_program(kernel, file, definitions, shared_bytes));
   };
   add(needs.input_gradient, "input_gradient", "input_gradient.cu");
-  if (layout.grid() == nullptr) {
+  if (layout.parts[0].grid() == nullptr) {
     add(needs.features, "encode", "encode.cu");
   } else {
     const GridPlan plan(layout, owner, arch);
@@ -64,7 +64,7 @@ std::vector<cuda::Kernel> CudaEncoder::load(const Needs& needs, std::vector<cuda
 }
 
 EncodingArguments CudaEncoder::arguments(const void* table, MatrixView<const float> input) const {
-  const auto* identity = std::get_if<IdentityConfig>(&layout_.config);
+  const auto* identity = std::get_if<IdentityConfig>(&layout_.parts[0].config);
   const auto [scale, offset] = identity != nullptr ? *identity : IdentityConfig{};
   return {input, table, levels_.data(), scale, offset};
 }

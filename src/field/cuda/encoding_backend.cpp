@@ -20,8 +20,11 @@ class CudaEncoding final : public EncodingBackend {
     });
   }
 
-  void backward(const Stream& stream, const float* params, MatrixView<const float> input,
-                MatrixView<const float> d_output, float* d_params, MatrixView<float> d_input) override {
+  void backward(const Stream& stream, const float* params, const BackwardCall& call) override {
+    const auto input = call.input;
+    const auto d_output = call.d_output;
+    float* d_params = call.d_params;
+    const auto d_input = call.d_input;
     require_vector_aligned("params", params);
     require_vector_aligned("d_params", d_params);
     // The kernels have one type for features that they write and gradients that they only read.
@@ -42,7 +45,8 @@ class CudaEncoding final : public EncodingBackend {
 
 }  // namespace
 
-std::unique_ptr<EncodingBackend> make_cuda_encoding(const Device& device, const EncodingLayout& layout) {
+std::unique_ptr<EncodingBackend> make_cuda_encoding(const Device& device, const EncodingLayout& layout,
+                                                    bool) {
   return std::make_unique<CudaEncoding>(device, layout);
 }
 

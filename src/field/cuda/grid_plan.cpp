@@ -13,10 +13,10 @@ constexpr uint32_t kMaxSlices = 8;
 }  // namespace
 
 GridPlan::GridPlan(const EncodingLayout& layout, Owner owner, const cuda::Arch& arch) {
-  const int64_t per_level = layout.grid()->n_features_per_level;
+  const int64_t per_level = layout.parts[0].grid()->n_features_per_level;
   const int64_t entry_bytes = per_level * (owner == Owner::kModel ? 2 : 4);
   bool all_fit = true;
-  for (const GridLevel& level : layout.levels) {
+  for (const GridLevel& level : layout.parts[0].levels) {
     const int64_t bytes = level.n_entries * entry_bytes + kCopySlackBytes;
     if (bytes > 2 * int64_t{arch.shared_bytes_per_block}) break;
     ++levels_cached_in_l1;
@@ -30,7 +30,7 @@ GridPlan::GridPlan(const EncodingLayout& layout, Owner owner, const cuda::Arch& 
   if (owner == Owner::kCaller) return;
   const int64_t sum_bytes = per_level * 4;
   const auto capacity = static_cast<uint32_t>((arch.shared_bytes_per_block - kGridScratchBytes) / sum_bytes);
-  for (const GridLevel& level : layout.levels) {
+  for (const GridLevel& level : layout.parts[0].levels) {
     const uint32_t n_slices = ceil_div(level.n_entries, capacity);
     if (n_slices > kMaxSlices) break;
     const uint32_t length = ceil_div(level.n_entries, n_slices);

@@ -52,15 +52,20 @@ class CudaModel final : public ModelBackend {
     run(stream, {}, {.input = input, .output = output});
   }
 
-  void backward(const Stream& stream, MatrixView<const float> input, MatrixView<const float> d_output,
-                float* d_params, MatrixView<float> d_input) override {
+  void backward(const Stream& stream, const BackwardCall& call) override {
+    const auto input = call.input;
+    const auto d_output = call.d_output;
+    float* d_params = call.d_params;
+    const auto d_input = call.d_input;
     require_vector_aligned("d_params", d_params);
     run(stream, {.is_training = true, .input_gradient = d_input.data != nullptr},
         {.input = input, .target = d_output, .d_input = d_input, .d_params = d_params});
   }
 
-  void accumulate(const Stream& stream, Loss loss, MatrixView<const float> input,
-                  MatrixView<const float> target, float* d_params, LossRecord* record) override {
+  void accumulate(const Stream& stream, Loss loss, const Examples& batch, float* d_params,
+                  LossRecord* record) override {
+    const auto input = batch.input;
+    const auto target = batch.target;
     const float scale = 1 / static_cast<float>(target.rows() * target.cols());
     run(stream, {.is_training = true, .loss = loss},
         {.input = input, .target = target, .d_params = d_params, .loss = &record->pending, .scale = scale});
@@ -80,7 +85,7 @@ class CudaModel final : public ModelBackend {
     const Layer& first = layout_.layers.front();
     return {.values = working_.data(),
             .n_params = static_cast<uint32_t>(layout_.n_params()),
-            .n_matrix_params = static_cast<uint32_t>(layout_.n_matrix_params),
+            .n_network_params = static_cast<uint32_t>(layout_.n_network_params),
             .first_matrix_size = static_cast<uint32_t>(first.rows * first.cols),
             .first_matrix_cols = static_cast<uint32_t>(first.cols),
             .other_matrix_cols = static_cast<uint32_t>(layout_.network.n_neurons)};
@@ -112,7 +117,7 @@ class CudaModel final : public ModelBackend {
     const int64_t fused_limit = kind.is_training ? kMaxSamplesForFusedTraining : kMaxSamplesForFusedInference;
     for_each_chunk(batch.input.rows(), plan.chunk_samples, [&](const Range& chunk) {
       const EncodingArguments encoding =
-          encoder_.arguments(working_.data() + layout_.n_matrix_params, chunk.of(batch.input));
+          encoder_.arguments(working_.data() + layout_.n_network_params, chunk.of(batch.input));
       const bool is_fused = plan.gathered.empty() || (!plan.fused.empty() && chunk.count <= fused_limit);
       if (!is_fused) encoder_.encode(stream, encoding, features);
 
@@ -123,7 +128,7 @@ class CudaModel final : public ModelBackend {
       }
 
       if (kind.is_training) {
-        encoder_.add_table_gradient(stream, encoding, features, batch.d_params + layout_.n_matrix_params,
+        encoder_.add_table_gradient(stream, encoding, features, batch.d_params + layout_.n_network_params,
                                     batch.scale);
       }
       if (kind.input_gradient) encoder_.input_gradient(stream, encoding, features, chunk.of(batch.d_input));

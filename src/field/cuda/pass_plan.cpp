@@ -18,7 +18,7 @@ constexpr int kMaxFusedLookups = 32;
 constexpr int kFusedGridRegisters = 56;
 
 bool can_fuse(const EncodingLayout& encoding) {
-  const GridConfig* grid = encoding.grid();
+  const GridConfig* grid = encoding.parts[0].grid();
   if (grid == nullptr) return true;
   const int corners = grid->interpolation == Interpolation::kNearest ? 1 : 1 << encoding.n_inputs;
   return grid->n_features_per_level > 1 && encoding.n_inputs <= 4 &&
@@ -31,7 +31,8 @@ class StepMaker {
       : layout_(layout),
         kind_(kind),
         is_fused_(is_fused),
-        request_{layout, arch, is_fused && layout.encoding.grid() != nullptr ? kFusedGridRegisters : 0} {}
+        request_{layout, arch,
+                 is_fused && layout.encoding.parts[0].grid() != nullptr ? kFusedGridRegisters : 0} {}
 
   std::vector<Step> steps() const { return kind_.is_training ? training() : inference(); }
 
@@ -109,7 +110,7 @@ class StepMaker {
 }  // namespace
 
 PassPlan::PassPlan(const ModelLayout& layout, const cuda::Arch& arch, const PassKind& kind) {
-  const bool is_grid = layout.encoding.grid() != nullptr;
+  const bool is_grid = layout.encoding.parts[0].grid() != nullptr;
   if (can_fuse(layout.encoding)) fused = StepMaker(layout, arch, kind, true).steps();
   if (is_grid) gathered = StepMaker(layout, arch, kind, false).steps();
   encoder = {.features = is_grid,

@@ -23,12 +23,12 @@ cuda::Program make_program(std::string kernel, std::string_view file, std::strin
 }
 
 std::string encoding_type(const EncodingLayout& layout, Owner owner) {
-  if (const GridConfig* grid = layout.grid()) {
+  if (const GridConfig* grid = layout.parts[0].grid()) {
     return fmt::format("GridEncoding<{}, {}, {}, {}, {}>", layout.n_inputs,
                        enum_value("Interpolation", grid->interpolation), grid->n_levels,
                        grid->n_features_per_level, owner == Owner::kModel ? "uint16_t" : "float");
   }
-  if (const auto* one_blob = std::get_if<OneBlobConfig>(&layout.config)) {
+  if (const auto* one_blob = std::get_if<OneBlobConfig>(&layout.parts[0].config)) {
     return fmt::format("OneBlobEncoding<{}, {}>", layout.n_inputs, one_blob->n_bins);
   }
   return fmt::format("IdentityEncoding<{}>", layout.n_inputs);

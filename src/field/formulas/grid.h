@@ -2,7 +2,7 @@
 // point reads on one level, and with what weights. Every input, NaN included, gives entries inside the level.
 #pragma once
 
-#include "warpfuse/base/portable.h"
+#include "field/formulas/dual.h"
 #include "warpfuse/field/kinds.h"
 
 namespace warpfuse::field {
@@ -16,6 +16,7 @@ struct GridLevel {
   uint32_t n_entries;    ///< a power of two if `hashed`
   uint32_t reciprocal;   ///< (2^32 - 1) / n_entries
   bool hashed;
+  bool is_off;  ///< above the maximum level, so that its features and gradients are zero
 
   /// `index % n_entries` without a division: the estimated quotient is at most one too small.
   WARPFUSE_INLINE uint32_t wrap(uint32_t index) const {
@@ -58,9 +59,9 @@ struct GridAxis {
 };
 
 template <Interpolation Kind, class T>
-WARPFUSE_INLINE GridAxis<T> grid_axis(T x, T scale, uint32_t step) {
-  const T position = fma(x, scale, T{0.5});
-  const T origin = floor(position);
+WARPFUSE_INLINE GridAxis<T> grid_axis(T x, float scale, uint32_t step) {
+  const T position = multiply_add(x, scale, 0.5F);
+  const float origin = floor(plain(position));
   const T t = position - origin;
   const uint32_t term = static_cast<uint32_t>(saturating_int(origin)) * step;
   if constexpr (Kind == Interpolation::kNearest) {
@@ -80,7 +81,7 @@ class GridCell {
 
   WARPFUSE_INLINE GridCell(const GridLevel& level, const T (&x)[Dims]) : level_(level) {
     WARPFUSE_UNROLL
-    for (int d = 0; d < Dims; ++d) axes_[d] = grid_axis<Kind>(x[d], T{level.scale}, grid_step(level, d));
+    for (int d = 0; d < Dims; ++d) axes_[d] = grid_axis<Kind>(x[d], level.scale, grid_step(level, d));
   }
 
   /// Counted from the level's first entry.

@@ -5,7 +5,7 @@
 namespace warpfuse::field {
 
 template <class T>
-WARPFUSE_INLINE T identity_feature(T x, T scale, T offset) {
+WARPFUSE_INLINE T identity_feature(T x, float scale, float offset) {
   return x * scale + offset;
 }
 

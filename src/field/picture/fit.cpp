@@ -75,7 +75,7 @@ struct PictureFit::State {
                         .count = batch.points.size(),
                         .points = batch.points.data(),
                         .colours = batch.colours.data()});
-    trainer.step(stream, batch.point_matrix(), batch.colour_matrix());
+    trainer.train_step(stream, batch.point_matrix(), batch.colour_matrix());
     ++progress.steps;
   }
 };

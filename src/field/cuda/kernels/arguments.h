@@ -65,7 +65,7 @@ struct GridArguments {
 struct WorkingCopy {
   uint16_t* values;
   uint32_t n_params;
-  uint32_t n_matrix_params;
+  uint32_t n_network_params;
   uint32_t first_matrix_size;
   uint32_t first_matrix_cols;
   uint32_t other_matrix_cols;

@@ -14,7 +14,7 @@ WARPFUSE_INLINE void store_working(const WorkingCopy& copy, uint32_t index, cons
   const uint32_t first_size = copy.first_matrix_size;
   if (index < first_size) {
     index = core_order_index(index, copy.first_matrix_cols);
-  } else if (index < copy.n_matrix_params) {
+  } else if (index < copy.n_network_params) {
     index = first_size + core_order_index(index - first_size, copy.other_matrix_cols);
   }
   at<N>(copy.values, index).set(params);
@@ -44,7 +44,7 @@ extern "C" __global__ void __launch_bounds__(kElementwiseThreads)
   allow_next_kernel();
   await_earlier_kernels();
   for_my_params(copy.n_params, [&]<int N>(uint32_t index) {
-    const AdamRule& rule = index < copy.n_matrix_params ? rules.matrices : rules.encoding;
+    const AdamRule& rule = index < copy.n_network_params ? rules.matrices : rules.encoding;
     const Packed<float, N> gradient = at<N>(state.gradient, index);
     bool any = false;
 #pragma unroll
