@@ -62,11 +62,11 @@ AdamConfig read_optimizer(ConfigReader reader) {
   AdamConfig adam;
   reader.choose("otype", kOptimizers, 0, kOtherOptimizers);
   for (const auto& [key, member] : kAdamNumbers) reader.read(key, adam.*member);
-  reader.read("skip_zero_grad_non_network_params", adam.skip_zero_grad_non_network_params);
+  reader.read("skip_zero_grad_non_matrix_params", adam.skip_zero_grad_non_matrix_params);
   reader.expect_only("adabound", false);
   reader.expect_only("gradient_clipping_magnitude", 0.0F);
   reader.expect_only("optimize_matrix_params", true);
-  reader.expect_only("optimize_non_network_params", true);
+  reader.expect_only("optimize_non_matrix_params", true);
   reader.finish();
   return adam;
 }
@@ -83,7 +83,7 @@ Json written(const NetworkConfig& network) {
 Json written(const AdamConfig& adam) {
   Json object = {{"otype", "Adam"}};
   for (const auto& [key, member] : kAdamNumbers) object[key] = adam.*member;
-  object["skip_zero_grad_non_network_params"] = adam.skip_zero_grad_non_network_params;
+  object["skip_zero_grad_non_matrix_params"] = adam.skip_zero_grad_non_matrix_params;
   return object;
 }
 

@@ -25,7 +25,7 @@ AdamRules adam_rules(const AdamConfig& adam) {
   AdamRule encoding = matrices;
   encoding.learning_rate *= adam.non_matrix_learning_rate_factor;
   encoding.l2_reg = adam.non_matrix_l2_reg;
-  encoding.skip_zero_gradient = adam.skip_zero_grad_non_network_params;
+  encoding.skip_zero_gradient = adam.skip_zero_grad_non_matrix_params;
   return {matrices, encoding};
 }
 

@@ -211,7 +211,7 @@ TEST_P(ModelCallTest, AdamMatchesFloat64) {
                              .beta1 = 0,
                              .beta2 = 0,
                              .non_matrix_l2_reg = 0.1F,
-                             .skip_zero_grad_non_network_params = false};
+                             .skip_zero_grad_non_matrix_params = false};
   for (const AdamConfig& adam : {AdamConfig{}, every_option, no_memory}) {
     Config config = kSmallGridConfig;
     config.optimizer = adam;

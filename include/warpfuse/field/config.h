@@ -32,7 +32,7 @@ struct AdamConfig {
   float relative_decay = 0;
   float absolute_decay = 0;
   float clipping_magnitude = 0;  ///< Bound on each parameter; 0 means none.
-  bool skip_zero_grad_non_network_params = true;
+  bool skip_zero_grad_non_matrix_params = true;
 
   bool operator==(const AdamConfig&) const = default;
 };

@@ -205,7 +205,7 @@ double float64_loss_divisor(Loss loss, double prediction) {
 }
 
 void Float64Adam::step(const AdamConfig& adam, bool in_matrix, double gradient) {
-  if (!in_matrix && gradient == 0 && adam.skip_zero_grad_non_network_params) return;
+  if (!in_matrix && gradient == 0 && adam.skip_zero_grad_non_matrix_params) return;
   gradient += (in_matrix ? adam.l2_reg : adam.non_matrix_l2_reg) * param;
   first_moment = std::lerp(gradient, first_moment, adam.beta1);
   second_moment = std::lerp(gradient * gradient, second_moment, adam.beta2);
