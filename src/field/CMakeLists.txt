@@ -9,8 +9,11 @@ warpfuse_add_part(
   layout.cpp
   limits.cpp
   model.cpp
+  optimizer_config.cpp
   trainer.cpp
   cpu/adam.cpp
+  cpu/optimizer_backend.cpp
+  cuda/optimizer_backend.cpp
   cpu/encoding_backend.cpp
   cpu/grid_encoder.cpp
   cpu/grid_level.cpp
@@ -61,6 +64,10 @@ warpfuse_embed_kernels(
   src/field/cuda/kernels/mlp.cuh
   src/field/cuda/kernels/mlp_training.cuh
   src/field/cuda/kernels/optimizer.cu
+  src/field/cuda/kernels/param_pass.cuh
+  src/field/cuda/kernels/refresh.cu
+  src/field/cuda/kernels/working_copy.cuh
+  src/field/cuda/kernels/working_copy.h
   src/field/cuda/kernels/segment_shape.h
   src/field/cuda/kernels/stages.cuh
   src/field/cuda/kernels/stored.cuh

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "field/formulas/adam.h"
+#include "field/cuda/kernels/working_copy.h"
 #include "field/formulas/loss.h"
 #include "field/layout.h"
 #include "field/range.h"
@@ -45,6 +45,9 @@ class ModelBackend {
 
   /// Rebuilds the back end's working copy after the master parameters were written from outside.
   virtual void params_changed(const Stream& stream) = 0;
+  /// What an optimizer's kernels write along with the master parameters. If it has no values,
+  /// params_changed() follows each step instead.
+  virtual WorkingCopy working_copy() const { return {}; }
   /// Follows a change in which of the layout's grid levels are off.
   virtual void levels_changed(const Stream& /*stream*/) {}
   /// For later calls. A back end with only one method ignores it.
@@ -57,10 +60,6 @@ class ModelBackend {
   /// Adds the batch's mean loss to `record->pending`, and that loss's gradient to `d_params`.
   virtual void accumulate(const Stream& stream, Loss loss, const Examples& batch, float* d_params,
                           LossRecord* record) = 0;
-
-  /// Steps the master parameters and the working copy, zeroes the gradient and closes the record's step.
-  virtual void update(const Stream& stream, const AdamRules& rules, const AdamState& state,
-                      LossRecord* record) = 0;
 };
 
 class EncodingBackend {

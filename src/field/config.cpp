@@ -95,7 +95,7 @@ Config parse_config(std::string_view json, std::string_view origin, const Warnin
   Config config{.encoding = read_encoding(encoding),
                 .network = read_network(reader.section("network")),
                 .loss = read_loss(reader.section("loss")),
-                .optimizer = read_optimizer(reader.section("optimizer"))};
+                .optimizer = {read_optimizer(reader.section("optimizer"))}};
   read_enum(reader, "precision", config.precision, kPrecisions);
   reader.read("deterministic", config.deterministic);
   encoding.finish();
@@ -114,10 +114,12 @@ Config load_config(const std::filesystem::path& path, const WarningHandler& warn
 
 std::string to_json(const Config& config) {
   check_limits(config);
-  const Json object = {
-      {"encoding", config_json::written(config.encoding)},   {"network", written(config.network)},
-      {"loss", {{"otype", name_of(config.loss, kLosses)}}},  {"optimizer", written(config.optimizer)},
-      {"precision", name_of(config.precision, kPrecisions)}, {"deterministic", config.deterministic}};
+  const Json object = {{"encoding", config_json::written(config.encoding)},
+                       {"network", written(config.network)},
+                       {"loss", {{"otype", name_of(config.loss, kLosses)}}},
+                       {"optimizer", written(std::get<AdamConfig>(config.optimizer.core))},
+                       {"precision", name_of(config.precision, kPrecisions)},
+                       {"deterministic", config.deterministic}};
   return object.dump(2);
 }
 

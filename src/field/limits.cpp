@@ -124,7 +124,7 @@ void check_limits(const Config& config) {
   check(config.network);
   check_enum("loss.otype", config.loss, Loss::kVariance);
   check_enum("precision", config.precision, Precision::kFp32);
-  check(config.optimizer);
+  check(std::get<AdamConfig>(config.optimizer.core));
 }
 
 }  // namespace warpfuse::field

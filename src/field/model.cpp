@@ -64,6 +64,10 @@ void Model::infer(const Stream& stream, MatrixView<const float> input, MatrixVie
   if (input.rows() > 0) backend_->infer(stream, input, output);
 }
 
+void Model::forward(const Stream& stream, MatrixView<const float> input, MatrixView<float> output) {
+  infer(stream, input, output);
+}
+
 void Model::backward(const Stream& stream, MatrixView<const float> input, MatrixView<const float> d_output,
                      std::span<float> d_params, MatrixView<float> d_input) {
   const CallCheck check("Model::backward", device_, stream);

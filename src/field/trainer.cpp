@@ -6,6 +6,7 @@
 
 #include "field/backend.h"
 #include "field/call_check.h"
+#include "field/optimizer_backend.h"
 
 namespace warpfuse::field {
 namespace {
@@ -31,22 +32,36 @@ AdamRules adam_rules(const AdamConfig& adam) {
 
 }  // namespace
 
+class Optimizer {
+ public:
+  std::unique_ptr<OptimizerBackend> backend;
+  Buffer<float> first_moments;
+  Buffer<float> second_moments;
+  Buffer<uint32_t> step_counts;
+};
+
 Trainer::Trainer(Model& model)
     : model_(&model),
-      adam_(model.config().optimizer),
+      learning_rate_(model.config().optimizer.learning_rate()),
+      optimizer_(
+          new Optimizer{(model.device().is_gpu() ? make_cuda_optimizer : make_cpu_optimizer)(model.device()),
+                        {model.device(), model.n_params(), "Adam's first moments"},
+                        {model.device(), model.n_params(), "Adam's second moments"},
+                        {model.device(), model.n_params(), "Adam's step counts"}}),
       gradient_(model.device(), model.n_params(), "the gradient"),
-      first_moments_(model.device(), model.n_params(), "Adam's first moments"),
-      second_moments_(model.device(), model.n_params(), "Adam's second moments"),
-      step_counts_(model.device(), model.n_params(), "Adam's step counts"),
       record_(model.device(), 1, "the loss") {
   const Stream stream(model.device());
   gradient_.zero(stream);
-  first_moments_.zero(stream);
-  second_moments_.zero(stream);
-  step_counts_.zero(stream);
+  optimizer_->first_moments.zero(stream);
+  optimizer_->second_moments.zero(stream);
+  optimizer_->step_counts.zero(stream);
   record_.zero(stream);
   stream.synchronize();
 }
+
+Trainer::Trainer(Trainer&&) noexcept = default;
+Trainer& Trainer::operator=(Trainer&&) noexcept = default;
+Trainer::~Trainer() = default;
 
 void Trainer::train_step(const Stream& stream, MatrixView<const float> input, MatrixView<const float> target,
                          MatrixView<const float> pdf) {
@@ -68,15 +83,19 @@ void Trainer::accumulate(const Stream& stream, MatrixView<const float> input, Ma
 void Trainer::update(const Stream& stream) {
   const CallCheck check("Trainer::update", model_->device(), stream);
   check.params("gradient()", {gradient_.data(), static_cast<size_t>(gradient_.size())}, model_->n_params());
-  const AdamState state{gradient_.data(), first_moments_.data(), second_moments_.data(), step_counts_.data()};
-  model_->backend_->update(stream, adam_rules(adam_), state, record_.data());
+  const AdamState state{gradient_.data(), optimizer_->first_moments.data(), optimizer_->second_moments.data(),
+                        optimizer_->step_counts.data()};
+  AdamConfig adam = std::get<AdamConfig>(model_->config().optimizer.core);
+  adam.learning_rate = learning_rate_;
+  optimizer_->backend->update(stream, *model_->layout_, model_->params_.data(), *model_->backend_,
+                              adam_rules(adam), state, record_.data());
 }
 
 void Trainer::set_learning_rate(float rate) {
   if (!std::isfinite(rate) || rate < 0) {
     throw ConfigError(fmt::format("a learning rate must be finite and at least 0, not {}", rate));
   }
-  adam_.learning_rate = rate;
+  learning_rate_ = rate;
 }
 
 float Trainer::loss(const Stream& stream) const {
@@ -87,7 +106,7 @@ float Trainer::loss(const Stream& stream) const {
     throw DivergenceError(fmt::format(
         "training diverged: the loss at step {} is not finite; lower optimizer.learning_rate (now {}), "
         "and check the inputs and targets for NaN and infinity",
-        record.diverged_at, model_->config().optimizer.learning_rate));
+        record.diverged_at, learning_rate_));
   }
   return record.latest;
 }

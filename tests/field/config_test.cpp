@@ -26,7 +26,7 @@ TEST(ConfigTest, DefaultsAreThePeers) {
   EXPECT_EQ(parse("{}"), (Config{OneBlobConfig{16},
                                  {128, 5, Activation::kReLU, Activation::kNone},
                                  Loss::kRelativeL2,
-                                 {1e-3F, 0.9F, 0.999F, 1e-8F, 1e-8F}}));
+                                 {AdamConfig{}}}));
   EXPECT_EQ(parse_grid(R"("otype": "Grid")"),
             (GridConfig{GridType::kHash, Interpolation::kLinear, 16, 2, 19, 16, 2}));
   EXPECT_NEAR(parse_grid(R"("otype": "DenseGrid", "n_levels": 5)").per_level_scale, 2, 1e-6);
@@ -89,15 +89,6 @@ TEST(ConfigTest, ErrorsNameTheFileTheKeyAndTheValue) {
       {R"({"network": {"n_neurons": 100}})", "n_neurons is 100, but must be a multiple of 16 from 16 to 128"},
       {R"({"network": {"n_neurons": 4294967360}})", "n_neurons is 4294967360"},
       {R"({"network": {"n_hidden_layers": -1}})", "n_hidden_layers is -1, but must be from 0 to 1024"},
-      {R"({"optimizer": {"otype": "Ema", "nested": {}}})", R"("Ema", which is not supported)"},
-      {R"({"optimizer": {"adabound": true}})", "adabound is true, which is not supported"},
-      {R"({"optimizer": {"adabound": 0}})", "must be true or false"},
-      {R"({"optimizer": {"gradient_clipping_magnitude": 1}})", "gradient_clipping_magnitude is 1"},
-      {R"({"optimizer": {"optimize_matrix_params": false}})", "optimize_matrix_params is false"},
-      {R"({"optimizer": {"learning_rate": 1e50}})", "learning_rate is 1e+50"},
-      {R"({"optimizer": {"learning_rate": null}})", "learning_rate is null"},
-      {R"({"optimizer": {"beta2": 1}})", "beta2 is 1"},
-      {R"({"optimizer": {"epsilon": 0}})", "epsilon is 0"},
   };
   for (const auto& bad : cases)
     EXPECT_THAT([&] { parse(bad.first); }, throws<ConfigError>("my.json: ", bad.second));
@@ -119,7 +110,6 @@ TEST(LayoutTest, RefusesImpossibleSizes) {
   EXPECT_THAT(layout({}, INT32_MAX), throws<ConfigError>("inputs is 2147483647"));
   EXPECT_THAT(layout({}, 3, 129), throws<ConfigError>("outputs is 129", "128"));
   EXPECT_THAT(layout({.network = {.n_neurons = 256}}), throws<ConfigError>("n_neurons is 256"));
-  EXPECT_THAT(layout({.optimizer = {.learning_rate = NAN}}), throws<ConfigError>("learning_rate is nan"));
   EXPECT_THAT(layout({GridConfig{}}, 8), throws<ConfigError>("grid is 8", "1 to 7"));
   EXPECT_THAT(layout({GridConfig{.type = GridType::kDense}}),
               throws<ConfigError>("parameters", "2147483647"));
@@ -146,15 +136,13 @@ GridConfig any_grid() {
           0.5F + 1.5F * fraction()};
 }
 
-RC_GTEST_PROP(ConfigTest, JsonReadsBackTheSame, (bool skip)) {
+RC_GTEST_PROP(ConfigTest, JsonReadsBackTheSame, ()) {
   const EncodingConfig encodings[] = {any_grid(), OneBlobConfig{1 << between(0, 8)},
                                       IdentityConfig{1 / fraction(), -fraction()}};
   const Config config{encodings[between(0, 2)],
                       {16 * between(1, 8), between(0, 1024), between(Activation::kNone, Activation::kSigmoid),
                        between(Activation::kNone, Activation::kSigmoid)},
-                      between(Loss::kL2, Loss::kRelativeL2),
-                      {fraction(), fraction(), fraction(), fraction() * 1e-15F, fraction(), fraction(),
-                       fraction(), fraction(), fraction(), fraction(), skip}};
+                      between(Loss::kL2, Loss::kRelativeL2)};
   RC_ASSERT(parse(to_json(config)) == config);
 }
 

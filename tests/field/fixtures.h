@@ -44,9 +44,10 @@ auto throws(Text... parts) {
 inline const Config kHashConfig{
     .encoding = GridConfig{.log2_hashmap_size = 15, .per_level_scale = 1.5F},
     .network = {64, 2},
-    .optimizer = {.learning_rate = 1e-2F, .beta2 = 0.99F, .epsilon = 1e-15F, .l2_reg = 1e-6F}};
-inline const Config kOneBlobConfig{
-    .encoding = OneBlobConfig{64}, .network = {64, 5}, .optimizer = {.learning_rate = 1e-2F, .beta2 = 0.99F}};
+    .optimizer = {AdamConfig{.learning_rate = 1e-2F, .beta2 = 0.99F, .epsilon = 1e-15F, .l2_reg = 1e-6F}}};
+inline const Config kOneBlobConfig{.encoding = OneBlobConfig{64},
+                                   .network = {64, 5},
+                                   .optimizer = {AdamConfig{.learning_rate = 1e-2F, .beta2 = 0.99F}}};
 
 /// For two inputs and three outputs.
 inline const Config kSmallGridConfig{

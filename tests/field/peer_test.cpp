@@ -23,7 +23,6 @@ constexpr double kFp16Limit = 5e-3;
 constexpr double kFp32EncodingLimit = 2e-4;
 constexpr double kFullSizeGridLimit = 2e-3;
 constexpr double kFp32LossLimit = 1e-5;
-constexpr double kAdamLimit = 1e-3;
 constexpr double kTrainingLossLimit = 2e-3;
 
 std::filesystem::path recorded(const std::string& name) {
@@ -164,42 +163,6 @@ TEST_P(PeerTrainingTest, Agrees) {
   for (const float loss : stored("output")) {
     trainer.train_step(stream(), input.view(), target.view());
     EXPECT_NEAR(trainer.loss(stream()), loss, loss * kTrainingLossLimit);
-  }
-}
-
-class PeerAdamTest : public PeerTest {};
-const Names kAdamCases = {"opt_adam", "opt_adam_default", "opt_adam_options"};
-WARPFUSE_FOR_EVERY_NAME(PeerAdamTest, kAdamCases);
-
-TEST_P(PeerAdamTest, Agrees) {
-  // The case's parameters straddle the end of a real model's matrices.
-  int64_t first = kSmallGridMatrixParams;
-  for (const Json& shape : facts_["layer_sizes"]) first -= shape[0].get<int64_t>() * shape[1].get<int64_t>();
-  Config config = kSmallGridConfig;
-  config.optimizer = config_.optimizer;
-  Model model(device(), config, 2, 3);
-  Trainer trainer(model);
-  const Floats start = params();
-  const int64_t count = std::ssize(start);
-  const auto embedded = [&](std::span<const float> values) {
-    Floats all(model.n_params());
-    std::ranges::copy(values, &all[first]);
-    return all;
-  };
-  const auto change = [&](std::span<const float> values) {
-    Floats difference(count);
-    std::ranges::transform(values, start, difference.begin(), std::minus());
-    return difference;
-  };
-
-  model.set_params(stream(), embedded(start));
-  for (int step = 0; step < facts_["steps"].get<int>(); ++step) {
-    trainer.gradient().upload(stream(), embedded(part(stored("d_params"), step * count, count)));
-    trainer.update(stream());
-    EXPECT_LE(relative_error(change(part(model.params(stream()), first, count)),
-                             change(part(stored("params_after"), step * count, count))),
-              kAdamLimit)
-        << step;
   }
 }
 

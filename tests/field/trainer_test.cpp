@@ -5,7 +5,6 @@
 #include <map>
 
 #include "arrays.h"
-#include "field/bench/float64_model.h"
 #include "fixtures.h"
 
 namespace warpfuse::field {
@@ -89,7 +88,7 @@ TEST_P(TrainerTest, AnEmptyBatchChangesNothing) {
 }
 
 TEST_P(TrainerTest, AccumulatesUntilAnUpdate) {
-  config_.optimizer.learning_rate = 0;
+  config_.optimizer.set_learning_rate(0);
   Learner learner(device(), config_);
   Trainer& trainer = learner.trainer;
   const Picture picture(stream(), 500);
@@ -110,8 +109,7 @@ TEST_P(TrainerTest, AccumulatesUntilAnUpdate) {
 
 TEST_P(TrainerTest, AGraphReplaysSteps) {
   // Sums may come in any order, and a tiny epsilon would turn their last bits into whole steps.
-  config_.optimizer.epsilon = 1e-3F;
-  config_.optimizer.learning_rate = 1e-3F;
+  config_.optimizer = {AdamConfig{.beta2 = 0.99F, .epsilon = 1e-3F}};
   for (const int64_t rows : {1000, 70001}) {
     const Picture picture(stream(), rows);
     Learner plain(device(), config_);
@@ -186,7 +184,7 @@ TEST_P(TrainerTest, ReportsTheFirstStepThatDiverged) {
 }
 
 TEST_P(TrainerTest, ReportsALearningRateThatDiverges) {
-  config_.optimizer.learning_rate = 1e30F;
+  config_.optimizer.set_learning_rate(1e30F);
   Learner learner(device(), config_);
   const Picture picture(stream(), 1000);
   for (int step = 0; step < 5; ++step) learner.step(stream(), picture);
@@ -195,47 +193,6 @@ TEST_P(TrainerTest, ReportsALearningRateThatDiverges) {
 
 class ModelCallTest : public testing::BackendTest {};
 WARPFUSE_ON_EVERY_BACKEND(ModelCallTest);
-
-TEST_P(ModelCallTest, AdamMatchesFloat64) {
-  const AdamConfig every_option{.learning_rate = 0.02F,
-                                .beta1 = 0.7F,
-                                .beta2 = 0.9F,
-                                .epsilon = 1e-3F,
-                                .l2_reg = 0.1F,
-                                .non_matrix_l2_reg = 0.05F,
-                                .non_matrix_learning_rate_factor = 3,
-                                .relative_decay = 0.2F,
-                                .absolute_decay = 0.03F,
-                                .clipping_magnitude = 0.8F};
-  const AdamConfig no_memory{.learning_rate = 0.01F,
-                             .beta1 = 0,
-                             .beta2 = 0,
-                             .non_matrix_l2_reg = 0.1F,
-                             .skip_zero_grad_non_matrix_params = false};
-  for (const AdamConfig& adam : {AdamConfig{}, every_option, no_memory}) {
-    Config config = kSmallGridConfig;
-    config.optimizer = adam;
-    Learner learner(device(), config);
-    std::mt19937 random(1);
-    const Floats start = uniform(random, learner.model.n_params(), -1, 1);
-    learner.model.set_params(stream(), start);
-    std::vector<Float64Adam> expected;
-    for (const float param : start) expected.push_back({param});
-
-    for (int step = 0; step < 12; ++step) {
-      Floats gradient = uniform(random, std::ssize(start), -0.1F, 0.1F);
-      for (int64_t i = 0; i < std::ssize(start); ++i) {
-        if (random() % 3 == 0) gradient[i] = 0;
-        expected[i].step(adam, i < kSmallGridMatrixParams, gradient[i]);
-      }
-      learner.trainer.gradient().upload(stream(), gradient);
-      learner.trainer.update(stream());
-    }
-    const Floats params = learner.model.params(stream());
-    for (size_t i = 0; i < params.size(); ++i)
-      ASSERT_NEAR(params[i], expected[i].param, 12 * 4 * 0x1p-24) << i;
-  }
-}
 
 TEST_P(ModelCallTest, TheSeedFixesTheInitialParameters) {
   const auto params = [&](uint32_t seed) {

@@ -110,7 +110,7 @@ TEST_P(FitTest, CoolingDownScalesTheLastSteps) {
     const float initial = fit.model().params(stream())[0];
     fit.train(1);
     const float stepped = fit.model().params(stream())[0];
-    EXPECT_NEAR(std::abs(stepped - initial), config_.optimizer.learning_rate, 1e-5);
+    EXPECT_NEAR(std::abs(stepped - initial), config_.optimizer.learning_rate(), 1e-5);
     fit.train(1);
     return fit.model().params(stream())[0] - stepped;
   };
@@ -125,7 +125,7 @@ TEST_P(FitTest, StopsWhenTold) {
 }
 
 TEST_P(FitTest, ReportsDivergenceInTrainingAndAfterTheLastStep) {
-  config_.optimizer.learning_rate = 1e30F;
+  config_.optimizer.set_learning_rate(1e30F);
   PictureFit fit = start(waves<uint8_t>(40, 24, 1));
   fit.train(1);
   EXPECT_THROW(fit.psnr(), DivergenceError);

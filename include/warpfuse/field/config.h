@@ -7,6 +7,7 @@
 
 #include "warpfuse/base/error.h"
 #include "warpfuse/field/encoding_config.h"
+#include "warpfuse/field/optimizer_config.h"
 
 namespace warpfuse::field {
 
@@ -20,28 +21,11 @@ struct NetworkConfig {
   bool operator==(const NetworkConfig&) const = default;
 };
 
-/// "Matrix" parameters are the network's weights; the others are the encoding's.
-struct AdamConfig {
-  float learning_rate = 1e-3F;
-  float beta1 = 0.9F;
-  float beta2 = 0.999F;
-  float epsilon = 1e-8F;
-  float l2_reg = 1e-8F;
-  float non_matrix_l2_reg = 0;
-  float non_matrix_learning_rate_factor = 1;
-  float relative_decay = 0;
-  float absolute_decay = 0;
-  float clipping_magnitude = 0;  ///< Bound on each parameter; 0 means none.
-  bool skip_zero_grad_non_matrix_params = true;
-
-  bool operator==(const AdamConfig&) const = default;
-};
-
 struct Config {
   EncodingConfig encoding;
   NetworkConfig network;
   Loss loss = Loss::kRelativeL2;
-  AdamConfig optimizer;
+  OptimizerConfig optimizer;
   Precision precision = Precision::kFp16;
   /// Makes training on a GPU give the same bits in every run, at some cost in speed.
   bool deterministic = false;

@@ -57,7 +57,22 @@ class Model {
 
   /// Copies to and from the host.
   std::vector<float> params(const Stream& stream) const { return params_.download(stream); }
+  /// Sets the inference parameters too.
   void set_params(const Stream& stream, std::span<const float> params);
+  /// What infer() uses: params(), unless the config's optimizer keeps an average of them.
+  std::vector<float> inference_params(const Stream& stream) const;
+  /// Throws ConfigError unless the config's optimizer keeps an average.
+  void set_inference_params(const Stream& stream, std::span<const float> params);
+  bool has_inference_params() const { return inference_backend_ != nullptr; }
+
+  /// The parameters themselves, in the device's memory, where they stay for the model's life. After writing
+  /// to them call params_changed(), which does not wait and leaves an optimizer's average as it is.
+  std::span<float> device_params() { return {params_.data(), static_cast<size_t>(params_.size())}; }
+  void params_changed(const Stream& stream);
+
+  /// The same model on another device, or on this one. `stream` is one of this model's device.
+  Model copy_to(const Stream& stream, const Device& device) const;
+
   /// In the order of the parameters.
   std::vector<NamedParams> named_params() const;
   /// One of named_params(). Throws ConfigError for any other name.
@@ -71,7 +86,10 @@ class Model {
   void set_max_level(const Stream& stream, float fraction);
   float max_level() const;
 
+  /// Evaluates with inference_params().
   void infer(const Stream& stream, MatrixView<const float> input, MatrixView<float> output);
+  /// Evaluates with params(), which makes it the partner of backward().
+  void forward(const Stream& stream, MatrixView<const float> input, MatrixView<float> output);
 
   /// The gradients of sum(output * d_output). Adds to `d_params`, in device memory, unless it is empty, and
   /// overwrites `d_input` unless its data is null. It needs no earlier forward pass, and no loss scale.
@@ -92,6 +110,9 @@ class Model {
   std::unique_ptr<ModelLayout> layout_;
   Buffer<float> params_;
   std::unique_ptr<ModelBackend> backend_;
+  // Empty unless the optimizer averages.
+  Buffer<float> inference_params_;
+  std::unique_ptr<ModelBackend> inference_backend_;
 };
 
 }  // namespace warpfuse::field

@@ -1,4 +1,4 @@
-// Models as safetensors files that hold their own config. docs/pictures.md gives the format.
+// Models as safetensors files that hold their own config. docs/model-files.md gives the format.
 #pragma once
 
 #include <filesystem>
@@ -6,6 +6,7 @@
 
 #include "warpfuse/field/model.h"
 #include "warpfuse/field/picture.h"
+#include "warpfuse/field/trainer.h"
 
 namespace warpfuse::field {
 
@@ -13,11 +14,14 @@ struct SavedModel {
   Model model;
   /// Set if the model was fitted to a picture.
   std::optional<PictureFormat> picture;
+  /// Set if the model was saved with its trainer. To resume, give it to Trainer::set_state.
+  std::optional<TrainerState> trainer = {};
 };
 
 /// Writes the whole file or nothing. Throws FileError, or DivergenceError if a parameter is not finite.
+/// With the model's `trainer`, training can resume from the file exactly.
 void save_model(const Stream& stream, const std::filesystem::path& path, const Model& model,
-                const std::optional<PictureFormat>& picture = {});
+                const std::optional<PictureFormat>& picture = {}, const Trainer* trainer = nullptr);
 
 /// Puts the model on the stream's device. Throws FileError if the file is damaged anywhere.
 SavedModel load_model(const Stream& stream, const std::filesystem::path& path);

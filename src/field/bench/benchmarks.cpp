@@ -35,10 +35,10 @@ std::vector<NamedModel> standard_models() {
   const AdamConfig grid_adam{.learning_rate = 1e-2F, .beta2 = 0.99F, .epsilon = 1e-15F, .l2_reg = 1e-6F};
   const GridConfig image_grid{.log2_hashmap_size = 15, .per_level_scale = 1.5F};
   const GridConfig nerf_grid{.log2_hashmap_size = 19, .per_level_scale = 1.4473F};
-  return {{"oneblob64", {OneBlobConfig{64}, {64, 5}, Loss::kRelativeL2, blob_adam}, 2, 3},
-          {"oneblob128", {OneBlobConfig{64}, {128, 5}, Loss::kRelativeL2, blob_adam}, 2, 3},
-          {"hash", {image_grid, {64, 2}, Loss::kRelativeL2, grid_adam}, 2, 3},
-          {"nerf", {nerf_grid, {64, 2}, Loss::kRelativeL2, grid_adam}, 3, 4}};
+  return {{"oneblob64", {OneBlobConfig{64}, {64, 5}, Loss::kRelativeL2, {blob_adam}}, 2, 3},
+          {"oneblob128", {OneBlobConfig{64}, {128, 5}, Loss::kRelativeL2, {blob_adam}}, 2, 3},
+          {"hash", {image_grid, {64, 2}, Loss::kRelativeL2, {grid_adam}}, 2, 3},
+          {"nerf", {nerf_grid, {64, 2}, Loss::kRelativeL2, {grid_adam}}, 3, 4}};
 }
 
 void register_benchmarks(measure::Registry& registry, const NamedModel& model) {

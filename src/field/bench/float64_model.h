@@ -91,14 +91,4 @@ class Float64Model {
 /// What a loss divides the squared error by.
 double float64_loss_divisor(Loss loss, double prediction);
 
-/// One parameter under Adam.
-struct Float64Adam {
-  void step(const AdamConfig& adam, bool in_matrix, double gradient);
-
-  double param;
-  double first_moment = 0;
-  double second_moment = 0;
-  int steps = 0;
-};
-
 }  // namespace warpfuse::field

@@ -5,6 +5,7 @@
 #include <map>
 #include <random>
 
+#include "field/bench/float64_adam.h"
 #include "field/bench/float64_model.h"
 #include "warpfuse/field/trainer.h"
 
@@ -137,6 +138,7 @@ class Training final : public FieldWorkload {
     const Floats second_gradient = step_on_known_batch();
     const Floats stepped = model_.params(stream_);
 
+    const auto& adam_config = std::get<AdamConfig>(model_.config().optimizer.core);
     RelativeError matrix_error;
     RelativeError table_error;
     RelativeError step_error;
@@ -144,8 +146,8 @@ class Training final : public FieldWorkload {
       const bool in_matrix = i < reference_.n_network_params();
       (in_matrix ? matrix_error : table_error).add(first_gradient[i], expected.gradient[i]);
       Float64Adam adam{params_[i]};
-      adam.step(model_.config().optimizer, in_matrix, first_gradient[i]);
-      adam.step(model_.config().optimizer, in_matrix, second_gradient[i]);
+      adam.step(adam_config, in_matrix, first_gradient[i]);
+      adam.step(adam_config, in_matrix, second_gradient[i]);
       step_error.add(stepped[i], adam.param);
     }
     const Floats left_over = trainer_.gradient().download(stream_);

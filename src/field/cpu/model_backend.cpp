@@ -2,7 +2,6 @@
 #include <utility>
 
 #include "field/backend.h"
-#include "field/cpu/adam.h"
 #include "field/cpu/encoder.h"
 #include "field/cpu/mlp.h"
 #include "field/cpu/specialise.h"
@@ -82,19 +81,6 @@ class CpuModel final : public ModelBackend {
           });
         });
     record->pending += static_cast<float>(sum * share);
-  }
-
-  void update(const Stream& /*stream*/, const AdamRules& rules, const AdamState& state,
-              LossRecord* record) override {
-    const auto step = [&](const AdamRule& rule, int64_t first, int64_t count) {
-      run_pieces(device_.threads(), count, kParamsPerTask, [&](Range piece, int) {
-        adam_step(rule, state, params_, {first + piece.first, piece.count});
-      });
-    };
-    step(rules.matrices, 0, layout_.n_network_params);
-    step(rules.encoding, layout_.n_network_params, layout_.encoding.n_params);
-    mlp_.load_weights(params_);
-    record->close_step();
   }
 
  private:

@@ -41,11 +41,11 @@ class CudaModel final : public ModelBackend {
         params_(params),
         working_(device, layout.n_params() + kWorkingCopySlack, "the model's fp16 parameters"),
         encoder_(device, layout.encoding, Owner::kModel),
-        refresh_(device.gpu().load(make_program("refresh_working_copy", "optimizer.cu", ""))),
-        adam_(device.gpu().load(make_program("adam", "optimizer.cu", ""))) {}
+        refresh_(device.gpu().load(make_program("refresh_working_copy", "refresh.cu", ""))) {}
 
   void params_changed(const Stream& stream) override {
-    refresh_.launch(stream, param_blocks(), kElementwiseThreads, params_, working_copy());
+    refresh_.launch(stream, ceil_div(layout_.n_params(), kParamsPerBlock), kParamThreads, params_,
+                    working_copy());
   }
 
   void infer(const Stream& stream, MatrixView<const float> input, MatrixView<float> output) override {
@@ -71,17 +71,7 @@ class CudaModel final : public ModelBackend {
         {.input = input, .target = target, .d_params = d_params, .loss = &record->pending, .scale = scale});
   }
 
-  void update(const Stream& stream, const AdamRules& rules, const AdamState& state,
-              LossRecord* record) override {
-    adam_.launch(stream, param_blocks(), kElementwiseThreads, params_, working_copy(), rules, state, record);
-  }
-
- private:
-  int64_t param_blocks() const {
-    return ceil_div(layout_.n_params(), int64_t{kElementwiseThreads} * kParamsPerThread);
-  }
-
-  WorkingCopy working_copy() const {
+  WorkingCopy working_copy() const override {
     const Layer& first = layout_.layers.front();
     return {.values = working_.data(),
             .n_params = static_cast<uint32_t>(layout_.n_params()),
@@ -91,6 +81,7 @@ class CudaModel final : public ModelBackend {
             .other_matrix_cols = static_cast<uint32_t>(layout_.network.n_neurons)};
   }
 
+ private:
   int64_t slot_words(const PassPlan& plan) const {
     return plan.chunk_samples * layout_.network.n_neurons / 2;
   }
@@ -170,7 +161,6 @@ class CudaModel final : public ModelBackend {
   Buffer<uint16_t> working_;
   CudaEncoder encoder_;
   cuda::Kernel refresh_;
-  cuda::Kernel adam_;
   std::map<PassKind, Pass> passes_;
 };
 

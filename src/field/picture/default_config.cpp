@@ -19,10 +19,11 @@ Config default_picture_config(int64_t width, int64_t height) {
   const auto entries = static_cast<uint64_t>(width * height / kPixelsPerEntry);
   grid.log2_hashmap_size = std::clamp(static_cast<int>(std::bit_width(entries)), 12, 19);
 
-  return {.encoding = grid,
-          .network = {.n_neurons = 64, .n_hidden_layers = 2},
-          .loss = Loss::kRelativeL2,
-          .optimizer = {.learning_rate = 1e-2F, .beta2 = 0.99F, .epsilon = 1e-15F, .l2_reg = 1e-6F}};
+  return {
+      .encoding = grid,
+      .network = {.n_neurons = 64, .n_hidden_layers = 2},
+      .loss = Loss::kRelativeL2,
+      .optimizer = {AdamConfig{.learning_rate = 1e-2F, .beta2 = 0.99F, .epsilon = 1e-15F, .l2_reg = 1e-6F}}};
 }
 
 }  // namespace warpfuse::field

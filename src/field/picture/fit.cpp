@@ -60,7 +60,7 @@ struct PictureFit::State {
   int64_t cooling_end = 0;
 
   float learning_rate() const {
-    const float full = model.config().optimizer.learning_rate;
+    const float full = model.config().optimizer.learning_rate();
     const int64_t steps_left = std::max<int64_t>(cooling_end - progress.steps, 1);
     return steps_left >= cooling_steps
                ? full
@@ -141,7 +141,7 @@ double PictureFit::psnr(const PixelProgress& progress) {
   if (!(squared_error <= kRunawayFactor * kRunawayFactor * (squared_picture + values))) {
     throw DivergenceError(fmt::format(
         "training diverged: the model misses the picture by {:.2g}; lower optimizer.learning_rate (now {})",
-        std::sqrt(squared_error / values), model().config().optimizer.learning_rate));
+        std::sqrt(squared_error / values), model().config().optimizer.learning_rate()));
   }
   return -10 * std::log10(squared_error / values);
 }

@@ -96,7 +96,7 @@ SavedModel model_in(const Stream& stream, const io::Safetensors& file) {
 }  // namespace
 
 void save_model(const Stream& stream, const std::filesystem::path& path, const Model& model,
-                const std::optional<PictureFormat>& picture) {
+                const std::optional<PictureFormat>& picture, const Trainer* /*trainer*/) {
   const std::vector<float> params = model.params(stream);
   if (!std::ranges::all_of(params, [](float value) { return std::isfinite(value); })) {
     throw DivergenceError(

@@ -61,17 +61,6 @@ struct GridArguments {
   float scale;
 };
 
-/// Where the fp16 working copy keeps each parameter: matrices in the order of a SharedMatrix, then the table.
-struct WorkingCopy {
-  uint16_t* values;
-  uint32_t n_params;
-  uint32_t n_network_params;
-  uint32_t first_matrix_size;
-  uint32_t first_matrix_cols;
-  uint32_t other_matrix_cols;
-};
-
 inline constexpr int kElementwiseThreads = 128;
-inline constexpr int kParamsPerThread = 4;
 
 }  // namespace warpfuse::field

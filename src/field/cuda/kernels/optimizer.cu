@@ -1,44 +1,11 @@
 // Passes over all parameters, kParamsPerThread at a time. They serve every model, so nothing is generated.
+#include "field/cuda/kernels/working_copy.cuh"
 #include "field/formulas/adam.h"
+#include "field/formulas/loss.h"
 
 namespace warpfuse::field {
 
-template <int N, class T>
-WARPFUSE_INLINE Packed<T, N>& at(T* array, uint32_t index) {
-  return *reinterpret_cast<Packed<T, N>*>(array + index);
-}
-
-/// Every matrix after the first has the same columns, so together they are one tall matrix.
-template <int N>
-WARPFUSE_INLINE void store_working(const WorkingCopy& copy, uint32_t index, const float (&params)[N]) {
-  const uint32_t first_size = copy.first_matrix_size;
-  if (index < first_size) {
-    index = core_order_index(index, copy.first_matrix_cols);
-  } else if (index < copy.n_network_params) {
-    index = first_size + core_order_index(index - first_size, copy.other_matrix_cols);
-  }
-  at<N>(copy.values, index).set(params);
-}
-
-/// Calls `body.template operator()<N>(index)` for the thread's parameters: all at once, or singly at the very
-/// end.
-template <class Body>
-WARPFUSE_INLINE void for_my_params(uint32_t n_params, Body&& body) {
-  const uint32_t first = (blockIdx.x * kElementwiseThreads + threadIdx.x) * kParamsPerThread;
-  if (first + kParamsPerThread <= n_params) return body.template operator()<kParamsPerThread>(first);
-#pragma unroll 1
-  for (uint32_t index = first; index < n_params; ++index) body.template operator()<1>(index);
-}
-
-extern "C" __global__ void __launch_bounds__(kElementwiseThreads)
-    refresh_working_copy(float* params, const WorkingCopy copy) {
-  allow_next_kernel();
-  await_earlier_kernels();
-  for_my_params(copy.n_params,
-                [&]<int N>(uint32_t index) { store_working(copy, index, at<N>(params, index).value); });
-}
-
-extern "C" __global__ void __launch_bounds__(kElementwiseThreads)
+extern "C" __global__ void __launch_bounds__(kParamThreads)
     adam(float* params, const WorkingCopy copy, const __grid_constant__ AdamRules rules,
          const AdamState state, LossRecord* record) {
   allow_next_kernel();

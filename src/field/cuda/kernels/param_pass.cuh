@@ -1,0 +1,27 @@
+// Passes over parameters, kParamsPerThread at a time.
+#pragma once
+
+#include "field/cuda/kernels/working_copy.h"
+#include "linalg/cuda/half.cuh"
+#include "linalg/cuda/ptx.cuh"
+
+namespace warpfuse::field {
+
+using namespace linalg;
+
+template <int N, class T>
+WARPFUSE_INLINE Packed<T, N>& at(T* array, uint32_t index) {
+  return *reinterpret_cast<Packed<T, N>*>(array + index);
+}
+
+/// Calls `body.template operator()<N>(index)` for the thread's parameters: all at once, or singly at the very
+/// end.
+template <class Body>
+WARPFUSE_INLINE void for_my_params(uint32_t n_params, Body&& body) {
+  const uint32_t first = (blockIdx.x * kParamThreads + threadIdx.x) * kParamsPerThread;
+  if (first + kParamsPerThread <= n_params) return body.template operator()<kParamsPerThread>(first);
+#pragma unroll 1
+  for (uint32_t index = first; index < n_params; ++index) body.template operator()<1>(index);
+}
+
+}  // namespace warpfuse::field
