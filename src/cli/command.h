@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
@@ -31,11 +32,14 @@ struct UsageError : Error {
 
 inline constexpr bool kRequired = true;
 
+/// The words that an option takes, and what each does.
+using Choice = std::map<std::string, std::function<void()>>;
+
 struct Option {
   /// "-o,--output", or a bare word such as "IMAGE" for a positional argument.
   std::string names;
   std::variant<bool*, int64_t*, std::optional<int64_t>*, double*, std::string*, std::filesystem::path*,
-               std::vector<std::string>*>
+               std::vector<std::string>*, Choice>
       target;
   std::string help;
   bool required = false;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "cli/command.h"
+#include "cli/method_option.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
 #include "warpfuse/field/model_file.h"
@@ -16,6 +16,7 @@ struct RenderFlags {
   std::filesystem::path output;
   std::optional<int64_t> width;
   std::optional<int64_t> height;
+  field::Method method = field::Method::kAuto;
 };
 
 /// A side that is not given keeps the source's aspect.
@@ -41,6 +42,7 @@ Results render_model(const RenderFlags& flags, const CommonOptions& common) {
                     flags.model.string()));
   }
 
+  model.set_method(flags.method);
   field::PictureFormat format = resized(*source, flags);
   format.bit_depth = to_exr ? 32 : source->bit_depth == 16 ? 16 : 8;
   const io::Image image = [&, &model = model] {
@@ -75,7 +77,8 @@ Command field_render_command() {
                       {.names = "--height",
                        .target = &flags->height,
                        .help = "In pixels; alone, it keeps the aspect",
-                       .at_most = INT32_MAX}},
+                       .at_most = INT32_MAX},
+                      method_option(&flags->method)},
           .run = [flags](const CommonOptions& common) { return render_model(*flags, common); }};
 }
 

@@ -37,13 +37,27 @@ CLI::Option* add_integer(CLI::App& app, const std::string& names, T& target, con
   return app.add_option_function<std::string>(names, parse, help)->type_name("N");
 }
 
+CLI::Option* add_choice(CLI::App& app, const Option& option, const Choice& choice) {
+  std::string words;
+  for (const auto& [word, action] : choice) words += (words.empty() ? "" : "|") + word;
+  const auto parse = [=](const std::string& text) {
+    if (!choice.contains(text)) {
+      throw CLI::ValidationError(option.names, fmt::format("expected {}, not '{}'", words, text));
+    }
+    choice.at(text)();
+  };
+  return app.add_option_function<std::string>(option.names, parse, option.help)->type_name(words);
+}
+
 void add_option(CLI::App& app, const Option& option) {
-  const auto add = [&]<class T>(T* target) {
-    if constexpr (std::is_same_v<T, bool>) {
+  const auto add = [&]<class T>(const T& target) {
+    if constexpr (std::is_same_v<T, Choice>) {
+      return add_choice(app, option, target);
+    } else if constexpr (std::is_same_v<T, bool*>) {
       return app.add_flag(option.names, *target, option.help);
-    } else if constexpr (std::is_same_v<T, int64_t> || std::is_same_v<T, std::optional<int64_t>>) {
+    } else if constexpr (std::is_same_v<T, int64_t*> || std::is_same_v<T, std::optional<int64_t>*>) {
       return add_integer(app, option.names, *target, option.help, option.at_least, option.at_most);
-    } else if constexpr (std::is_same_v<T, std::filesystem::path>) {
+    } else if constexpr (std::is_same_v<T, std::filesystem::path*>) {
       return app.add_option(option.names, *target, option.help)->type_name("FILE");
     } else {
       return app.add_option(option.names, *target, option.help);
