@@ -67,15 +67,23 @@ inline int64_t array_bytes(std::span<const int64_t> shape, int64_t element_bytes
   return total;
 }
 
-template <class Decode>
-auto decode_file(const std::filesystem::path& path, int64_t max_bytes, Decode decode) {
-  const std::string bytes = read_file(path, max_bytes);
+/// Calls `read`, and adds the file's name to its errors.
+template <class Read>
+auto naming_file(const std::filesystem::path& path, Read read) {
   try {
-    if (bytes.empty()) throw FileError("the file is empty");
-    return decode(bytes);
+    return read();
   } catch (const Error& error) {
     throw FileError(fmt::format("cannot read '{}': {}", path.string(), error.what()));
   }
+}
+
+template <class Decode>
+auto decode_file(const std::filesystem::path& path, int64_t max_bytes, Decode decode) {
+  const std::string bytes = read_file(path, max_bytes);
+  return naming_file(path, [&] {
+    if (bytes.empty()) throw FileError("the file is empty");
+    return decode(bytes);
+  });
 }
 
 }  // namespace warpfuse::io

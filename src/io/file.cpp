@@ -29,8 +29,10 @@ File open_file(const fs::path& path, const char* mode) {
   return file;
 }
 
-void write_all(const File& file, std::string_view bytes) {
-  if (!bytes.empty() && std::fwrite(bytes.data(), bytes.size(), 1, file.get()) != 1) throw_errno();
+void write_all(const File& file, std::initializer_list<std::string_view> pieces) {
+  for (const std::string_view bytes : pieces) {
+    if (!bytes.empty() && std::fwrite(bytes.data(), bytes.size(), 1, file.get()) != 1) throw_errno();
+  }
   if (std::fflush(file.get()) != 0) throw_errno();
 }
 
@@ -46,10 +48,10 @@ class Draft {
   Draft& operator=(const Draft&) = delete;
   ~Draft() { static_cast<void>(std::remove(path_.c_str())); }
 
-  void publish(std::string_view bytes) {
+  void publish(std::initializer_list<std::string_view> pieces) {
     const fs::file_status replaced = fs::status(destination_);
     if (fs::exists(replaced)) fs::permissions(path_, replaced.permissions());
-    write_all(file_, bytes);
+    write_all(file_, pieces);
     // Without this a power cut could leave the new name on an empty file.
     if (fsync(fileno(file_.get())) != 0) throw_errno();
     file_.reset();
@@ -108,9 +110,11 @@ std::string read_file(const fs::path& path, int64_t max_bytes) try {
   throw FileError(fmt::format("cannot read '{}': {}", path.string(), error.code().message()));
 }
 
-void write_file(const fs::path& path, std::string_view bytes) {
+void write_file(const fs::path& path, std::string_view bytes) { write_pieces(path, {bytes}); }
+
+void write_pieces(const fs::path& path, std::initializer_list<std::string_view> pieces) {
   with_destination(path, [&](bool is_stream) {
-    is_stream ? write_all(open_file(path, "wb"), bytes) : Draft(path).publish(bytes);
+    is_stream ? write_all(open_file(path, "wb"), pieces) : Draft(path).publish(pieces);
   });
 }
 

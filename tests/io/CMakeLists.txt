@@ -1,4 +1,4 @@
 warpfuse_add_tests(
   io
-  SOURCES array_test.cpp exr_test.cpp file_test.cpp image_test.cpp jpeg_test.cpp png_test.cpp stb_formats_test.cpp
+  SOURCES exr_test.cpp file_test.cpp image_test.cpp jpeg_test.cpp npy_test.cpp png_test.cpp safetensors_test.cpp stb_formats_test.cpp
   LINK warpfuse::io JPEG::JPEG OpenEXR::OpenEXR PkgConfig::stb PNG::PNG)

@@ -4,49 +4,15 @@
 
 #include "io/bytes.h"
 #include "io/fixture.h"
-#include "warpfuse/io/npy.h"
 #include "warpfuse/io/safetensors.h"
 
 namespace warpfuse::io {
 namespace {
 
-using ::testing::ElementsAre;
-
 template <class Length>
 std::string with_length(const std::string& text) {
   const auto length = static_cast<Length>(text.size());
   return std::string(bytes_of(std::span(&length, 1))) + text;
-}
-
-std::string npy(std::string_view shape, std::string_view type = "<f4", std::string_view fortran = "False") {
-  const std::string header =
-      fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': {}, }}  \n", type, fortran, shape);
-  return std::string("\x93NUMPY\1\0", 8) + with_length<uint16_t>(header) +
-         StoredTensor::from_floats({{1, 2, 3, 4}}).bytes;
-}
-
-class NpyTest : public IoTest {
- protected:
-  auto reading(const std::string& bytes) const {
-    return [this, bytes] { read_npy(file(bytes)); };
-  }
-};
-
-TEST_F(NpyTest, ReadsEveryRank) {
-  EXPECT_THAT(read_npy(file(npy("(2, 2)"))).shape, ElementsAre(2, 2));
-  EXPECT_THAT(read_npy(file(npy("(4,)"))).values, ElementsAre(1, 2, 3, 4));
-  EXPECT_THAT(read_npy(file(npy("()"))).values, ElementsAre(1));
-  EXPECT_THAT(read_npy(file(npy("(0, 3)"))).values, ElementsAre());
-}
-
-TEST_F(NpyTest, NamesWhatItCannotRead) {
-  EXPECT_THAT(reading(npy("(2,)", "<f8")), refused("<f8", "astype"));
-  EXPECT_THAT(reading(npy("(2, 2)", "<f4", "True")), refused("Fortran"));
-  EXPECT_THAT(reading(npy("(4000000000, 4000000000)")), refused("impossible"));
-  EXPECT_THAT(reading(npy("(two,)")), refused("damaged"));
-  const std::string whole = npy("(4,)");
-  for (size_t size = 0; size < whole.size(); ++size)
-    EXPECT_THAT(reading(whole.substr(0, size)), refused(name_));
 }
 
 class SafetensorsTest : public IoTest {

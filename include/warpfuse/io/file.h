@@ -17,6 +17,8 @@ std::string read_file(const std::filesystem::path& path, int64_t max_bytes);
 /// A replaced file keeps its permissions and the symbolic links to it. Pipes and devices are written in
 /// place.
 void write_file(const std::filesystem::path& path, std::string_view bytes);
+/// The same for the pieces one after another, which spares a copy of large ones.
+void write_pieces(const std::filesystem::path& path, std::initializer_list<std::string_view> pieces);
 
 /// Throws unless write_file could write `path` now. Changes nothing.
 void check_writable(const std::filesystem::path& path);
