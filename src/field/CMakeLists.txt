@@ -12,19 +12,22 @@ warpfuse_add_part(
   optimizer_config.cpp
   trainer.cpp
   cpu/adam.cpp
-  cpu/optimizer_backend.cpp
-  cuda/optimizer_backend.cpp
+  cpu/columns.cpp
+  cpu/elementwise.cpp
+  cpu/encoder.cpp
   cpu/encoding_backend.cpp
+  cpu/fixed_encodings.cpp
+  cpu/gradient_sums.cpp
   cpu/grid_encoder.cpp
   cpu/grid_level.cpp
-  cpu/identity_encoder.cpp
   cpu/mlp.cpp
   cpu/model_backend.cpp
-  cpu/one_blob_encoder.cpp
+  cpu/optimizer_backend.cpp
   cuda/encoder.cpp
   cuda/encoding_backend.cpp
   cuda/grid_plan.cpp
   cuda/model_backend.cpp
+  cuda/optimizer_backend.cpp
   cuda/pass_plan.cpp
   cuda/programs.cpp
   cuda/segment_plan.cpp)

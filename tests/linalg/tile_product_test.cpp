@@ -37,11 +37,12 @@ void expect_exact(int64_t m, int64_t n, int64_t k, TileEpilogue epilogue, std::m
   const auto inside = [&](std::vector<float>& all) {
     return row_major(&all[stride], m, stride).slice(1, 1, n);
   };
+  const std::vector<float> bias = whole_numbers(random() % 2 == 0 ? m : 0, random);
 
-  multiply_tile(a, b, inside(actual), epilogue);
+  multiply_tile(a, b, inside(actual), epilogue, bias.empty() ? nullptr : bias.data());
   for (int64_t i = 0; i < m; ++i) {
     for (int64_t j = 0; j < n; ++j) {
-      float product = 0;
+      float product = bias.empty() ? 0 : bias[i];
       for (int64_t p = 0; p < k; ++p) product += a(i, p) * b(p, j);
       inside(expected)(i, j) = landed(epilogue, product, inside(expected)(i, j));
     }

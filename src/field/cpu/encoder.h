@@ -1,43 +1,55 @@
 #pragma once
 
-#include <memory>
+#include <vector>
 
-#include "field/cpu/tiling.h"
-#include "field/layout.h"
-#include "warpfuse/runtime/device.h"
+#include "field/backend.h"
+#include "field/cpu/grid_encoder.h"
 
 namespace warpfuse::field {
 
-/// The arguments of one chunk. Gradients that are not wanted are null.
-struct EncoderChunk {
-  const float* params;
-  MatrixView<const float> input;
-  float* d_params = nullptr;
-  MatrixView<float> d_input = {};
-};
-
 /// An encoding as a stage of the CPU's pipeline. Tiles count from the chunk's first sample, and different
-/// ones may be worked on at the same time. Their features have contiguous rows and no padding.
+/// workers may be at different ones at the same time.
 class Encoder {
  public:
-  virtual ~Encoder() = default;
+  /// `layout` outlives it.
+  Encoder(const Device& device, const EncodingLayout& layout);
 
-  /// Comes before the chunk's tiles, and may use all threads.
-  virtual void begin_chunk(const EncoderChunk& /*chunk*/) {}
-  virtual void forward(const EncoderChunk& chunk, Range tile, MatrixView<float> features) const = 0;
-  /// Called only if the chunk wants a gradient that the encoding has.
-  virtual void backward(const EncoderChunk& chunk, Range tile, MatrixView<const float> d_features) = 0;
-  /// Completes the gradients after backward() has seen every tile, and may use all threads.
-  virtual void end_backward(const EncoderChunk& /*chunk*/) {}
+  /// The most that a chunk may have, whatever the number of threads.
+  int64_t chunk_rows() const { return chunk_rows_; }
+
+  /// Comes before the chunk's tiles, and uses all threads. `params` and the call's `d_params` are the
+  /// encoding's own. Without `will_forward`, tiles must go straight to backward().
+  void begin_chunk(const float* params, const BackwardCall& chunk, bool will_forward = true);
+  /// Whether the chunk asks for anything that backward() gives.
+  bool wants_gradient() const { return chunk_.d_params != nullptr || chunk_.d_input.data != nullptr; }
+
+  /// Where a worker's features lie, with their padding.
+  Columns features(int worker) const { return rooms_[worker].work.slice(0, layout_.n_cols); }
+  void forward(Range tile, int worker) const;
+  /// Once features() holds their gradient. Products need forward() before that.
+  void backward(Range tile, int worker) const;
+
+  /// Completes the parameters' gradient after backward() has seen every tile, and uses all threads.
+  void end_chunk() const;
+
+ private:
+  struct Room {
+    ColumnBuffer buffer;
+    Columns work;  // the layout's matrix
+    Columns input;
+    Columns d_input;
+  };
+
+  void load_input(Range tile, const Room& room) const;
+
+  const EncodingLayout& layout_;
+  int64_t chunk_rows_;
+  std::vector<GridEncoder> grids_;
+  std::vector<const EncodingPart*> fixed_parts_;
+  std::vector<Room> rooms_;
+  const float* params_ = nullptr;
+  BackwardCall chunk_;
+  bool will_forward_ = true;
 };
-
-// `layout` outlives the encoder.
-std::unique_ptr<Encoder> make_encoder(const Device& device, const EncodingLayout& layout);
-std::unique_ptr<Encoder> make_encoder(const Device& device, const EncodingLayout& layout,
-                                      const IdentityConfig& config);
-std::unique_ptr<Encoder> make_encoder(const Device& device, const EncodingLayout& layout,
-                                      const OneBlobConfig& config);
-std::unique_ptr<Encoder> make_encoder(const Device& device, const EncodingLayout& layout,
-                                      const GridConfig& config);
 
 }  // namespace warpfuse::field

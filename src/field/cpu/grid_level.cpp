@@ -1,6 +1,9 @@
 #include "field/cpu/grid_level.h"
 
-#include <span>
+#include <bit>
+#include <cstring>
+
+#include "field/cpu/specialise.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "field/cpu/grid_level.cpp"
@@ -13,121 +16,196 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// The corners of a block of samples' cells.
+constexpr int kMaxCorners = 1 << kMaxGridDims;
+
+/// Columns on the stack.
+template <int Count>
+struct alignas(64) LocalColumns {
+  float values[Count][kTileRows];
+  float tangents[Count][kTileRows];
+
+  Columns operator[](int col) { return {values[col], tangents[col], 1}; }
+};
+
+/// The cell round each sample of a tile. Bit d of a corner's number is its side in dimension d.
 struct Cells {
-  struct alignas(64) Corner {
-    uint32_t entry[kCellBlock];
-    float weight[kCellBlock];
-  };
-  Corner corners[1 << kMaxGridDims];
+  LocalColumns<kMaxGridDims> far_weights;
+  LocalColumns<kMaxGridDims> far_slopes;
+  LocalColumns<kMaxCorners> weights;
+  uint32_t entries[kMaxCorners][kTileRows];
   int n_corners;
 };
 
 /// Each dimension splits every corner so far into a near and a far one, so one routine serves any number of
 /// them.
-template <Interpolation Kind>
-void find_cells(const LevelSamples& samples, int64_t first, int slope_dim, Cells& cells) {
-  const GridLevel level = samples.level;
-  std::ranges::fill(cells.corners[0].entry, 0);
-  std::ranges::fill(cells.corners[0].weight, 1);
+template <Interpolation Kind, class T>
+void split_corners(const GridLevel level, const Columns points, Cells& cells) {
+  for_lanes(kTileRows, [&](int64_t i) {
+    cells.entries[0][i] = 0;
+    cells.weights[0].set(i, T(1.0F));
+  });
   int n_corners = 1;
-  for (int dim = 0; dim < samples.points.cols(); ++dim) {
-    const float* x = &samples.points(first, dim);
+  for (int dim = 0; dim < points.count; ++dim) {
+    const Columns x = points[dim];
     const uint32_t step = grid_step(level, dim);
-    Cells::Corner sides[2];
-    for (int64_t i = 0; i < kCellBlock; ++i) {
-      const GridAxis<float> axis = grid_axis<Kind>(x[i], level.scale, step);
-      for (int side = 0; side < 2; ++side) {
-        sides[side].entry[i] = axis.term(side != 0);
-        sides[side].weight[i] = dim == slope_dim ? axis.slope(side != 0) : axis.weight(side != 0);
-      }
+    uint32_t near_terms[kTileRows];
+    for_lanes(kTileRows, [&](int64_t i) {
+      const GridAxis<T> axis = grid_axis<Kind>(x.get<T>(i), level.scale, step);
+      near_terms[i] = axis.near_term;
+      cells.far_weights[dim].set(i, axis.far_weight);
+      cells.far_slopes[dim].set(i, axis.far_slope);
+    });
+    for (int near = 0; near < n_corners; ++near) {
+      for_lanes(kTileRows, [&](int64_t i) {
+        const GridAxis<T> axis{near_terms[i], near_terms[i] + step, cells.far_weights[dim].get<T>(i)};
+        const uint32_t key = cells.entries[near][i];
+        const T weight = cells.weights[near].get<T>(i);
+        const auto place = [&](int corner, bool is_far) {
+          cells.entries[corner][i] = level.join(key, axis.term(is_far));
+          cells.weights[corner].set(i, weight * axis.weight(is_far));
+        };
+        place(near, false);
+        if constexpr (Kind != Interpolation::kNearest) place(near + n_corners, true);
+      });
     }
-    constexpr int kSides = Kind == Interpolation::kNearest ? 1 : 2;
-    for (int corner = 0; corner < n_corners; ++corner) {
-      const Cells::Corner& from = cells.corners[corner];
-      for (int side = kSides - 1; side >= 0; --side) {
-        Cells::Corner& to = cells.corners[corner + side * n_corners];
-#pragma omp simd
-        for (int64_t i = 0; i < kCellBlock; ++i) {
-          to.entry[i] = level.join(from.entry[i], sides[side].entry[i]);
-          to.weight[i] = from.weight[i] * sides[side].weight[i];
-        }
-      }
-    }
-    n_corners *= kSides;
-  }
-  for (int corner = 0; corner < n_corners; ++corner) {
-    for (uint32_t& entry : cells.corners[corner].entry) entry = level.first_entry + level.entry(entry);
+    if constexpr (Kind != Interpolation::kNearest) n_corners *= 2;
   }
   cells.n_corners = n_corners;
 }
 
-void find_cells(const LevelSamples& samples, int64_t first, int slope_dim, Cells& cells) {
-  using enum Interpolation;
-  switch (samples.grid.interpolation) {
-    case kNearest: return find_cells<kNearest>(samples, first, slope_dim, cells);
-    case kLinear: return find_cells<kLinear>(samples, first, slope_dim, cells);
-    case kSmoothstep: return find_cells<kSmoothstep>(samples, first, slope_dim, cells);
+HWY_NOINLINE WARPFUSE_FLATTEN void find_cells(const LevelTile& tile, Cells& cells) {
+  const GridLevel level = tile.level;
+  specialise<Interpolation::kSmoothstep>(tile.grid.interpolation, [&]<Interpolation Kind>() {
+    with_number_type(tile.points.order(),
+                     [&]<class T>() { split_corners<Kind, T>(level, tile.points, cells); });
+  });
+  for (int corner = 0; corner < cells.n_corners; ++corner) {
+    for (uint32_t& entry : cells.entries[corner]) entry = level.first_entry + level.entry(entry);
   }
+}
+
+/// Calls `work.operator()<features per level>()`.
+template <class Work>
+void with_features(const LevelTile& tile, const Work& work) {
+  specialise<3>(std::countr_zero(static_cast<unsigned>(tile.grid.n_features_per_level)),
+                [&]<int Log2>() { work.template operator()<size_t{1} << Log2>(); });
 }
 
 // An entry's features share a short vector. Plain loads of those beat gather instructions, which fetch by the
-// lane.
+// lane. So next to the table a sample's features lie together, unlike in columns.
 
 template <size_t Features>
-void gather(const Cells& cells, const float* table, float* features) {
+HWY_NOINLINE void gather(const Cells& cells, const float (*weights)[kTileRows], const float* table,
+                         float* __restrict columns) {
   constexpr size_t kTogether = 8;  // samples, whose loads overlap
   const hn::CappedTag<float, Features> tag;
-  for (size_t first = 0; first < kCellBlock; first += kTogether) {
+  alignas(64) float features[kTileRows][Features];
+  for (size_t first = 0; first < kTileRows; first += kTogether) {
     for (size_t f = 0; f < Features; f += hn::Lanes(tag)) {
       hn::Vec<decltype(tag)> sums[kTogether];
       for (auto& sum : sums) sum = hn::Zero(tag);
-      for (const Cells::Corner& corner : std::span(cells.corners, cells.n_corners)) {
+      for (int corner = 0; corner < cells.n_corners; ++corner) {
         for (size_t i = 0; i < kTogether; ++i) {
-          const auto entry = hn::LoadU(tag, table + corner.entry[first + i] * Features + f);
-          sums[i] = hn::MulAdd(hn::Set(tag, corner.weight[first + i]), entry, sums[i]);
+          const auto entry = hn::LoadU(tag, table + cells.entries[corner][first + i] * Features + f);
+          sums[i] = hn::MulAdd(hn::Set(tag, weights[corner][first + i]), entry, sums[i]);
         }
       }
-      for (size_t i = 0; i < kTogether; ++i) hn::StoreU(sums[i], tag, features + (first + i) * Features + f);
+      for (size_t i = 0; i < kTogether; ++i) hn::StoreU(sums[i], tag, &features[first + i][f]);
     }
+  }
+  for (size_t i = 0; i < kTileRows; ++i) {
+    for (size_t f = 0; f < Features; ++f) columns[f * kTileRows + i] = features[i][f];
   }
 }
 
 template <size_t Features>
-void scatter(const Cells& cells, int64_t count, const float* d_features, float* d_table) {
+HWY_NOINLINE void scatter(const Cells& cells, const float (*weights)[kTileRows], const float* columns,
+                          int64_t rows, float* d_table) {
   const hn::CappedTag<float, Features> tag;
-  for (const Cells::Corner& corner : std::span(cells.corners, cells.n_corners)) {
+  alignas(64) float d_features[kTileRows][Features];
+  for (size_t i = 0; i < kTileRows; ++i) {
+    for (size_t f = 0; f < Features; ++f) d_features[i][f] = columns[f * kTileRows + i];
+  }
+  for (int corner = 0; corner < cells.n_corners; ++corner) {
 #pragma GCC unroll 4
-    for (int64_t i = 0; i < count; ++i) {
-      float* entry = d_table + corner.entry[i] * Features;
-      const auto weight = hn::Set(tag, corner.weight[i]);
+    for (int64_t i = 0; i < rows; ++i) {
+      float* entry = d_table + cells.entries[corner][i] * Features;
+      const auto weight = hn::Set(tag, weights[corner][i]);
       for (size_t f = 0; f < Features; f += hn::Lanes(tag)) {
-        const auto gradient = hn::LoadU(tag, d_features + i * Features + f);
+        const auto gradient = hn::LoadU(tag, &d_features[i][f]);
         hn::StoreU(hn::MulAdd(weight, gradient, hn::LoadU(tag, entry + f)), tag, entry + f);
       }
     }
   }
 }
 
-void interpolate_blocks(const LevelSamples& samples, const float* table, float* features, int slope_dim) {
-  const int n = samples.grid.n_features_per_level;
-  const auto gather_block = n == 1 ? gather<1> : n == 2 ? gather<2> : n == 4 ? gather<4> : gather<8>;
-  Cells cells;
-  for (int64_t first = 0; first < samples.points.rows(); first += kCellBlock) {
-    find_cells(samples, first, slope_dim, cells);
-    gather_block(cells, table, features + first * n);
+/// The gradient of each corner's weight, which is its entry's dot product with the features' gradient.
+template <size_t Features>
+HWY_NOINLINE void weigh_corners(const Cells& cells, const float* table, const float* d_features,
+                                float (*__restrict d_weights)[kTileRows]) {
+  alignas(64) float entries[kTileRows][Features];
+  for (int corner = 0; corner < cells.n_corners; ++corner) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < kTileRows; ++i) {
+      std::memcpy(entries[i], table + cells.entries[corner][i] * Features, sizeof(entries[i]));
+    }
+    for (size_t i = 0; i < kTileRows; ++i) {
+      float sum = 0;
+      for (size_t f = 0; f < Features; ++f) sum += entries[i][f] * d_features[f * kTileRows + i];
+      d_weights[corner][i] = sum;
+    }
   }
 }
 
-void scatter_blocks(const LevelSamples& samples, const float* d_features, float* d_table) {
-  const int n = samples.grid.n_features_per_level;
-  const auto scatter_block = n == 1 ? scatter<1> : n == 2 ? scatter<2> : n == 4 ? scatter<4> : scatter<8>;
-  Cells cells;
-  for (int64_t first = 0; first < samples.points.rows(); first += kCellBlock) {
-    find_cells(samples, first, kNoSlope, cells);
-    scatter_block(cells, std::min(kCellBlock, samples.points.rows() - first), d_features + first * n,
-                  d_table);
+/// Undoes split_corners(), last dimension first, and takes the gradient back through each split. The cost is
+/// that of the corners, not of corners times dimensions.
+template <class T>
+void merge_corners(Cells& cells, LocalColumns<kMaxCorners>& d_weights, const Columns d_points) {
+  for (auto dim = static_cast<int>(d_points.count) - 1; dim >= 0; --dim) {
+    const Columns d_x = d_points[dim];
+    for (int near = 0, far = 1 << dim; near < 1 << dim; ++near, ++far) {
+      for_lanes(kTileRows, [&](int64_t i) {
+        const T weight = cells.weights[near].get<T>(i) + cells.weights[far].get<T>(i);
+        const T rise = d_weights[far].get<T>(i) - d_weights[near].get<T>(i);
+        d_x.set(i, d_x.get<T>(i) + weight * rise * cells.far_slopes[dim].get<T>(i));
+        cells.weights[near].set(i, weight);
+        d_weights[near].set(i, d_weights[near].get<T>(i) + rise * cells.far_weights[dim].get<T>(i));
+      });
+    }
   }
+}
+
+WARPFUSE_FLATTEN void interpolate(const LevelTile& tile, const float* table) {
+  Cells cells;
+  find_cells(tile, cells);
+  with_features(tile, [&]<size_t Features>() {
+    gather<Features>(cells, cells.weights.values, table, tile.features.values);
+    if (tile.features.order() == Order::kFirst) return;
+    gather<Features>(cells, cells.weights.tangents, table, tile.features.tangents);
+  });
+}
+
+WARPFUSE_FLATTEN void differentiate(const LevelTile& tile, const float* table, Columns d_points) {
+  if (tile.grid.interpolation == Interpolation::kNearest) return;
+  Cells cells;
+  find_cells(tile, cells);
+  LocalColumns<kMaxCorners> d_weights;
+  with_features(tile, [&]<size_t Features>() {
+    weigh_corners<Features>(cells, table, tile.features.values, d_weights.values);
+    if (tile.features.order() == Order::kFirst) return;
+    weigh_corners<Features>(cells, table, tile.features.tangents, d_weights.tangents);
+  });
+  with_number_type(d_points.order(), [&]<class T>() { merge_corners<T>(cells, d_weights, d_points); });
+}
+
+WARPFUSE_FLATTEN void add_to_table(const LevelTile& tile, int64_t rows, float* d_table) {
+  Cells cells;
+  find_cells(tile, cells);
+  with_features(tile, [&]<size_t Features>() {
+    scatter<Features>(cells, cells.weights.values, tile.features.highest_order(), rows, d_table);
+    if (tile.features.order() == Order::kFirst) return;
+    scatter<Features>(cells, cells.weights.tangents, tile.features.values, rows, d_table);
+  });
 }
 
 }  // namespace
@@ -137,15 +215,20 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace warpfuse::field {
 
-HWY_EXPORT(interpolate_blocks);
-HWY_EXPORT(scatter_blocks);
+HWY_EXPORT(interpolate);
+HWY_EXPORT(differentiate);
+HWY_EXPORT(add_to_table);
 
-void interpolate_level(const LevelSamples& samples, const float* table, float* features, int slope_dim) {
-  HWY_DYNAMIC_DISPATCH(interpolate_blocks)(samples, table, features, slope_dim);
+void interpolate_level(const LevelTile& tile, const float* table) {
+  HWY_DYNAMIC_DISPATCH(interpolate)(tile, table);
 }
 
-void scatter_level(const LevelSamples& samples, const float* d_features, float* d_table) {
-  HWY_DYNAMIC_DISPATCH(scatter_blocks)(samples, d_features, d_table);
+void differentiate_level(const LevelTile& tile, const float* table, Columns d_points) {
+  HWY_DYNAMIC_DISPATCH(differentiate)(tile, table, d_points);
+}
+
+void scatter_level(const LevelTile& tile, int64_t rows, float* d_table) {
+  HWY_DYNAMIC_DISPATCH(add_to_table)(tile, rows, d_table);
 }
 
 }  // namespace warpfuse::field

@@ -1,29 +1,25 @@
-// The work on one level of a grid, for a run of samples.
+// The work on one level of a grid, for one tile.
 #pragma once
 
-#include "field/cpu/tiling.h"
-#include "field/layout.h"
+#include "field/cpu/columns.h"
+#include "field/encoding_layout.h"
 
 namespace warpfuse::field {
 
-/// Samples whose cells are found together, across SIMD lanes.
-inline constexpr int64_t kCellBlock = 48;
-
-struct LevelSamples {
+struct LevelTile {
   const GridConfig& grid;
   const GridLevel& level;
-  /// One sample a row. Columns are contiguous, and can be read up to a multiple of kCellBlock rows.
-  MatrixView<const float> points;
+  Columns points;
+  Columns features;  ///< the level's or, backward, their gradients
 };
 
-inline constexpr int kNoSlope = -1;
+// Tables hold all of the grid's levels.
 
-// `table` holds all levels. `features` holds this level's, sample after sample.
-
-/// Writes the features, or with `slope_dim` their derivatives by that input, for whole blocks of samples.
-void interpolate_level(const LevelSamples& samples, const float* table, float* features,
-                       int slope_dim = kNoSlope);
-/// Adds the gradient of the level's entries to `d_table`.
-void scatter_level(const LevelSamples& samples, const float* d_features, float* d_table);
+/// Writes the features.
+void interpolate_level(const LevelTile& tile, const float* table);
+/// Adds to `d_points`.
+void differentiate_level(const LevelTile& tile, const float* table, Columns d_points);
+/// Adds the gradient from the first `rows` samples to `d_table`.
+void scatter_level(const LevelTile& tile, int64_t rows, float* d_table);
 
 }  // namespace warpfuse::field

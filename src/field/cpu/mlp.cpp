@@ -2,117 +2,107 @@
 // buffers.
 #include "field/cpu/mlp.h"
 
+#include <algorithm>
 #include <utility>
 
-#include "field/cpu/specialise.h"
-#include "field/formulas/activation.h"
+#include "field/cpu/elementwise.h"
+#include "linalg/cpu/copy_matrix.h"
 
 namespace warpfuse::field {
-namespace {
 
-using linalg::multiply_tile, linalg::spread_stride, linalg::TileEpilogue;
+using linalg::multiply_tile, linalg::spread_stride, linalg::TileEpilogue, linalg::transposed;
 
-MatrixView<float> transposed(MatrixView<float> m) {
-  return {m.data, {m.cols(), m.rows()}, {m.stride[1], m.stride[0]}};
-}
-
-void apply_activation(Activation kind, MatrixView<float> values) {
-  specialise(kind, [&]<Activation Kind>() {
-    for (int64_t i = 0; i < values.rows(); ++i) {
-      for (float& x : std::span(&values(i, 0), values.cols())) x = activate<Kind>(x);
-    }
-  });
-}
-
-void apply_activation_backward(Activation kind, MatrixView<float> values, MatrixView<float> d_values) {
-  specialise(kind, [&]<Activation Kind>() {
-    for (int64_t i = 0; i < values.rows(); ++i) {
-      float* y = &values(i, 0);
-      const float* d_y = &d_values(i, 0);
-      for (int64_t j = 0; j < values.cols(); ++j) y[j] = activation_backward<Kind>(y[j], d_y[j]);
-    }
-  });
-}
-
-}  // namespace
-
-MlpTile::MlpTile(const Device& device, const ModelLayout& layout, Use use)
-    : layout_(&layout),
-      n_slots_(use == Use::kForward ? 2 : n_layers() + 2),
-      slot_size_(kTileRows * spread_stride(std::max(
-                                 {layout.layers[0].cols, layout.layers[0].rows, layout.layers.back().rows}))),
-      values_(device, n_slots_ * slot_size_, "a tile's activations") {}
-
-MatrixView<float> MlpTile::before(int64_t layer) const {
-  return slot(layer % n_slots_, layer == 0 ? layout_->layers[0].cols : layout_->layers[layer - 1].rows);
-}
-
-MatrixView<float> MlpTile::slot(int64_t index, int64_t cols) const {
-  return {values_.data() + index * slot_size_, {rows_, cols}, {spread_stride(cols), 1}};
-}
-
-Mlp::Mlp(const Device& device, const ModelLayout& layout) : layout_(layout), threads_(device.threads()) {
-  const auto size = [](int64_t rows, int64_t cols) { return rows * spread_stride(cols); };
-  int64_t total = 0;
-  for (const Layer& layer : layout.layers)
-    total += size(layer.cols, layer.rows) + size(layer.rows, layer.cols);
-  storage_ = Buffer<float>(device, total, "the network's weights");
-  storage_.zero(Stream(device));
-
-  float* next = storage_.data();
-  const auto take = [&](int64_t rows, int64_t cols) {
-    return MatrixView<float>{
-        std::exchange(next, next + size(rows, cols)), {rows, cols}, {spread_stride(cols), 1}};
-  };
+Mlp::Mlp(const Device& device, const ModelLayout& layout, const float* params)
+    : buffer_(device, "a tile's activations") {
+  const NetworkConfig& network = layout.network;
   for (const Layer& layer : layout.layers) {
-    const int outputs = &layer == &layout.layers.back() ? layout.n_outputs : layer.rows;
-    weights_.push_back({take(layer.cols, layer.rows), take(outputs, layer.cols)});
+    const bool is_last = &layer == &layout.layers.back();
+    stages_.push_back(
+        {row_major(params + layer.first_param, is_last ? layout.n_outputs : layer.rows, layer.cols),
+         network.bias ? params + layer.first_bias : nullptr,
+         is_last ? network.output_activation : network.activation});
+    widest_input_ = std::max<int64_t>(widest_input_, layer.cols);
   }
 }
 
-void Mlp::load_weights(const float* params) {
-  run_tasks(threads_, std::ssize(weights_), [&](int64_t layer, int) {
-    const auto [forward, backward] = weights_[layer];
-    const auto master =
-        row_major(params + layout_.layers[layer].first_param, backward.rows(), backward.cols());
-    for (int64_t row = 0; row < master.rows(); ++row) {
-      std::copy_n(&master(row, 0), master.cols(), &backward(row, 0));
-      for (int64_t col = 0; col < master.cols(); ++col) forward(col, row) = master(row, col);
+void Mlp::prepare(Order order, bool will_backward) {
+  const auto needs_slopes = [&](const Stage& stage) {
+    return will_backward && stage.activation != Activation::kNone && !stage.has_fused_relu;
+  };
+  // Without a backward pass, hidden layers take turns in two places.
+  const auto reuses_result = [&](size_t layer) {
+    return !will_backward && layer >= 2 && layer + 1 < stages_.size();
+  };
+
+  const int64_t scratch_cols = will_backward ? spread_stride(widest_input_) : 0;
+  int64_t n_cols = scratch_cols;
+  for (size_t layer = 0; layer < stages_.size(); ++layer) {
+    Stage& stage = stages_[layer];
+    stage.has_fused_relu =
+        stage.activation == Activation::kReLU && order == Order::kFirst && layer + 1 < stages_.size();
+    if (!reuses_result(layer)) n_cols += stage.weights.rows() * (needs_slopes(stage) ? 2 : 1);
+  }
+
+  Columns free = buffer_.reserve(n_cols, order);
+  const auto take = [&](int64_t count) {
+    return std::exchange(free, free.slice(count, free.count - count)).slice(0, count);
+  };
+  sample_rows_ = take(scratch_cols).values;
+  for (size_t layer = 0; layer < stages_.size(); ++layer) {
+    Stage& stage = stages_[layer];
+    stage.result = reuses_result(layer) ? stages_[layer - 2].result : take(stage.weights.rows());
+    stage.slopes = take(needs_slopes(stage) ? stage.weights.rows() : 0);
+  }
+}
+
+void Mlp::multiply(MatrixView<const float> weights, const float* bias, Columns from, Columns to,
+                   TileEpilogue epilogue) const {
+  const int64_t lanes = round_up(rows_, linalg::kLineFloats);
+  multiply_tile(weights, transposed(from.matrix(from.values, lanes)), transposed(to.matrix(to.values, lanes)),
+                epilogue, bias);
+  if (from.order() == Order::kFirst) return;
+  multiply_tile(weights, transposed(from.matrix(from.tangents, lanes)),
+                transposed(to.matrix(to.tangents, lanes)), epilogue);
+}
+
+Columns Mlp::forward(Columns input, int64_t rows) {
+  input_ = input;
+  rows_ = rows;
+  for (size_t layer = 0; layer < stages_.size(); ++layer) {
+    const Stage& stage = stages_[layer];
+    multiply(stage.weights, stage.bias, input_of(layer), stage.result,
+             stage.has_fused_relu ? TileEpilogue::kRelu : TileEpilogue::kStore);
+    if (stage.activation != Activation::kNone && !stage.has_fused_relu) {
+      apply_activation(stage.activation, stage.result, stage.slopes);
     }
-  });
-}
-
-void Mlp::forward(const MlpTile& tile) const {
-  for (int64_t layer = 0; layer < tile.n_layers(); ++layer) {
-    const bool last = layer + 1 == tile.n_layers();
-    const Activation kind = last ? layout_.network.output_activation : layout_.network.activation;
-    const bool relu = kind == Activation::kReLU;
-    const auto result = tile.before(layer + 1);
-    multiply_tile(tile.before(layer), weights_[layer].forward, result,
-                  relu ? TileEpilogue::kRelu : TileEpilogue::kStore);
-    if (!relu) apply_activation(kind, last ? tile.output() : result);
   }
+  return stages_.back().result;
 }
 
-void Mlp::backward(const MlpTile& tile, float* d_weights, bool to_input) const {
-  MatrixView<float> delta = tile.output();
-  for (int64_t layer = tile.n_layers() - 1; layer >= 0; --layer) {
-    const auto weights = weights_[layer].backward;
-    const auto values = tile.before(layer);
-    const auto gradient =
-        row_major(d_weights + layout_.layers[layer].first_param, weights.rows(), weights.cols());
-    multiply_tile(transposed(delta), values, gradient, TileEpilogue::kAdd);
+void Mlp::add_gradients(size_t layer, const GradientSums& sums) const {
+  const Columns input = input_of(layer);
+  const Columns delta = stages_[layer].result;
+  const MatrixView<float> d_weights = sums.weights(layer);
+  // This product sums over the samples, so its vectors must run along the layer's inputs instead.
+  const MatrixView<float> by_sample{sample_rows_, {rows_, d_weights.cols()}, {spread_stride(input.count), 1}};
+  const auto add_product = [&](float* delta_plane, float* input_plane) {
+    linalg::copy_matrix(input.matrix(input_plane, rows_), by_sample.slice(1, 0, input.count));
+    multiply_tile(transposed(delta.matrix(delta_plane, rows_)), by_sample, d_weights, TileEpilogue::kAdd);
+  };
+  add_product(delta.highest_order(), input.values);
+  if (delta.order() == Order::kSecond) add_product(delta.values, input.tangents);
+  if (stages_[layer].bias != nullptr) add_column_sums(delta, rows_, sums.bias(layer));
+}
+
+void Mlp::backward(const GradientSums* sums, bool to_input) const {
+  for (size_t layer = stages_.size(); layer-- > 0;) {
+    const Stage& stage = stages_[layer];
+    if (stage.slopes.count > 0) multiply_elements(stage.result, stage.slopes);
+    if (sums != nullptr) add_gradients(layer, *sums);
     if (layer == 0 && !to_input) return;
-
-    const Activation kind = layer == 0 ? Activation::kNone : layout_.network.activation;
-    if (kind == Activation::kNone || kind == Activation::kReLU) {
-      multiply_tile(delta, weights, values,
-                    kind == Activation::kReLU ? TileEpilogue::kGate : TileEpilogue::kStore);
-    } else {
-      multiply_tile(delta, weights, tile.spare(values.cols()), TileEpilogue::kStore);
-      apply_activation_backward(kind, values, tile.spare(values.cols()));
-    }
-    delta = values;
+    const bool is_gated = layer > 0 && stages_[layer - 1].has_fused_relu;
+    multiply(transposed(stage.weights), nullptr, stage.result, input_of(layer),
+             is_gated ? TileEpilogue::kGate : TileEpilogue::kStore);
   }
 }
 

@@ -4,64 +4,50 @@
 
 #include <vector>
 
-#include "field/cpu/tiling.h"
-#include "field/layout.h"
-#include "warpfuse/runtime/buffer.h"
+#include "field/cpu/columns.h"
+#include "field/cpu/gradient_sums.h"
+#include "linalg/cpu/tile_product.h"
 
 namespace warpfuse::field {
 
-/// One thread's room for a tile's values between the layers, one sample a row.
-class MlpTile {
- public:
-  enum class Use { kForward, kForwardAndBackward };
-
-  MlpTile(const Device& device, const ModelLayout& layout, Use use);
-
-  void resize(int64_t rows) { rows_ = rows; }
-  /// Padded to the first layer's width.
-  MatrixView<float> input() const { return before(0); }
-  MatrixView<float> output() const { return before(n_layers()).slice(1, 0, layout_->n_outputs); }
-
- private:
-  friend class Mlp;
-
-  int64_t n_layers() const { return std::ssize(layout_->layers); }
-  /// What enters `layer`, padded.
-  MatrixView<float> before(int64_t layer) const;
-  MatrixView<float> spare(int64_t cols) const { return slot(n_slots_ - 1, cols); }
-  MatrixView<float> slot(int64_t index, int64_t cols) const;
-
-  const ModelLayout* layout_;
-  int64_t n_slots_;
-  int64_t slot_size_;
-  int64_t rows_ = 0;
-  Buffer<float> values_;
-};
-
-/// Holds the weights in the two orientations that the products read. `layout` outlives it.
+/// One thread's network. It reads the master parameters where they lie, so it has no copy to keep up to date.
 class Mlp {
  public:
-  Mlp(const Device& device, const ModelLayout& layout);
+  /// `layout` and `params` outlive it.
+  Mlp(const Device& device, const ModelLayout& layout, const float* params);
 
-  void load_weights(const float* params);
+  /// Makes room for the tiles that follow.
+  void prepare(Order order, bool will_backward);
 
-  /// From the tile's input to its output.
-  void forward(const MlpTile& tile) const;
+  /// Returns the output of the first `rows` samples.
+  Columns forward(Columns input, int64_t rows);
 
-  /// After forward(), and once the tile's output has been replaced by the gradient before the output's
-  /// activation. Adds to `d_weights`. With `to_input`, replaces the tile's input by its gradient.
-  void backward(const MlpTile& tile, float* d_weights, bool to_input) const;
+  /// Once the output has been replaced by its gradient. Adds to `sums`, unless that is null. With `to_input`,
+  /// replaces forward()'s input by its gradient.
+  void backward(const GradientSums* sums, bool to_input) const;
 
  private:
-  struct Weights {
-    MatrixView<float> forward;   // inputs x padded outputs
-    MatrixView<float> backward;  // outputs x inputs
+  struct Stage {
+    MatrixView<const float> weights;  // without the rows of padding
+    const float* bias;
+    Activation activation;
+    bool has_fused_relu = false;
+    Columns result;
+    Columns slopes;  // of the activation, if the backward pass needs them
   };
 
-  const ModelLayout& layout_;
-  int threads_;
-  Buffer<float> storage_;
-  std::vector<Weights> weights_;
+  Columns input_of(size_t layer) const { return layer == 0 ? input_ : stages_[layer - 1].result; }
+  /// Lands `weights` times each sample of `from` on `to`.
+  void multiply(MatrixView<const float> weights, const float* bias, Columns from, Columns to,
+                linalg::TileEpilogue epilogue) const;
+  void add_gradients(size_t layer, const GradientSums& sums) const;
+
+  std::vector<Stage> stages_;
+  int64_t widest_input_ = 0;
+  ColumnBuffer buffer_;
+  float* sample_rows_ = nullptr;  // room for a layer's input, one sample a row
+  Columns input_;
+  int64_t rows_ = 0;
 };
 
 }  // namespace warpfuse::field

@@ -1,28 +1,27 @@
 // Turns a run-time choice into a template argument of the formulas, outside the loops that call them.
 #pragma once
 
-#include "warpfuse/field/kinds.h"
+#include "field/cpu/columns.h"
+
+/// For a SIMD entry point. Lambdas and formulas take on its instruction set only by being inlined into it.
+#define WARPFUSE_FLATTEN __attribute__((flatten))
 
 namespace warpfuse::field {
 
-/// Calls `work.operator()<kind>()`.
-template <class Work>
-auto specialise(Activation kind, const Work& work) {
-  switch (kind) {
-    case Activation::kReLU: return work.template operator()<Activation::kReLU>();
-    case Activation::kSigmoid: return work.template operator()<Activation::kSigmoid>();
-    default: break;
+/// Calls `work.operator()<kind>()`, for an enum whose last value is `Last`.
+template <auto Last, class Work>
+void specialise(decltype(Last) kind, const Work& work) {
+  if (kind == Last) return work.template operator()<Last>();
+  if constexpr (static_cast<int>(Last) > 0) {
+    specialise<static_cast<decltype(Last)>(static_cast<int>(Last) - 1)>(kind, work);
   }
-  return work.template operator()<Activation::kNone>();
 }
 
+/// Calls `work.operator()<T>()` with the number type of `order`.
 template <class Work>
-auto specialise(Loss kind, const Work& work) {
-  switch (kind) {
-    case Loss::kRelativeL2: return work.template operator()<Loss::kRelativeL2>();
-    default: break;
-  }
-  return work.template operator()<Loss::kL2>();
+void with_number_type(Order order, const Work& work) {
+  if (order == Order::kFirst) return work.template operator()<float>();
+  work.template operator()<Dual<float>>();
 }
 
 }  // namespace warpfuse::field

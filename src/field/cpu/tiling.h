@@ -7,19 +7,12 @@
 
 #include "field/range.h"
 #include "linalg/cpu/flush_denormals.h"
-#include "linalg/cpu/tile_product.h"
 #include "runtime/cpu.h"
 
 namespace warpfuse::field {
 
-inline constexpr int64_t kTileRows = 4 * linalg::kTileRowMultiple;
-inline constexpr int64_t kChunkRows = 688 * kTileRows;  // just over 2^16
-
-inline void copy_matrix(MatrixView<const float> from, MatrixView<float> to) {
-  for (int64_t i = 0; i < to.rows(); ++i) {
-    for (int64_t j = 0; j < to.cols(); ++j) to(i, j) = from(i, j);
-  }
-}
+inline constexpr int64_t kTileRows = 64;
+inline constexpr int64_t kMaxChunkRows = 1 << 16;
 
 /// cpu::parallel_for for arithmetic: it allocates nothing, and flushes denormals.
 template <class Task>
@@ -36,6 +29,17 @@ template <class Visit>
 void run_pieces(int threads, int64_t count, int64_t size, const Visit& visit) {
   run_tasks(threads, ceil_div(count, size), [&](int64_t index, int worker) {
     visit(Range{0, count}.piece(index, size), worker);
+  });
+}
+
+/// Calls `visit(tile, worker)` for each tile of `rows` samples. A thread takes several in a row, so that what
+/// it prefetches is its own.
+template <class Visit>
+void run_tiles(int threads, int64_t rows, const Visit& visit) {
+  constexpr int64_t kTasksPerThread = 16;
+  const int64_t task_rows = round_up(ceil_div(rows, threads * kTasksPerThread), kTileRows);
+  run_pieces(threads, rows, task_rows, [&](Range piece, int worker) {
+    for_pieces(piece, kTileRows, [&](Range tile) { visit(tile, worker); });
   });
 }
 

@@ -10,6 +10,7 @@ inline constexpr float kPi = 3.14159265358979F;
 /// Good to a few units in the last place of fp32.
 struct PreciseMath {
   static WARPFUSE_INLINE float exp(float x) { return expf(x); }
+  static WARPFUSE_INLINE float log(float x) { return logf(x); }
   /// For x from 0 to 1.
   static WARPFUSE_INLINE float log1p(float x) { return log1pf(x); }
   static WARPFUSE_INLINE float tanh(float x) { return tanhf(x); }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "warpfuse/base/portable.h"
+#include "field/formulas/elementary.h"
 #include "warpfuse/field/kinds.h"
 
 namespace warpfuse::field {
@@ -20,7 +20,7 @@ WARPFUSE_INLINE constexpr float luminance_weight(int output, int n_outputs) {
 
 /// One output's loss, before the division by the batch's number of outputs. Only RelativeL2Luminance reads
 /// `luminance`, the prediction's. A relative loss's denominator counts as a constant in the gradient.
-template <Loss Kind, class T>
+template <Loss Kind, class Math = Precise, class T>
 WARPFUSE_INLINE LossTerm<T> loss_term(T prediction, T target, T pdf = 1, T luminance = 0) {
   constexpr T kFloor = 0.01F;
   const T error = prediction - target;
@@ -47,7 +47,7 @@ WARPFUSE_INLINE LossTerm<T> loss_term(T prediction, T target, T pdf = 1, T lumin
   } else if constexpr (Kind == Loss::kSmape) {
     return absolute((fabs(prediction) + fabs(target)) / 2 + kFloor);
   } else if constexpr (Kind == Loss::kCrossEntropy) {
-    return {-target / pdf * log(prediction), -target / (pdf * prediction)};
+    return {-target / pdf * Math::log(prediction), -target / (pdf * prediction)};
   } else {
     const T weight = target * target / pdf;
     return {weight / prediction - weight / pdf, -weight / (prediction * prediction)};

@@ -28,6 +28,7 @@ struct Operands {
   MatrixView<const float> b;
   MatrixView<float> c;
   TileEpilogue epilogue;
+  const float* row_bias;
 };
 
 template <int Rows, int Vectors, class Combine>
@@ -46,8 +47,12 @@ HWY_INLINE void multiply_block(const Operands& operands, int64_t row, int64_t co
   const Tag tag;
   const Vector zero = hn::Zero(tag);
   Vector sums[Rows][Vectors];
-#pragma GCC unroll 32
-  for (int i = 0; i < Rows * Vectors; ++i) sums[i / Vectors][i % Vectors] = zero;
+#pragma GCC unroll 8
+  for (int i = 0; i < Rows; ++i) {
+    const Vector bias = operands.row_bias != nullptr ? hn::Set(tag, operands.row_bias[row + i]) : zero;
+#pragma GCC unroll 4
+    for (int j = 0; j < Vectors; ++j) sums[i][j] = bias;
+  }
 
   const float* a = operands.a.data + row * operands.a.stride[0];
   const float* b = operands.b.data + col;
@@ -96,8 +101,8 @@ void multiply_panels(const Operands& operands, int64_t col) {
 }
 
 void multiply(MatrixView<const float> a, MatrixView<const float> b, MatrixView<float> c,
-              TileEpilogue epilogue) {
-  multiply_panels<kMaxVectors>({a, b, c, epilogue}, 0);
+              TileEpilogue epilogue, const float* row_bias) {
+  multiply_panels<kMaxVectors>({a, b, c, epilogue, row_bias}, 0);
 }
 
 }  // namespace
@@ -110,8 +115,8 @@ namespace warpfuse::linalg {
 HWY_EXPORT(multiply);
 
 void multiply_tile(MatrixView<const float> a, MatrixView<const float> b, MatrixView<float> c,
-                   TileEpilogue epilogue) {
-  HWY_DYNAMIC_DISPATCH(multiply)(a, b, c, epilogue);
+                   TileEpilogue epilogue, const float* row_bias) {
+  HWY_DYNAMIC_DISPATCH(multiply)(a, b, c, epilogue, row_bias);
 }
 
 }  // namespace warpfuse::linalg

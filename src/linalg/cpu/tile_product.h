@@ -9,8 +9,6 @@ namespace warpfuse::linalg {
 
 /// The floats in a cache line, and in the widest vector.
 inline constexpr int64_t kLineFloats = 16;
-/// Row counts that are multiples of this keep every kernel at its full height.
-inline constexpr int64_t kTileRowMultiple = 24;
 
 /// A row stride of an odd number of cache lines, which spreads the rows over all of the cache's sets.
 constexpr int64_t spread_stride(int64_t cols) { return round_up(cols, kLineFloats) | kLineFloats; }
@@ -25,7 +23,8 @@ enum class TileEpilogue {
 
 /// Lands `a b` on `c`, on the calling thread. `a` has any strides. The rows of `b` and `c` are contiguous,
 /// and their length is a multiple of kLineFloats; they are fastest when aligned to cache lines.
+/// `row_bias`, unless it is null, holds a number to add to each row of the product.
 void multiply_tile(MatrixView<const float> a, MatrixView<const float> b, MatrixView<float> c,
-                   TileEpilogue epilogue);
+                   TileEpilogue epilogue, const float* row_bias = nullptr);
 
 }  // namespace warpfuse::linalg
