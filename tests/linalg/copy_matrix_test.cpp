@@ -1,34 +1,45 @@
 #include "linalg/cpu/copy_matrix.h"
 
-#include <gtest/gtest.h>
-
 #include <numeric>
 #include <vector>
+
+#include "support/simd.h"
 
 namespace warpfuse::linalg {
 namespace {
 
-TEST(CopyMatrixTest, CopiesEachElementAndNothingElse) {
-  constexpr int64_t kSize = 1024;
-  const std::vector<std::pair<int64_t, int64_t>> strides = {{17, 1}, {1, 19}, {2, 31}, {-23, 1}, {1, -29}};
-  std::vector<float> source(kSize);
+struct Strides {
+  int64_t row;
+  int64_t col;
+};
+
+void expect_exact(int64_t rows, int64_t cols, Strides from_strides, Strides to_strides) {
+  constexpr int64_t kOrigin = 4096;
+  std::vector<float> source(2 * kOrigin);
   std::iota(source.begin(), source.end(), 1.0F);
-  for (const auto& [from_row, from_col] : strides) {
-    for (const auto& [to_row, to_col] : strides) {
-      for (int64_t shape = 0; shape < 100; ++shape) {
-        const int64_t rows = shape / 10;
-        const int64_t cols = shape % 10;
-        std::vector<float> actual(kSize);
-        std::vector<float> expected(kSize);
-        const MatrixView<const float> from{&source[kSize / 2], {rows, cols}, {from_row, from_col}};
-        copy_matrix(from, {&actual[kSize / 2], {rows, cols}, {to_row, to_col}});
-        for (int64_t i = 0; i < rows; ++i) {
-          for (int64_t j = 0; j < cols; ++j) expected[kSize / 2 + i * to_row + j * to_col] = from(i, j);
+  std::vector<float> actual(source.size());
+  std::vector<float> expected(source.size());
+  const MatrixView<const float> from{&source[kOrigin], {rows, cols}, {from_strides.row, from_strides.col}};
+  copy_matrix(from, {&actual[kOrigin], {rows, cols}, {to_strides.row, to_strides.col}});
+  for (int64_t i = 0; i < rows; ++i) {
+    for (int64_t j = 0; j < cols; ++j)
+      expected[kOrigin + i * to_strides.row + j * to_strides.col] = from(i, j);
+  }
+  EXPECT_EQ(actual, expected) << rows << "x" << cols << ", row strides " << from_strides.row << " and "
+                              << to_strides.row;
+}
+
+TEST(CopyMatrixTest, CopiesEachElementAndNothingElse) {
+  const Strides all_strides[] = {{41, 1}, {1, 43}, {2, 83}, {-47, 1}, {1, -53}};
+  testing::for_each_simd_target([&] {
+    for (const Strides from : all_strides) {
+      for (const Strides to : all_strides) {
+        for (const int64_t rows : {0, 1, 4, 16, 39}) {
+          for (const int64_t cols : {0, 3, 8, 37}) expect_exact(rows, cols, from, to);
         }
-        ASSERT_EQ(actual, expected) << rows << "x" << cols << ", row strides " << from_row << ", " << to_row;
       }
     }
-  }
+  });
 }
 
 }  // namespace

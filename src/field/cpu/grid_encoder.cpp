@@ -8,6 +8,14 @@ namespace {
 /// Enough for a level to be read many times over once it is in a core's cache.
 constexpr int64_t kSlabRows = 256 * kTileRows;
 
+/// Fetches as much again as `columns`, from behind them. Scattered reads of a table, and a stream for each
+/// level, are more than the hardware follows.
+WARPFUSE_INLINE void prefetch_next(Columns columns) {
+  for (int64_t i = columns.size(); i < 2 * columns.size(); i += linalg::kLineFloats) {
+    __builtin_prefetch(columns.values + i, 0, 2);
+  }
+}
+
 }  // namespace
 
 // Each level has a tile to spare, for the last to prefetch. That also spreads the levels over the cache's
@@ -44,8 +52,12 @@ void GridEncoder::interpolate(const float* params) const {
   run_tasks(threads_, n_levels() * n_slabs, [&](int64_t task, int) {
     const int64_t level = task / n_slabs;
     if (part_.levels[level].is_off) return;
-    for_pieces(Range{0, rows_}.piece(task % n_slabs, kSlabRows), kTileRows,
-               [&](Range tile) { interpolate_level(stored(level, tile), params + part_.first_param); });
+    for_pieces(Range{0, rows_}.piece(task % n_slabs, kSlabRows), kTileRows, [&](Range tile) {
+      const LevelTile work = stored(level, tile);
+      prefetch_next(work.points);
+      prefetch_next(work.features);
+      interpolate_level(work, params + part_.first_param);
+    });
   });
 }
 
@@ -57,10 +69,7 @@ void GridEncoder::get_features(Range tile, Columns features) const {
     }
     const Columns from = stored(level, tile).features;
     of_level(features, level).copy_from(from);
-    // The hardware does not follow this many streams.
-    for (int64_t i = from.size(); i < 2 * from.size(); i += linalg::kLineFloats) {
-      __builtin_prefetch(from.values + i, 0, 2);
-    }
+    prefetch_next(from);
   }
 }
 
@@ -84,7 +93,10 @@ void GridEncoder::scatter(float* d_params) const {
     const int64_t level = n_levels() - 1 - task;  // the slowest first
     if (part_.levels[level].is_off) return;
     for_pieces({0, rows_}, kTileRows, [&](Range tile) {
-      scatter_level(stored(level, tile), tile.count, d_params + part_.first_param);
+      const LevelTile work = stored(level, tile);
+      prefetch_next(work.points);
+      prefetch_next(work.features);
+      scatter_level(work, tile.count, d_params + part_.first_param);
     });
   });
 }

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstring>
+#include <span>
 
 #include "field/cpu/specialise.h"
 
@@ -18,21 +19,34 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr int kMaxCorners = 1 << kMaxGridDims;
 
-/// Columns on the stack.
-template <int Count>
-struct alignas(64) LocalColumns {
-  float values[Count][kTileRows];
-  float tangents[Count][kTileRows];
+/// One column on the stack.
+struct alignas(64) Column {
+  float values[kTileRows];
+  float tangents[kTileRows];
 
-  Columns operator[](int col) { return {values[col], tangents[col], 1}; }
+  Columns view() { return {values, tangents, 1}; }
+  template <class T>
+  T get(int64_t i) {
+    return view().get<T>(i);
+  }
+  void set(int64_t i, auto x) { view().set(i, x); }
 };
+
+/// A column's values or its tangents.
+using Plane = float (Column::*)[kTileRows];
 
 /// The cell round each sample of a tile. Bit d of a corner's number is its side in dimension d.
 struct Cells {
-  LocalColumns<kMaxGridDims> far_weights;
-  LocalColumns<kMaxGridDims> far_slopes;
-  LocalColumns<kMaxCorners> weights;
-  uint32_t entries[kMaxCorners][kTileRows];
+  struct Corner {
+    uint32_t entries[kTileRows];
+    Column weights;
+  };
+
+  std::span<const Corner> used() const { return {corners, corners + n_corners}; }
+
+  Column far_weights[kMaxGridDims];
+  Column far_slopes[kMaxGridDims];
+  Corner corners[kMaxCorners];
   int n_corners;
 };
 
@@ -41,8 +55,8 @@ struct Cells {
 template <Interpolation Kind, class T>
 void split_corners(const GridLevel level, const Columns points, Cells& cells) {
   for_lanes(kTileRows, [&](int64_t i) {
-    cells.entries[0][i] = 0;
-    cells.weights[0].set(i, T(1.0F));
+    cells.corners[0].entries[i] = 0;
+    cells.corners[0].weights.set(i, T(1.0F));
   });
   int n_corners = 1;
   for (int dim = 0; dim < points.count; ++dim) {
@@ -58,11 +72,11 @@ void split_corners(const GridLevel level, const Columns points, Cells& cells) {
     for (int near = 0; near < n_corners; ++near) {
       for_lanes(kTileRows, [&](int64_t i) {
         const GridAxis<T> axis{near_terms[i], near_terms[i] + step, cells.far_weights[dim].get<T>(i)};
-        const uint32_t key = cells.entries[near][i];
-        const T weight = cells.weights[near].get<T>(i);
+        const uint32_t key = cells.corners[near].entries[i];
+        const T weight = cells.corners[near].weights.get<T>(i);
         const auto place = [&](int corner, bool is_far) {
-          cells.entries[corner][i] = level.join(key, axis.term(is_far));
-          cells.weights[corner].set(i, weight * axis.weight(is_far));
+          cells.corners[corner].entries[i] = level.join(key, axis.term(is_far));
+          cells.corners[corner].weights.set(i, weight * axis.weight(is_far));
         };
         place(near, false);
         if constexpr (Kind != Interpolation::kNearest) place(near + n_corners, true);
@@ -80,7 +94,7 @@ HWY_NOINLINE WARPFUSE_FLATTEN void find_cells(const LevelTile& tile, Cells& cell
                      [&]<class T>() { split_corners<Kind, T>(level, tile.points, cells); });
   });
   for (int corner = 0; corner < cells.n_corners; ++corner) {
-    for (uint32_t& entry : cells.entries[corner]) entry = level.first_entry + level.entry(entry);
+    for (uint32_t& entry : cells.corners[corner].entries) entry = level.first_entry + level.entry(entry);
   }
 }
 
@@ -95,8 +109,7 @@ void with_features(const LevelTile& tile, const Work& work) {
 // lane. So next to the table a sample's features lie together, unlike in columns.
 
 template <size_t Features>
-HWY_NOINLINE void gather(const Cells& cells, const float (*weights)[kTileRows], const float* table,
-                         float* __restrict columns) {
+HWY_NOINLINE void gather(const Cells& cells, Plane plane, const float* table, float* __restrict columns) {
   constexpr size_t kTogether = 8;  // samples, whose loads overlap
   const hn::CappedTag<float, Features> tag;
   alignas(64) float features[kTileRows][Features];
@@ -104,10 +117,10 @@ HWY_NOINLINE void gather(const Cells& cells, const float (*weights)[kTileRows], 
     for (size_t f = 0; f < Features; f += hn::Lanes(tag)) {
       hn::Vec<decltype(tag)> sums[kTogether];
       for (auto& sum : sums) sum = hn::Zero(tag);
-      for (int corner = 0; corner < cells.n_corners; ++corner) {
+      for (const Cells::Corner& corner : cells.used()) {
         for (size_t i = 0; i < kTogether; ++i) {
-          const auto entry = hn::LoadU(tag, table + cells.entries[corner][first + i] * Features + f);
-          sums[i] = hn::MulAdd(hn::Set(tag, weights[corner][first + i]), entry, sums[i]);
+          const auto entry = hn::LoadU(tag, table + corner.entries[first + i] * Features + f);
+          sums[i] = hn::MulAdd(hn::Set(tag, (corner.weights.*plane)[first + i]), entry, sums[i]);
         }
       }
       for (size_t i = 0; i < kTogether; ++i) hn::StoreU(sums[i], tag, &features[first + i][f]);
@@ -119,18 +132,18 @@ HWY_NOINLINE void gather(const Cells& cells, const float (*weights)[kTileRows], 
 }
 
 template <size_t Features>
-HWY_NOINLINE void scatter(const Cells& cells, const float (*weights)[kTileRows], const float* columns,
-                          int64_t rows, float* d_table) {
+HWY_NOINLINE void scatter(const Cells& cells, Plane plane, const float* columns, int64_t rows,
+                          float* d_table) {
   const hn::CappedTag<float, Features> tag;
   alignas(64) float d_features[kTileRows][Features];
   for (size_t i = 0; i < kTileRows; ++i) {
     for (size_t f = 0; f < Features; ++f) d_features[i][f] = columns[f * kTileRows + i];
   }
-  for (int corner = 0; corner < cells.n_corners; ++corner) {
+  for (const Cells::Corner& corner : cells.used()) {
 #pragma GCC unroll 4
     for (int64_t i = 0; i < rows; ++i) {
-      float* entry = d_table + cells.entries[corner][i] * Features;
-      const auto weight = hn::Set(tag, weights[corner][i]);
+      float* entry = d_table + corner.entries[i] * Features;
+      const auto weight = hn::Set(tag, (corner.weights.*plane)[i]);
       for (size_t f = 0; f < Features; f += hn::Lanes(tag)) {
         const auto gradient = hn::LoadU(tag, &d_features[i][f]);
         hn::StoreU(hn::MulAdd(weight, gradient, hn::LoadU(tag, entry + f)), tag, entry + f);
@@ -142,17 +155,17 @@ HWY_NOINLINE void scatter(const Cells& cells, const float (*weights)[kTileRows],
 /// The gradient of each corner's weight, which is its entry's dot product with the features' gradient.
 template <size_t Features>
 HWY_NOINLINE void weigh_corners(const Cells& cells, const float* table, const float* d_features,
-                                float (*__restrict d_weights)[kTileRows]) {
+                                Column* __restrict d_weights, Plane plane) {
   alignas(64) float entries[kTileRows][Features];
   for (int corner = 0; corner < cells.n_corners; ++corner) {
 #pragma GCC unroll 4
     for (size_t i = 0; i < kTileRows; ++i) {
-      std::memcpy(entries[i], table + cells.entries[corner][i] * Features, sizeof(entries[i]));
+      std::memcpy(entries[i], table + cells.corners[corner].entries[i] * Features, sizeof(entries[i]));
     }
     for (size_t i = 0; i < kTileRows; ++i) {
       float sum = 0;
       for (size_t f = 0; f < Features; ++f) sum += entries[i][f] * d_features[f * kTileRows + i];
-      d_weights[corner][i] = sum;
+      (d_weights[corner].*plane)[i] = sum;
     }
   }
 }
@@ -160,15 +173,15 @@ HWY_NOINLINE void weigh_corners(const Cells& cells, const float* table, const fl
 /// Undoes split_corners(), last dimension first, and takes the gradient back through each split. The cost is
 /// that of the corners, not of corners times dimensions.
 template <class T>
-void merge_corners(Cells& cells, LocalColumns<kMaxCorners>& d_weights, const Columns d_points) {
+void merge_corners(Cells& cells, Column* d_weights, const Columns d_points) {
   for (auto dim = static_cast<int>(d_points.count) - 1; dim >= 0; --dim) {
     const Columns d_x = d_points[dim];
     for (int near = 0, far = 1 << dim; near < 1 << dim; ++near, ++far) {
       for_lanes(kTileRows, [&](int64_t i) {
-        const T weight = cells.weights[near].get<T>(i) + cells.weights[far].get<T>(i);
+        const T weight = cells.corners[near].weights.get<T>(i) + cells.corners[far].weights.get<T>(i);
         const T rise = d_weights[far].get<T>(i) - d_weights[near].get<T>(i);
         d_x.set(i, d_x.get<T>(i) + weight * rise * cells.far_slopes[dim].get<T>(i));
-        cells.weights[near].set(i, weight);
+        cells.corners[near].weights.set(i, weight);
         d_weights[near].set(i, d_weights[near].get<T>(i) + rise * cells.far_weights[dim].get<T>(i));
       });
     }
@@ -179,9 +192,9 @@ WARPFUSE_FLATTEN void interpolate(const LevelTile& tile, const float* table) {
   Cells cells;
   find_cells(tile, cells);
   with_features(tile, [&]<size_t Features>() {
-    gather<Features>(cells, cells.weights.values, table, tile.features.values);
+    gather<Features>(cells, &Column::values, table, tile.features.values);
     if (tile.features.order() == Order::kFirst) return;
-    gather<Features>(cells, cells.weights.tangents, table, tile.features.tangents);
+    gather<Features>(cells, &Column::tangents, table, tile.features.tangents);
   });
 }
 
@@ -189,11 +202,11 @@ WARPFUSE_FLATTEN void differentiate(const LevelTile& tile, const float* table, C
   if (tile.grid.interpolation == Interpolation::kNearest) return;
   Cells cells;
   find_cells(tile, cells);
-  LocalColumns<kMaxCorners> d_weights;
+  Column d_weights[kMaxCorners];
   with_features(tile, [&]<size_t Features>() {
-    weigh_corners<Features>(cells, table, tile.features.values, d_weights.values);
+    weigh_corners<Features>(cells, table, tile.features.values, d_weights, &Column::values);
     if (tile.features.order() == Order::kFirst) return;
-    weigh_corners<Features>(cells, table, tile.features.tangents, d_weights.tangents);
+    weigh_corners<Features>(cells, table, tile.features.tangents, d_weights, &Column::tangents);
   });
   with_number_type(d_points.order(), [&]<class T>() { merge_corners<T>(cells, d_weights, d_points); });
 }
@@ -202,9 +215,9 @@ WARPFUSE_FLATTEN void add_to_table(const LevelTile& tile, int64_t rows, float* d
   Cells cells;
   find_cells(tile, cells);
   with_features(tile, [&]<size_t Features>() {
-    scatter<Features>(cells, cells.weights.values, tile.features.highest_order(), rows, d_table);
+    scatter<Features>(cells, &Column::values, tile.features.highest_order(), rows, d_table);
     if (tile.features.order() == Order::kFirst) return;
-    scatter<Features>(cells, cells.weights.tangents, tile.features.values, rows, d_table);
+    scatter<Features>(cells, &Column::tangents, tile.features.values, rows, d_table);
   });
 }
 

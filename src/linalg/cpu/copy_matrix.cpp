@@ -1,25 +1,13 @@
 #include "linalg/cpu/copy_matrix.h"
 
-#include <cstring>
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "linalg/cpu/copy_matrix.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
 
-namespace warpfuse::linalg {
+HWY_BEFORE_NAMESPACE();
+namespace warpfuse::linalg::HWY_NAMESPACE {
 namespace {
-
-// Every processor has vectors of this size, so there is nothing to dispatch.
-constexpr int64_t kBlock = 4;
-using Quad = float __attribute__((vector_size(kBlock * sizeof(float))));
-
-void transpose_block(const float* from, int64_t from_stride, float* to, int64_t to_stride) {
-  Quad rows[kBlock];
-  for (int64_t i = 0; i < kBlock; ++i) std::memcpy(&rows[i], from + i * from_stride, sizeof(Quad));
-  const auto low = [](Quad a, Quad b) { return Quad{a[0], b[0], a[1], b[1]}; };
-  const auto high = [](Quad a, Quad b) { return Quad{a[2], b[2], a[3], b[3]}; };
-  const Quad even[] = {low(rows[0], rows[2]), high(rows[0], rows[2])};
-  const Quad odd[] = {low(rows[1], rows[3]), high(rows[1], rows[3])};
-  const Quad cols[] = {low(even[0], odd[0]), high(even[0], odd[0]), low(even[1], odd[1]),
-                       high(even[1], odd[1])};
-  for (int64_t j = 0; j < kBlock; ++j) std::memcpy(to + j * to_stride, &cols[j], sizeof(Quad));
-}
 
 /// With the longer side in the inner loop.
 void copy_elements(MatrixView<const float> from, MatrixView<float> to) {
@@ -29,29 +17,84 @@ void copy_elements(MatrixView<const float> from, MatrixView<float> to) {
   }
 }
 
-void copy_rows_to_columns(MatrixView<const float> from, MatrixView<float> to) {
-  const int64_t rows = to.rows() / kBlock * kBlock;
-  const int64_t cols = to.cols() / kBlock * kBlock;
-  for (int64_t j = 0; j < cols; j += kBlock) {
-    for (int64_t i = 0; i < rows; i += kBlock) {
-      transpose_block(from.data + i * from.stride[0] + j, from.stride[0], to.data + j * to.stride[1] + i,
-                      to.stride[1]);
-    }
+#if HWY_TARGET == HWY_SCALAR
+
+void copy_rows_to_columns(MatrixView<const float> from, MatrixView<float> to) { copy_elements(from, to); }
+
+#else
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Shuffles are cheap only within each four lanes, so loads and stores do the rest of the transposing.
+constexpr int64_t kQuad = 4;
+
+/// Four elements from every fourth row.
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> load_quads(Tag tag, const float* from, int64_t stride) {
+  if constexpr (hn::MaxLanes(Tag()) == kQuad) {
+    return hn::LoadU(tag, from);
+  } else {
+    const hn::Half<Tag> half;
+    return hn::Combine(tag, load_quads(half, from + static_cast<int64_t>(hn::Lanes(half)) * stride, stride),
+                       load_quads(half, from, stride));
   }
-  const auto copy_edge = [&](int axis, int64_t first) {
-    const int64_t count = to.shape[axis] - first;
-    if (count > 0) copy_elements(from.slice(axis, first, count), to.slice(axis, first, count));
-  };
-  copy_edge(0, rows);
-  copy_edge(1, cols);
 }
 
-}  // namespace
+/// In strips of `MaxRows` rows, and then in lower ones.
+template <int MaxRows = 16>
+void copy_rows_to_columns(const MatrixView<const float> from, const MatrixView<float> to) {
+  using Tag = hn::CappedTag<float, MaxRows>;
+  constexpr int64_t kRows = hn::MaxLanes(Tag());
+  const Tag tag;
+  const int64_t rows = to.rows() / kRows * kRows;
+  const int64_t cols = to.cols() / kQuad * kQuad;
+  for (int64_t i = 0; i < rows; i += kRows) {
+    for (int64_t j = 0; j < cols; j += kQuad) {
+      hn::Vec<Tag> quads[kQuad];
+      for (int k = 0; k < kQuad; ++k) {
+        quads[k] = load_quads(tag, from.data + (i + k) * from.stride[0] + j, from.stride[0]);
+      }
+      const auto store_pair = [&](int64_t col, hn::Vec<Tag> even, hn::Vec<Tag> odd) HWY_ATTR {
+        hn::StoreU(hn::InterleaveLower(tag, even, odd), tag, to.data + col * to.stride[1] + i);
+        hn::StoreU(hn::InterleaveUpper(tag, even, odd), tag, to.data + (col + 1) * to.stride[1] + i);
+      };
+      store_pair(j, hn::InterleaveLower(tag, quads[0], quads[2]),
+                 hn::InterleaveLower(tag, quads[1], quads[3]));
+      store_pair(j + 2, hn::InterleaveUpper(tag, quads[0], quads[2]),
+                 hn::InterleaveUpper(tag, quads[1], quads[3]));
+    }
+  }
+  if (rows > 0 && cols < to.cols()) {
+    const auto right = [&](auto matrix) { return matrix.slice(0, 0, rows).slice(1, cols, to.cols() - cols); };
+    copy_elements(right(from), right(to));
+  }
+  if (rows == to.rows()) return;
+  const auto below = [&](auto matrix) { return matrix.slice(0, rows, to.rows() - rows); };
+  if constexpr (kRows > kQuad) {
+    copy_rows_to_columns<kQuad>(below(from), below(to));
+  } else {
+    copy_elements(below(from), below(to));
+  }
+}
 
-void copy_matrix(MatrixView<const float> from, MatrixView<float> to) {
+#endif
+
+void copy(MatrixView<const float> from, MatrixView<float> to) {
   if (from.stride[1] == 1 && to.stride[0] == 1) return copy_rows_to_columns(from, to);
   if (from.stride[0] == 1 && to.stride[1] == 1) return copy_rows_to_columns(transposed(from), transposed(to));
   copy_elements(from, to);
 }
 
+}  // namespace
+}  // namespace warpfuse::linalg::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace warpfuse::linalg {
+
+HWY_EXPORT(copy);
+
+void copy_matrix(MatrixView<const float> from, MatrixView<float> to) { HWY_DYNAMIC_DISPATCH(copy)(from, to); }
+
 }  // namespace warpfuse::linalg
+#endif
