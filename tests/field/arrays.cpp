@@ -15,18 +15,6 @@ constexpr int64_t kMargin = 1024;
 
 }  // namespace
 
-Floats uniform(std::mt19937& random, int64_t count, float low, float high) {
-  Floats values(count);
-  for (float& value : values) value = low + (high - low) * static_cast<float>(random() >> 8) * 0x1p-24F;
-  return values;
-}
-
-Floats fp16_exact(std::mt19937& random, int64_t count, float bound) {
-  Floats values = uniform(random, count, -bound, bound);
-  for (float& value : values) value = std::trunc(value * 1024) / 1024;
-  return values;
-}
-
 GuardedMatrix::GuardedMatrix(const Stream& stream, int64_t rows, int64_t cols, Strides strides)
     : stream_(stream), shape_(row_major<float>(nullptr, rows, cols)), offset_(kMargin) {
   int64_t size = rows * cols;

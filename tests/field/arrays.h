@@ -1,4 +1,4 @@
-// Test data: making it, placing it on a device between guards, and comparing it.
+// Test data: placing it on a device between guards and comparing it.
 #pragma once
 
 #include <cmath>
@@ -6,15 +6,10 @@
 #include <span>
 #include <vector>
 
+#include "field/bench/trial_data.h"
 #include "warpfuse/runtime/buffer.h"
 
 namespace warpfuse::field {
-
-using Floats = std::vector<float>;
-
-Floats uniform(std::mt19937& random, int64_t count, float low, float high);
-/// Multiples of 2^-10 within `bound`, which is at most 2.
-Floats fp16_exact(std::mt19937& random, int64_t count, float bound);
 
 enum class Strides { kPacked, kPaddedAndUnaligned, kColumnMajor, kReversed };
 inline constexpr Strides kAllStrides[] = {Strides::kPacked, Strides::kPaddedAndUnaligned,

@@ -70,9 +70,7 @@ TEST(ConfigTest, ErrorsNameTheFileTheKeyAndTheValue) {
       {R"({"loss": "L2"})", R"(loss is "L2", but must be an object)"},
       {R"({"loss": {}, "Loss": {}})", "loss is given twice"},
       {R"({"loss": {"otype": 2}})", "loss.otype is 2, which is unknown; use one of L2, RelativeL2"},
-      {R"({"loss": {"otype": "l1"}})", R"(loss.otype is "l1", which is not supported)"},
       {R"({"encoding": {"otype": "HashGird"}})", R"(encoding.otype is "HashGird", which is unknown)"},
-      {R"({"encoding": {"otype": "Frequency"}})", R"("Frequency", which is not supported)"},
       {R"({"encoding": {"n_bins": 12}})", "encoding.n_bins is 12, but must be a power of two"},
       {R"({"encoding": {"otype": "Grid", "hash": "Prime"}})", R"(hash is "Prime", which is not supported)"},
       {R"({"encoding": {"otype": "Grid", "stochastic_interpolation": true}})",
@@ -83,10 +81,8 @@ TEST(ConfigTest, ErrorsNameTheFileTheKeyAndTheValue) {
       {R"({"encoding": {"otype": "Grid", "n_features": 4, "n_features_per_level": 0}})", "per_level is 0"},
       {R"({"encoding": {"otype": "Grid", "log2_hashmap_size": 40}})", "log2_hashmap_size is 40"},
       {R"({"encoding": {"otype": "Grid", "per_level_scale": 0}})", "per_level_scale is 0"},
-      {R"({"network": {"activation": "Tanh"}})", R"(network.activation is "Tanh", which is not supported)"},
       {R"({"network": {"n_neurons": "64"}})", R"(n_neurons is "64", but must be a whole number)"},
       {R"({"network": {"n_neurons": 64.5}})", "n_neurons is 64.5"},
-      {R"({"network": {"n_neurons": 100}})", "n_neurons is 100, but must be a multiple of 16 from 16 to 128"},
       {R"({"network": {"n_neurons": 4294967360}})", "n_neurons is 4294967360"},
       {R"({"network": {"n_hidden_layers": -1}})", "n_hidden_layers is -1, but must be from 0 to 1024"},
   };
@@ -106,10 +102,7 @@ TEST(LayoutTest, RefusesImpossibleSizes) {
     return [=] { return ModelLayout(config, n_inputs, n_outputs); };
   };
   EXPECT_THAT(layout({}, 0), throws<ConfigError>("inputs is 0"));
-  EXPECT_THAT(layout({}, 17), throws<ConfigError>("272 features", "256"));
   EXPECT_THAT(layout({}, INT32_MAX), throws<ConfigError>("inputs is 2147483647"));
-  EXPECT_THAT(layout({}, 3, 129), throws<ConfigError>("outputs is 129", "128"));
-  EXPECT_THAT(layout({.network = {.n_neurons = 256}}), throws<ConfigError>("n_neurons is 256"));
   EXPECT_THAT(layout({GridConfig{}}, 8), throws<ConfigError>("grid is 8", "1 to 7"));
   EXPECT_THAT(layout({GridConfig{.type = GridType::kDense}}),
               throws<ConfigError>("parameters", "2147483647"));
@@ -159,7 +152,8 @@ RC_GTEST_PROP(ConfigTest, DamagedTextParsesOrIsRefused, (char replacement)) {
 
 RC_GTEST_PROP(LayoutTest, AnyPointReadsEntriesOfItsLevel, (uint32_t x_bits, uint32_t y_bits, uint32_t key)) {
   const float point[] = {std::bit_cast<float>(x_bits), std::bit_cast<float>(~y_bits), fraction()};
-  for (const GridLevel& level : EncodingLayout(any_grid(), 3).parts[0].levels) {
+  const EncodingLayout layout(any_grid(), 3);
+  for (const GridLevel& level : layout.parts[0].levels) {
     const GridCell<3, Interpolation::kLinear> cell(level, point);
     for (int corner = 0; corner < 8; ++corner) RC_ASSERT(cell.entry(corner) < level.n_entries);
     RC_ASSERT(level.wrap(~key) == ~key % level.n_entries);

@@ -1,111 +1,45 @@
 // Encodings on their own, against float64.
 #include "warpfuse/field/encoding.h"
 
-#include <map>
+#include <array>
 
-#include "arrays.h"
-#include "field/bench/float64_model.h"
+#include "encodings.h"
 #include "fixtures.h"
+#include "trial.h"
 
 namespace warpfuse::field {
 namespace {
 
-using enum GridType;
-using enum Interpolation;
-
-/// Features are short sums in fp32.
-constexpr double kTolerance = 32 * 0x1p-24;
-
-const std::map<std::string, std::pair<int, EncodingConfig>>& encodings() {
-  static const std::map<std::string, std::pair<int, EncodingConfig>> table = {
-      {"identity", {300, IdentityConfig{-1.5F, 0.25F}}},
-      {"oneblob1", {2, OneBlobConfig{1}}},
-      {"oneblob2", {3, OneBlobConfig{2}}},
-      {"oneblob256", {2, OneBlobConfig{256}}},
-      {"dense1d_f8", {1, GridConfig{kDense, kSmoothstep, 4, 8, 19, 3, 2.5F}}},
-      {"hash2d_f2", {2, kHashConfig.encoding}},
-      {"tiled3d_f1", {3, GridConfig{kTiled, kLinear, 9, 1, 19, 3, 2.4F}}},
-      {"hash5d_f4_nearest", {5, GridConfig{kHash, kNearest, 3, 4, 10, 2, 3}}},
-  };
-  return table;
-}
-
 class EncodingTest : public NamedTest {
  protected:
-  const int n_in_ = encodings().at(name()).first;
-  const EncodingConfig config_ = encodings().at(name()).second;
-  const Float64Encoding reference_{config_, n_in_};
-  const int n_out_ = reference_.n_features();
-  std::mt19937 random_{1};
-  const Floats params_ = uniform(random_, reference_.n_params(), -1, 1);
+  const SizedEncoding& example_ = example_encodings().at(name());
+  Subject subject_{example_.n_inputs, 0, {example_.config}, /*overshoot=*/1.25F};
 };
-WARPFUSE_FOR_EVERY_NAME(EncodingTest, names_in(encodings()));
+WARPFUSE_FOR_EVERY_NAME(EncodingTest, names_in(example_encodings()));
 
 TEST_P(EncodingTest, MatchesFloat64) {
-  Encoding encoding(device(), config_, n_in_);
-  ASSERT_EQ(encoding.n_outputs(), n_out_);
-  ASSERT_EQ(encoding.n_params(), reference_.n_params());
-  const GuardedMatrix params(stream(), params_);
-
   using enum Strides;
-  for (const auto& [rows, strides] : {std::pair{0, kPacked},
-                                      {63, kPacked},
-                                      {64, kColumnMajor},
-                                      {65, kReversed},
-                                      {1001, kPaddedAndUnaligned}}) {
-    SCOPED_TRACE("batch of " + std::to_string(rows));
-    const Floats x = uniform(random_, int64_t{rows} * n_in_, -1.25F, 2.25F);
-    const Floats d_y = uniform(random_, int64_t{rows} * n_out_, -1, 1);
-    const Floats earlier = uniform(random_, reference_.n_params(), -0.125F, 0.125F);
-    Doubles y;
-    Doubles d_x;
-    Doubles d_table(earlier.begin(), earlier.end());
-    for (int64_t i = 0; i < rows; ++i) {
-      const auto point = part(x, i * n_in_, n_in_);
-      const auto d_features = part(d_y, i * n_out_, n_out_);
-      std::ranges::copy(reference_.forward(params_, point), std::back_inserter(y));
-      std::ranges::copy(reference_.backward(params_, point, {d_features.begin(), d_features.end()}, d_table),
-                        std::back_inserter(d_x));
+  for (const uint32_t seed : {1, 2, 3}) {
+    subject_.max_level = seed == 3 ? 0.4F : 1;
+    EncodingTrial trial(stream(), subject_, seed);
+    for (const auto& [rows, strides] :
+         {std::pair{63, kPacked}, {64, kColumnMajor}, {65, kReversed}, {1001, kPaddedAndUnaligned}}) {
+      trial.draw_batch(rows, strides);
+      trial.check_forward();
+      const Wanted wanted =
+          seed == 2 ? std::array{Wanted::kParams, Wanted::kAllButParams}[rows % 2] : Wanted::kAll;
+      trial.check_backward(wanted);
+      trial.check_double_backward(wanted);
+      if (HasFailure()) return;
     }
-
-    const GuardedMatrix input(stream(), x, n_in_, strides);
-    const GuardedMatrix output(stream(), rows, n_out_, strides);
-    const GuardedMatrix d_output(stream(), d_y, n_out_, strides);
-    const GuardedMatrix d_input(stream(), rows, n_in_, strides);
-    encoding.forward(stream(), params.span(), input.view(), output.view());
-    EXPECT_LE(relative_error(output.download(), y), kTolerance);
-    for (const auto wanted : {MatrixView<float>{}, d_input.view()}) {
-      const GuardedMatrix d_params(stream(), earlier);
-      encoding.backward(stream(), params.span(), input.view(), d_output.view(), d_params.span(), wanted);
-      EXPECT_LE(relative_error(d_params.download(), d_table), kTolerance);
-    }
-    EXPECT_LE(relative_error(d_input.download(), d_x), kTolerance);
   }
-}
-
-TEST_P(EncodingTest, StaysInBoundsForAnyInput) {
-  Floats x;
-  for (const float value : {NAN, INFINITY, -INFINITY, 3e38F, -3e38F, 5e9F, -5e9F, 1e-42F})
-    x.insert(x.end(), n_in_, value);
-  Encoding encoding(device(), config_, n_in_);
-  const GuardedMatrix params(stream(), params_);
-  const GuardedMatrix input(stream(), x, n_in_);
-  const GuardedMatrix output(stream(), 8, n_out_);
-  const GuardedMatrix d_input(stream(), 8, n_in_);
-  const GuardedMatrix d_params(stream(), Floats(params_.size()));
-  encoding.forward(stream(), params.span(), input.view(), output.view());
-  encoding.backward(stream(), params.span(), input.view(), output.view(), d_params.span(), d_input.view());
-  d_input.download();
-  d_params.download();
-  EXPECT_LE(relative_error(part(output.download(), int64_t{7} * n_out_, n_out_),
-                           reference_.forward(params_, Floats(n_in_))),
-            kTolerance);
 }
 
 class EncodingCallTest : public testing::BackendTest {};
 WARPFUSE_ON_EVERY_BACKEND(EncodingCallTest);
 
 TEST_P(EncodingCallTest, ALargeBatchEqualsItsParts) {
+  constexpr double kTolerance = 32 * 0x1p-24;
   constexpr int64_t kRows = 140001;
   constexpr int64_t kPartRows = 20000;
   std::mt19937 random(1);
@@ -130,16 +64,13 @@ TEST_P(EncodingCallTest, ALargeBatchEqualsItsParts) {
   for (int i = 0; i < 3; ++i) EXPECT_LE(relative_error(whole[i], parts[i]), kTolerance) << i;
 }
 
-TEST_P(EncodingCallTest, RefusesWrongSizes) {
-  Encoding encoding(device(), OneBlobConfig{2}, 3);
-  const GuardedMatrix input(stream(), 5, 3);
-  const GuardedMatrix output(stream(), 5, 6);
-  EXPECT_THAT([&] { encoding.forward(stream(), {}, input.view(), input.view()); },
-              throws<ShapeError>("output is 5x3", "5x6"));
-  EXPECT_THAT([&] { encoding.forward(stream(), input.span(), input.view(), output.view()); },
-              throws<ShapeError>("params has 15", "0 parameters"));
-  EXPECT_THAT([&] { encoding.backward(stream(), {}, input.view(), output.view(), {}, output.view()); },
-              throws<ShapeError>("d_input is 5x6", "5x3"));
+TEST_P(EncodingCallTest, NeedsNoLossScaleWhetherDeterministicOrNot) {
+  for (const bool deterministic : {false, true}) {
+    EncodingTrial trial(stream(), {2, 0, {.encoding = kHashConfig.encoding, .deterministic = deterministic}});
+    trial.draw_batch(20001);
+    for (const float scale : {1e-10F, 1.0F, 1e10F}) trial.check_backward(Wanted::kAll, scale);
+    trial.check_double_backward();
+  }
 }
 
 }  // namespace

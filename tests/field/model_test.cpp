@@ -1,16 +1,7 @@
-// Inference, the backward pass and the training gradient of many models, against float64.
-//
-// A batch repeats a small pool of samples in random order, with a random weight and target on each row.
-// Gradients are linear in those, so the float64 side costs the same for any batch. The weights have both
-// signs, so that sums grow as the root of the batch and a few lost rows show even among a million.
-#include <algorithm>
-#include <map>
-#include <numeric>
-
-#include "arrays.h"
-#include "field/bench/float64_model.h"
+// Inference, gradients, second derivatives and the training gradient of many models, against float64.
+#include "encodings.h"
 #include "fixtures.h"
-#include "warpfuse/field/trainer.h"
+#include "trial.h"
 
 namespace warpfuse::field {
 namespace {
@@ -19,292 +10,177 @@ using enum Activation;
 using enum GridType;
 using enum Interpolation;
 using enum Loss;
+using enum Precision;
 
-constexpr int64_t kLarge = 100003;
-constexpr int64_t kHuge = (1 << 20) + 77;
-
-struct Subject {
-  int n_inputs;
-  int n_outputs;
-  Config config;
-  std::vector<int64_t> large_batches = {};
-  float overshoot = 0;  ///< how far inputs go outside [0, 1]
+/// Each costs a GPU more kernels or much time, so a subject gets only those in which it could differ.
+enum Extras : uint8_t {
+  kLarge = 1,     ///< a batch of a hundred thousand
+  kHuge = 2,      ///< and of a million
+  kSecond = 4,    ///< second derivatives
+  kPdf = 8,       ///< training with a pdf as well as without
+  kAlone = 16,    ///< backward passes with some results left out
+  kExtreme = 32,  ///< a tiny and an enormous d_output
 };
 
-const std::map<std::string, Subject>& subjects() {
-  // Grids are {type, interpolation, levels, features, log2 entries, base, scale}; networks {width, depth,
-  // ...}.
-  static const std::map<std::string, Subject> table = {
-      {"oneblob64", {2, 3, kOneBlobConfig, {kLarge, kHuge}}},
-      {"oneblob128", {2, 3, {OneBlobConfig{64}, {128, 5}}, {(1 << 18) + 77}}},
-      {"hash", {2, 3, kHashConfig, {kLarge, kHuge}}},
-      {"nerf", {3, 4, {GridConfig{.per_level_scale = 1.4473F}, {64, 2}}, {kHuge}}},
+struct Entry {
+  Subject subject;
+  int extras = 0;
+};
 
-      {"identity1_16x1", {1, 1, {IdentityConfig{2, -1}, {16, 1}, kL2}, {kHuge}}},
-      {"identity200_no_hidden", {200, 128, {IdentityConfig{2, -1}, {16, 0}, kL2}}},
-      {"identity200_128x2", {200, 128, {IdentityConfig{2, -1}, {128, 2}, kL2}}},
-      {"identity17_80x2", {17, 20, {IdentityConfig{}, {80, 2}, kRelativeL2}, {kLarge}, 1}},
-      {"identity32_128x9", {32, 4, {IdentityConfig{2, -1}, {128, 9}, kL2}, {kLarge}}},
-      {"identity40_64x24", {40, 3, {IdentityConfig{2, -1}, {64, 24}, kL2}}},
-      {"identity5_32x2_sigmoid", {5, 9, {IdentityConfig{4, -2}, {32, 2, kSigmoid, kReLU}, kL2}}},
+Subject encoded(const std::string& example, int n_outputs, const NetworkConfig& network, Loss loss) {
+  const SizedEncoding& encoding = example_encodings().at(example);
+  return {encoding.n_inputs, n_outputs, {encoding.config, network, loss}};
+}
 
-      {"oneblob1_48x1_linear", {3, 4, {OneBlobConfig{1}, {48, 1, kNone}, kL2}, {}, 1.5F}},
-      {"oneblob2_16x5", {9, 1, {OneBlobConfig{2}, {16, 5}, kL2}, {}, 0.5F}},
-      {"oneblob8_112x2_sigmoid_out", {5, 9, {OneBlobConfig{8}, {112, 2, kReLU, kSigmoid}}, {kLarge}, 1.2F}},
-      {"oneblob64_96x1", {4, 20, {OneBlobConfig{64}, {96, 1}, kL2}, {}, 0.3F}},
+Subject in(Precision precision, Subject subject) {
+  subject.config.precision = precision;
+  return subject;
+}
 
-      {"dense1d_f4_32x1", {1, 1, {GridConfig{kDense, kLinear, 3, 4, 19, 5, 3}, {32, 1}, kL2}, {kLarge}}},
-      {"hash2d_f1_no_hidden",
-       {2, 3, {GridConfig{kHash, kSmoothstep, 7, 1, 9, 4, 1.7F}, {16, 0}, kL2}, {kLarge}, 0.5F}},
-      {"hash2d_nearest_32x9",
-       {2, 4, {GridConfig{kHash, kNearest, 12, 2, 10, 6, 1.4F}, {32, 9}, kL2}, {kLarge}}},
-      {"tiled3d_f8_48x2",
-       {3, 9, {GridConfig{kTiled, kLinear, 5, 8, 19, 5, 1.6F}, {48, 2}, kL2}, {kLarge}, 0.5F}},
-      {"hash4d_f4_128x1", {4, 3, {GridConfig{kHash, kSmoothstep, 6, 4, 17, 4, 1.8F}, {128, 1}}, {kLarge}}},
-      {"dense2d_shrinking_16x1",
-       {2, 1, {GridConfig{kDense, kLinear, 4, 2, 19, 300, 0.5F}, {16, 1}, kL2}, {kLarge}}},
-      {"hash7d_f2_16x2", {7, 1, {GridConfig{kHash, kLinear, 2, 2, 12, 3, 2.5F}, {16, 2}, kL2}, {kLarge}}},
+Subject layered(Subject subject) {
+  subject.method = Method::kLayered;
+  return subject;
+}
+
+Subject deterministic(Subject subject) {
+  subject.config.deterministic = true;
+  return subject;
+}
+
+Subject up_to_level(float fraction, Subject subject) {
+  subject.max_level = fraction;
+  return subject;
+}
+
+// Grids are {type, interpolation, levels, features, log2 entries, base, scale}, and networks {width, depth,
+// activation, output activation, bias}.
+std::map<std::string, Entry> make_table() {
+  const IdentityConfig centred{2, -1};
+  const GridConfig smooth{kHash, kSmoothstep, 8, 2, 12, 4, 1.5F};
+  std::map<std::string, Entry> table;
+  const auto add = [&](const char* name, const Subject& subject, int extras = 0) {
+    table[name] = {subject, extras};
   };
+
+  // The benchmarks' models.
+  add("oneblob64", {2, 3, kOneBlobConfig}, kLarge | kHuge | kAlone | kExtreme);
+  add("oneblob128", {2, 3, {OneBlobConfig{64}, {128, 5}}}, kLarge);
+  add("hash", {2, 3, kHashConfig}, kLarge | kHuge | kAlone | kExtreme | kPdf | kSecond);
+  add("nerf", {3, 4, {GridConfig{.per_level_scale = 1.4473F}, {64, 2}}}, kHuge);
+
+  // Shapes.
+  add("identity1_16x1", {1, 1, {centred, {16, 1}, kL2}}, kHuge);
+  add("identity200_no_hidden", {200, 128, {centred, {16, 0}, kL2}});
+  add("identity200_128x2", {200, 128, {centred, {128, 2}, kL2}});
+  add("identity17_80x2", {17, 20, {IdentityConfig{}, {80, 2}, kRelativeL2}, 1}, kLarge);
+  add("identity32_128x9", {32, 4, {centred, {128, 9}, kL2}}, kLarge | kAlone | kExtreme);
+  add("identity40_64x24", {40, 3, {centred, {64, 24}, kL2}});
+  add("identity3_128x8_sine", {3, 1, {centred, {128, 8, kSine}, kL1}}, kSecond);
+  add("identity100_128x8_silu_bias", {100, 5, {centred, {128, 8, kSiLU, kNone, true}, kL2}});
+  add("identity4_1x2_bias", {4, 2, {centred, {1, 2, kTanh, kNone, true}, kL2}}, kSecond);
+  add("identity9_24x3_sigmoid_bias", {9, 7, {centred, {24, 3, kSigmoid, kReLU, true}, kL1}}, kPdf | kSecond);
+  add("identity33_100x2_leaky", {33, 17, {centred, {100, 2, kLeakyReLU, kSine}, kMape}}, kPdf);
+  add("identity20_256x2", {20, 3, {centred, {256, 2, kReLU, kSigmoid}, kRelativeL2Luminance}},
+      kPdf | kExtreme);
+  add("identity600_32x1_bias", {600, 200, {centred, {32, 1, kTanh, kLeakyReLU, true}, kL2}});
+  add("identity5_no_hidden_bias", {5, 6, {centred, {16, 0, kNone, kExponential, true}, kRelativeL2Luminance}},
+      kLarge | kSecond);
+  add("hash3d_320x2_softplus_bias", {3, 1, {smooth, {320, 2, kSoftplus, kNone, true}, kL2}},
+      kSecond | kAlone);
+
+  // Encodings without parameters.
+  add("oneblob1_48x1_linear", {3, 4, {OneBlobConfig{1}, {48, 1, kNone}, kL2}, 1.5F});
+  add("oneblob2_16x5", {9, 1, {OneBlobConfig{2}, {16, 5}, kL2}, 0.5F});
+  add("oneblob8_112x2_sigmoid_out", {5, 9, {OneBlobConfig{8}, {112, 2, kReLU, kSigmoid}}, 1.2F}, kLarge);
+  add("oneblob64_96x1", {4, 20, {OneBlobConfig{64}, {96, 1}, kL2}, 0.3F});
+  add("frequency_64x2_squareplus",
+      {3, 2, {FrequencyConfig{10}, {64, 2, kSquareplus, kSigmoid}, kCrossEntropy}, 1}, kPdf | kSecond);
+  add("triangle_32x2_exponential", {3, 4, {TriangleWaveConfig{7}, {32, 2, kExponential, kSiLU}, kSmape}, 1},
+      kPdf | kSecond);
+  add("harmonics_32x1_tanh", {3, 3, {SphericalHarmonicsConfig{5}, {32, 1, kTanh, kExponential}, kVariance}},
+      kPdf | kSecond);
+  add("nrc_64x3", encoded("nrc", 19, {64, 3, kReLU, kSquareplus}, kRelativeL2Luminance), kLarge);
+
+  // Grids.
+  add("dense1d_f4_32x1", {1, 1, {GridConfig{kDense, kLinear, 3, 4, 19, 5, 3}, {32, 1}, kL2}}, kLarge);
+  add("hash2d_f1_no_hidden", {2, 3, {GridConfig{kHash, kSmoothstep, 7, 1, 9, 4, 1.7F}, {16, 0}, kL2}, 0.5F},
+      kLarge);
+  add("hash2d_nearest_32x9", {2, 4, {GridConfig{kHash, kNearest, 12, 2, 10, 6, 1.4F}, {32, 9}, kL2}}, kLarge);
+  add("dense2d_shrinking_16x1", {2, 1, {GridConfig{kDense, kLinear, 4, 2, 19, 300, 0.5F}, {16, 1}, kL2}},
+      kLarge);
+  add("tiled3d_f8_48x2", {3, 9, {GridConfig{kTiled, kLinear, 5, 8, 19, 5, 1.6F}, {48, 2}, kL2}, 0.5F},
+      kLarge);
+  add("hash4d_f4_128x1", {4, 3, {GridConfig{kHash, kSmoothstep, 6, 4, 17, 4, 1.8F}, {128, 1}}}, kLarge);
+  add("hash5d_16x1_softplus_out", encoded("hash5d_f4_nearest", 2, {16, 1, kSine, kSoftplus}, kL2));
+  add("hash7d_f2_16x2", {7, 1, {GridConfig{kHash, kLinear, 2, 2, 12, 3, 2.5F}, {16, 2}, kL2}}, kLarge);
+  add("hash3d_half_the_levels", up_to_level(0.5F, {3, 1, {smooth, {64, 2, kSoftplus, kNone, true}, kL1}}),
+      kLarge | kSecond | kAlone);
+  add("hash_deterministic", deterministic({2, 3, kHashConfig}), kLarge | kExtreme | kSecond);
+
+  // Composites.
+  add("grid_and_harmonics", encoded("grid_and_harmonics", 4, {64, 2, kReLU, kSigmoid}, kRelativeL1),
+      kLarge | kPdf);
+  add("unaligned_grids", up_to_level(0.6F, encoded("unaligned_grids", 3, {32, 1, kLeakyReLU, kTanh}, kL2)),
+      kLarge | kSecond);
+  add("shared_and_unused", encoded("shared_and_unused", 2, {32, 2, kSiLU}, kL2), kLarge | kSecond);
+  add("sum_of_kinds", encoded("sum_of_kinds", 3, {16, 1, kSigmoid}, kL2));
+  add("product_of_planes", encoded("product_of_planes", 1, {32, 1, kReLU, kNone, true}, kL2),
+      kLarge | kSecond | kAlone);
+  add("nested_deterministic", deterministic(encoded("nested", 2, {48, 1, kTanh}, kL2)), kLarge | kSecond);
+
+  // Other precisions, and the other method.
+  add("bf16_hash", in(kBf16, {2, 3, {kHashConfig.encoding, {64, 2}, kL2}}), kLarge | kExtreme | kSecond);
+  add("bf16_128x6_bias", in(kBf16, {4, 3, {OneBlobConfig{16}, {128, 6, kSiLU, kNone, true}, kL2}}));
+  add("bf16_layered", layered(in(kBf16, encoded("hash6d_f1", 2, {40, 2, kTanh, kNone, true}, kL2))));
+  add("fp32_hash", in(kFp32, {2, 3, kHashConfig}), kLarge | kExtreme | kPdf | kSecond);
+  add("fp32_nested_100x3_sine_bias",
+      in(kFp32, encoded("nested", 5, {100, 3, kSine, kSigmoid, true}, kVariance)), kSecond | kAlone);
+  add("layered_hash", layered({2, 3, kHashConfig}), kLarge | kHuge | kExtreme | kPdf | kAlone);
+  add("layered_no_hidden", layered({21, 3, {FrequencyConfig{2}, {16, 0, kNone, kSiLU, true}, kSmape}}));
   return table;
 }
 
-double root_mean_square(const Doubles& values) {
-  return std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0) /
-                   static_cast<double>(values.size()));
+const std::map<std::string, Entry>& table() {
+  static const auto entries = make_table();
+  return entries;
 }
 
-/// Parameters that keep values and gradients near 1 at any depth.
-Floats make_params(const Float64Model& model, std::mt19937& random) {
-  Floats params = fp16_exact(random, model.n_params(), 1);
-  for (const auto& [rows, cols, first] : model.matrices()) {
-    std::ranges::copy(fp16_exact(random, int64_t{rows} * cols, std::sqrt(6 / static_cast<float>(cols))),
-                      &params[first]);
-  }
-  return params;
-}
-
-/// Distinct samples and their float64 answers, as row-major matrices.
-struct Pool {
-  static constexpr int64_t kSize = 127;
-
-  Floats input;
-  Floats d_output;
-  Doubles output;
-  Doubles d_input;
-};
-
-/// Rounding could put a ReLU on the other side of its kink, so these are the draws that stay furthest from
-/// it.
-Floats draw_smooth_inputs(const Subject& subject, const Float64Model& model, const Floats& params,
-                          std::mt19937& random) {
-  constexpr double kAmple = 0x1p-8;
-  std::multimap<double, Floats> best;
-  for (int draw = 0; draw < 6000 && (best.size() < Pool::kSize || best.begin()->first < kAmple); ++draw) {
-    const Floats x = uniform(random, subject.n_inputs, -subject.overshoot, 1 + subject.overshoot);
-    best.emplace(model.forward(params, x).kink_margin, x);
-    if (best.size() > Pool::kSize) best.erase(best.begin());
-  }
-  EXPECT_GT(best.begin()->first, 0x1.8p-11) << "this model has too many ReLUs to be judged in fp16";
-  Floats input;
-  for (const auto& [margin, x] : best) input.insert(input.end(), x.begin(), x.end());
-  return input;
-}
-
-class ModelTest : public NamedTest {
- protected:
-  void make_pool() {
-    pool_.input = draw_smooth_inputs(subject_, reference_, params_, random_);
-    pool_.d_output = fp16_exact(random_, Pool::kSize * n_out_, 1);
-    Doubles unused(params_.size());
-    for (int64_t s = 0; s < Pool::kSize; ++s) {
-      const auto x = part(pool_.input, s * n_in_, n_in_);
-      const auto d_y = part(pool_.d_output, s * n_out_, n_out_);
-      std::ranges::copy(reference_.forward(params_, x).output, std::back_inserter(pool_.output));
-      std::ranges::copy(reference_.backward(params_, x, {d_y.begin(), d_y.end()}, unused),
-                        std::back_inserter(pool_.d_input));
-    }
-  }
-
-  void draw_batch(int64_t rows, Strides strides) {
-    strides_ = strides;
-    samples_.resize(rows);
-    for (int64_t& sample : samples_) sample = static_cast<int64_t>(random_() % Pool::kSize);
-    weights_.resize(rows);
-    for (float& weight : weights_) weight = std::array{-1.0F, -0.5F, 0.5F, 1.0F}[random_() % 4];
-  }
-
-  /// The batch's rows of a matrix of the pool.
-  template <class T>
-  std::vector<T> batch_of(const std::vector<T>& pooled, bool weighted = false) const {
-    const size_t cols = pooled.size() / Pool::kSize;
-    std::vector<T> values;
-    values.reserve(samples_.size() * cols);
-    for (size_t i = 0; i < samples_.size(); ++i) {
-      for (const T value : part(pooled, samples_[i] * cols, cols))
-        values.push_back(weighted ? value * weights_[i] : value);
-    }
-    return values;
-  }
-
-  GuardedMatrix on_device(const Floats& values, int cols) const { return {stream(), values, cols, strides_}; }
-  GuardedMatrix result(int cols) const { return {stream(), std::ssize(samples_), cols, strides_}; }
-
-  /// The parameters' gradient, given that of each row's output.
-  template <class T>
-  Doubles expected_d_params(const std::vector<T>& d_output) const {
-    std::map<int64_t, Doubles> sums;
-    for (size_t i = 0; i < samples_.size(); ++i) {
-      Doubles& sum = sums.try_emplace(samples_[i], n_out_).first->second;
-      for (int j = 0; j < n_out_; ++j) sum[j] += d_output[i * n_out_ + j];
-    }
-    Doubles d_params(params_.size());
-    for (const auto& [s, sum] : sums)
-      reference_.backward(params_, part(pool_.input, s * n_in_, n_in_), sum, d_params);
-    return d_params;
-  }
-
-  /// Relative, for a whole array. Errors add in quadrature: a GPU rounds to fp16 once a layer in each
-  /// direction, and the CPU to fp32 at each term of a layer's sums.
-  double tolerance() const {
-    const double layer_error = device().is_gpu() ? 0x1p-11 : 0x1p-24 * std::sqrt(256);
-    return 3 * layer_error * std::sqrt(subject_.config.network.n_hidden_layers + 2);
-  }
-
-  /// Element by element, so that one wrong row shows. The worst of many errors gets thrice the room.
-  void expect_rows(const char* what, const Floats& actual, const Doubles& pooled, bool weighted) const {
-    const Doubles expected = batch_of(pooled, weighted);
-    const double typical = root_mean_square(pooled);
-    const size_t cols = pooled.size() / Pool::kSize;
-    for (size_t i = 0; i < expected.size(); ++i) {
-      if (std::abs(actual[i] - expected[i]) <= 3 * tolerance() * (typical + std::abs(expected[i]))) continue;
-      FAIL() << what << "(" << i / cols << ", " << i % cols << ") is " << actual[i] << " instead of "
-             << expected[i] << "; relative error of the whole: " << relative_error(actual, expected);
-    }
-  }
-
-  void expect_gradient(const char* what, const Floats& actual, const Doubles& expected, double limit) const {
-    limit += 0x1p-24 * std::sqrt(samples_.size());  // summing the batch in fp32
-    const auto error = [&](int64_t first, int64_t count) {
-      return relative_error(part(actual, first, count), part(expected, first, count));
-    };
-    for (int layer = 0; const auto& [rows, cols, first] : reference_.matrices()) {
-      EXPECT_LE(error(first, int64_t{rows} * cols), limit) << what << ", layer " << layer;
-      ++layer;
-    }
-    const int64_t table = reference_.n_network_params();
-    EXPECT_LE(error(table, reference_.n_params() - table), limit) << what << ", the grid";
-  }
-
-  void check_inference(Model& model, const GuardedMatrix& input) const {
-    const GuardedMatrix output = result(n_out_);
-    model.infer(stream(), input.view(), output.view());
-    expect_rows("output", output.download(), pool_.output, false);
-  }
-
-  void check_backward(Model& model, const GuardedMatrix& input, bool twice) const {
-    const Floats d_output = batch_of(pool_.d_output, true);
-    const GuardedMatrix given = on_device(d_output, n_out_);
-    const GuardedMatrix d_params(stream(), Floats(params_.size()));
-    const GuardedMatrix d_input = result(n_in_);
-    Doubles expected = expected_d_params(d_output);
-    model.backward(stream(), input.view(), given.view(), d_params.span(), d_input.view());
-    expect_gradient("backward", d_params.download(), expected, tolerance());
-    expect_rows("d_input", d_input.download(), pool_.d_input, true);
-    if (!twice) return;
-
-    model.backward(stream(), input.view(), given.view(), d_params.span());
-    for (double& value : expected) value *= 2;
-    expect_gradient("a second backward, without d_input", d_params.download(), expected, tolerance());
-  }
-
-  void check_training(Model& model, Trainer& trainer, const GuardedMatrix& input) {
-    // Each output misses its target by 0.5 to 1, on a side that its sample fixes. One side is the more
-    // common, or similar samples' gradients could cancel and leave only their rounding errors.
-    const Doubles output = batch_of(pool_.output);
-    const Floats sides = batch_of(pool_.d_output);
-    Floats target = uniform(random_, std::ssize(output), 0.5F, 1);
-    Doubles d_output(output.size());
-    double loss = 0;
-    for (size_t i = 0; i < output.size(); ++i) {
-      target[i] = static_cast<float>(output[i]) + std::copysign(target[i], sides[i] + 0.5F);
-      const double divisor =
-          float64_loss_divisor(subject_.config.loss, output[i]) * static_cast<double>(output.size());
-      loss += std::pow(output[i] - target[i], 2) / divisor;
-      d_output[i] = 2 * (output[i] - target[i]) / divisor;
-    }
-    // An output's error reaches its gradient through the miss and, up to tenfold, through RelativeL2's
-    // divisor.
-    const double gain = (subject_.config.loss == kRelativeL2 ? 10 : 1) * root_mean_square(pool_.output);
-    const double limit = tolerance() * std::hypot(1, gain);
-
-    const GuardedMatrix given = on_device(target, n_out_);
-    trainer.accumulate(stream(), input.view(), given.view());
-    expect_gradient("training", trainer.gradient().download(stream()), expected_d_params(d_output), limit);
-    trainer.update(stream());
-    EXPECT_NEAR(trainer.loss(stream()), loss, loss * (limit + 0x1p-24 * std::sqrt(samples_.size())));
-    model.set_params(stream(), params_);
-  }
-
-  /// A back end computes with its own copy of the parameters, which an update must reach.
-  void check_working_copy(Model& model, Trainer& trainer) {
-    draw_batch(65, Strides::kPacked);
-    const GuardedMatrix input = on_device(batch_of(pool_.input), n_in_);
-    const GuardedMatrix target = on_device(batch_of(pool_.d_output), n_out_);
-    const auto answers = [&] {
-      const GuardedMatrix output = result(n_out_);
-      const GuardedMatrix d_input = result(n_in_);
-      const GuardedMatrix d_params(stream(), Floats(params_.size()));
-      model.infer(stream(), input.view(), output.view());
-      model.backward(stream(), input.view(), target.view(), d_params.span(), d_input.view());
-      return std::pair(output.download(), d_input.download());
-    };
-    const auto before = answers();
-    trainer.train_step(stream(), input.view(), target.view());
-    const auto after = answers();
-    model.set_params(stream(), model.params(stream()));
-    const auto reloaded = answers();
-    EXPECT_NE(after.first, before.first);
-    EXPECT_EQ(relative_error(after.first, reloaded.first), 0);
-    EXPECT_LE(relative_error(after.second, reloaded.second), 1e-6);  // levels may be summed in any order
-  }
-
-  const Subject& subject_ = subjects().at(name());
-  const int n_in_ = subject_.n_inputs;
-  const int n_out_ = subject_.n_outputs;
-  const Float64Model reference_{subject_.config, n_in_, n_out_};
-  std::mt19937 random_{1};
-  Floats params_;
-  Pool pool_;
-
-  std::vector<int64_t> samples_;
-  Floats weights_;
-  Strides strides_ = Strides::kPacked;
-};
-WARPFUSE_FOR_EVERY_NAME(ModelTest, names_in(subjects()));
+class ModelTest : public NamedTest {};
+WARPFUSE_FOR_EVERY_NAME(ModelTest, names_in(table()));
 
 TEST_P(ModelTest, MatchesFloat64) {
-  params_ = make_params(reference_, random_);
-  make_pool();
-  Model model(device(), subject_.config, n_in_, n_out_);
-  ASSERT_EQ(model.n_params(), reference_.n_params());
-  model.set_params(stream(), params_);
-  Trainer trainer(model);
+  const auto& [subject, extras] = table().at(name());
+  ModelTrial trial(stream(), subject);
+  ASSERT_TRUE(trial.is_fair()) << "this model has too many ReLUs to be judged in its precision";
 
   using enum Strides;
+  constexpr int64_t kThoroughRows = 3001;
   std::vector<std::pair<int64_t, Strides>> batches = {
-      {64, kPacked}, {1, kPacked}, {63, kColumnMajor}, {65, kReversed}, {3001, kPaddedAndUnaligned}};
-  for (const int64_t rows : subject_.large_batches)
-    batches.emplace_back(rows, rows == kLarge ? kColumnMajor : kPacked);
+      {64, kPacked}, {1, kPacked}, {63, kColumnMajor}, {65, kReversed}, {kThoroughRows, kPaddedAndUnaligned}};
+  if (extras & kLarge) batches.emplace_back(100003, kColumnMajor);
+  if (extras & kHuge) batches.emplace_back((1 << 20) + 77, kPacked);
   for (const auto& [rows, strides] : batches) {
-    SCOPED_TRACE("batch of " + std::to_string(rows));
-    draw_batch(rows, strides);
-    const GuardedMatrix input = on_device(batch_of(pool_.input), n_in_);
-    check_inference(model, input);
-    check_backward(model, input, /*twice=*/rows == 3001 || rows == kLarge);
-    check_training(model, trainer, input);
+    const auto does = [&, extras = extras, rows = rows](Extras extra) {
+      return (extras & extra) && rows < 1 << 20;
+    };
+    trial.draw_batch(rows, strides);
+    trial.check_forward();
+    trial.check_backward();
+    trial.check_training();
+    if (does(kPdf)) trial.check_training(/*with_pdf=*/true);
+    if (does(kSecond)) trial.check_double_backward();
+    if (does(kAlone) && rows >= kThoroughRows) {
+      for (const Wanted wanted : {Wanted::kParams, Wanted::kAllButParams}) {
+        trial.check_backward(wanted);
+        if (does(kSecond)) trial.check_double_backward(wanted);
+      }
+    }
+    if (does(kExtreme) && rows >= kThoroughRows) {
+      for (const float scale : {1e-10F, 1e10F}) trial.check_backward(Wanted::kAll, scale);
+    }
     if (HasFailure()) return;
   }
-  check_working_copy(model, trainer);
+  trial.check_working_copy();
 }
 
 }  // namespace

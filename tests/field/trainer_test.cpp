@@ -247,8 +247,8 @@ TEST_P(ModelCallTest, RefusesWrongSizes) {
   EXPECT_THAT([&] { model.infer(stream(), input, row_major<float>(nullptr, 5, 3)); },
               throws<ShapeError>("null"));
   EXPECT_THAT([&] { model.set_params(stream(), Floats(7)); }, throws<ShapeError>("7 values", "1904"));
-  EXPECT_THAT([&] { model.backward(stream(), input, output, {}); },
-              throws<ShapeError>("d_params has 0", "1904"));
+  EXPECT_THAT([&] { model.backward(stream(), input, output, d_params.span().first(7)); },
+              throws<ShapeError>("d_params has 7", "1904"));
   EXPECT_THAT([&] { model.backward(stream(), input, output, d_params.span(), output); },
               throws<ShapeError>("d_input is 5x3", "5x2"));
   EXPECT_THAT([&] { learner.trainer.train_step(stream(), input, input); },

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "measure/registry.h"
-#include "warpfuse/field/config.h"
+#include "warpfuse/field/model.h"
 
 namespace warpfuse::field {
 
@@ -12,6 +12,7 @@ struct NamedModel {
   Config config;
   int n_inputs;
   int n_outputs;
+  Method method = Method::kAuto;
 };
 
 /// oneblob64, oneblob128, hash and nerf.

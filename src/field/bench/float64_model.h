@@ -2,93 +2,83 @@
 // product.
 #pragma once
 
-#include <cstdint>
-#include <span>
-#include <vector>
+#include <random>
 
+#include "field/bench/float64_encoding.h"
 #include "warpfuse/field/config.h"
 
 namespace warpfuse::field {
 
 using Doubles = std::vector<double>;
 
-class Float64Encoding {
- public:
-  Float64Encoding(const EncodingConfig& config, int n_inputs);
-
-  int n_features() const { return n_features_; }
-  int64_t n_params() const { return n_params_; }
-
-  Doubles forward(std::span<const float> params, std::span<const float> x) const;
-  /// Adds to `d_params`, and returns the gradient of `x`.
-  Doubles backward(std::span<const float> params, std::span<const float> x, const Doubles& d_features,
-                   std::span<double> d_params) const;
-
- private:
-  /// A part of one feature: `weight`, times parameter `param` if there is one. `slopes` are the weight's
-  /// derivatives.
-  struct Term {
-    int feature;
-    double weight;
-    std::vector<std::pair<int, double>> slopes;
-    int64_t param = -1;
-  };
-  struct Level {
-    float scale;
-    uint32_t resolution;
-    int64_t first_entry;
-    uint32_t n_entries;
-    bool hashed;
-  };
-
-  std::vector<Term> terms(std::span<const float> x) const;
-  std::vector<Term> terms(const IdentityConfig& identity, std::span<const float> x) const;
-  std::vector<Term> terms(const OneBlobConfig& blob, std::span<const float> x) const;
-  std::vector<Term> terms(const GridConfig& grid, std::span<const float> x) const;
-
-  EncodingConfig config_;
-  int n_features_;
-  int64_t n_params_ = 0;
-  std::vector<Level> levels_;
-};
-
 class Float64Model {
  public:
-  struct Matrix {
+  struct Layer {
+    int64_t n_weights() const { return int64_t{rows} * cols; }
+
     int rows;
     int cols;
-    int64_t first_param;
+    int n_used_rows;
+    Activation activation;
+    int64_t first_weight;
+    int64_t first_bias = 0;
+    int n_biases = 0;
   };
   struct Pass {
-    std::vector<Doubles> layer_inputs;
+    // For each layer: what it multiplies, and what it activates.
+    std::vector<Jets> inputs;
+    std::vector<Jets> sums;
     Doubles output;
-    /// How near any ReLU came to its kink, relative to its layer's values and the root of the roundings
-    /// behind it.
-    double kink_margin;
+    Doubles output_tangent;
+  };
+  struct Gradients {
+    Doubles d_input;
+    Doubles dd_output;
   };
 
   Float64Model(const Config& config, int n_inputs, int n_outputs);
+  /// An encoding on its own, as a model with no layers.
+  Float64Model(const EncodingConfig& config, int n_inputs);
 
-  const std::vector<Matrix>& matrices() const { return matrices_; }
+  int n_inputs() const { return n_inputs_; }
+  int n_outputs() const { return n_outputs_; }
+  const std::vector<Layer>& layers() const { return layers_; }
   int64_t n_network_params() const { return n_network_params_; }
   int64_t n_params() const { return n_network_params_ + encoding_.n_params(); }
 
+  void set_max_level(double fraction) { max_level_ = fraction; }
+
+  /// A copy that spoils each number that a back end would store, by a random part of up to `rounding`. How
+  /// far its answers stray tells how much a model magnifies rounding errors.
+  Float64Model noisy(double rounding) const;
+
   Pass forward(std::span<const float> params, std::span<const float> x) const;
-  /// Adds to `d_params`, and returns the gradient of `x`.
-  Doubles backward(std::span<const float> params, std::span<const float> x, const Doubles& d_output,
-                   std::span<double> d_params) const;
+  /// As Model::backward or, given `dd_input`, as Model::double_backward. Adds to as many of the parameters'
+  /// gradients as `d_params` has room for.
+  Gradients backward(std::span<const float> params, std::span<const float> x,
+                     std::span<const double> d_output, std::span<double> d_params,
+                     std::span<const float> dd_input = {}) const;
 
  private:
-  Activation activation_of(size_t layer) const;
+  Traces encode(const Traces& x, const ReadParam& param) const;
+  Pass run_layers(std::span<const float> params, const Traces& features) const;
+  Curve activation(Activation kind, double x) const;
+  double noise() const;
+  Jet stored(Jet number) const { return {number.value * (1 + noise()), number.tangent * (1 + noise())}; }
 
-  Config config_;
   Float64Encoding encoding_;
+  int n_inputs_;
   int n_outputs_;
-  std::vector<Matrix> matrices_;
+  std::vector<Layer> layers_;
   int64_t n_network_params_ = 0;
+  double max_level_ = 1;
+  double rounding_ = 0;
+  mutable std::minstd_rand random_;
 };
 
-/// What a loss divides the squared error by.
-double float64_loss_divisor(Loss loss, double prediction);
+/// Whether it is made of straight lines.
+inline bool is_piecewise_linear(Activation kind) {
+  return kind == Activation::kNone || kind == Activation::kReLU || kind == Activation::kLeakyReLU;
+}
 
 }  // namespace warpfuse::field

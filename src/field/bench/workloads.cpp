@@ -2,32 +2,40 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <random>
 
 #include "field/bench/float64_adam.h"
-#include "field/bench/float64_model.h"
+#include "field/bench/float64_loss.h"
+#include "field/bench/trial_data.h"
 #include "warpfuse/field/trainer.h"
 
 namespace warpfuse::field {
 namespace {
 
 using measure::Check;
-using Floats = std::vector<float>;
 
 constexpr int kRotatingBatches = 8;
+/// Room for errors, in multiples of those of the noisy float64 model.
+constexpr double kNoiseRoom = 5;
 
-/// norm(actual - expected) / norm(expected), a value at a time.
-class RelativeError {
+/// norm(actual - expected) / norm(expected), a value at a time, and the same for the noisy model's values.
+class Comparison {
  public:
-  void add(double actual, double expected) {
+  void add(double actual, double expected, double noisy) {
     error_ += (actual - expected) * (actual - expected);
+    noise_ += (noisy - expected) * (noisy - expected);
     norm_ += expected * expected;
   }
-  double value() const { return std::sqrt(error_ / norm_); }
+
+  /// `limit` is for a model that does not magnify rounding errors.
+  Check check(std::string what, double limit) const {
+    return {std::move(what), std::sqrt(error_ / norm_),
+            std::max(limit, kNoiseRoom * std::sqrt(noise_ / norm_))};
+  }
 
  private:
   double error_ = 0;
+  double noise_ = 0;
   double norm_ = 0;
 };
 
@@ -39,26 +47,15 @@ class FieldWorkload : public measure::Workload {
         n_inputs_(named.n_inputs),
         n_outputs_(named.n_outputs),
         model_(stream_.device(), named.config, n_inputs_, n_outputs_, seed),
+        rounding_(rounding_of(stream_.device().is_gpu() ? named.config.precision : Precision::kFp32)),
         reference_(named.config, n_inputs_, n_outputs_),
+        noisy_(reference_.noisy(rounding_)),
         random_(seed),
-        params_(uniform(model_.n_params())),
-        points_(uniform(kRotatingBatches * batch * n_inputs_)),
+        params_(lively_params(reference_, named.config.precision, random_)),
+        points_(uniform(random_, kRotatingBatches * batch * n_inputs_, 0, 1)),
         inputs_(stream_, points_, "the benchmark's inputs") {
-    // Values near 1 in every layer, as in a trained model; a fresh grid's are near 0. All are exact in fp16.
-    for (float& param : params_) param = 2 * param - 1;
-    for (const auto& [rows, cols, first] : reference_.matrices()) {
-      const float bound = std::sqrt(6 / static_cast<float>(cols));
-      for (float& weight : std::span(params_).subspan(first, int64_t{rows} * cols)) weight *= bound;
-    }
-    for (float& param : params_) param = std::round(param * 2048) / 2048;
+    model_.set_method(named.method);
     model_.set_params(stream_, params_);
-  }
-
-  /// In [0, 1).
-  Floats uniform(int64_t count) {
-    Floats values(count);
-    for (float& value : values) value = static_cast<float>(random_() >> 8) * 0x1p-24F;
-    return values;
   }
 
   MatrixView<float> batch_of(const Buffer<float>& buffer, int cols, int64_t call) const {
@@ -69,10 +66,14 @@ class FieldWorkload : public measure::Workload {
     return std::span(points_).subspan(sample * n_inputs_, n_inputs_);
   }
 
-  /// A GPU rounds to fp16 once a layer, and the errors add in quadrature. The CPU's are those of fp32 sums.
-  double tolerance() const {
-    const double layer_error = stream_.device().is_gpu() ? 0x1p-9 : 0x1p-16;
-    return layer_error * std::sqrt(reference_.matrices().size() + 1);
+  /// Each layer rounds, and the errors add in quadrature.
+  double tolerance() const { return 4 * rounding_ * std::sqrt(reference_.layers().size() + 1); }
+
+  void compare_output(Comparison& comparison, const Floats& params, std::span<const float> x,
+                      const float* actual) const {
+    const Doubles expected = reference_.forward(params, x).output;
+    const Doubles noisy = noisy_.forward(params, x).output;
+    for (int j = 0; j < n_outputs_; ++j) comparison.add(actual[j], expected[j], noisy[j]);
   }
 
   Stream stream_;
@@ -80,7 +81,9 @@ class FieldWorkload : public measure::Workload {
   int n_inputs_;
   int n_outputs_;
   Model model_;
+  double rounding_;
   Float64Model reference_;
+  Float64Model noisy_;
   std::mt19937 random_;
   Floats params_;
   Floats points_;
@@ -101,14 +104,13 @@ class Inference final : public FieldWorkload {
   std::vector<Check> verify() override {
     constexpr int kCheckedSamples = 1024;
     const Floats outputs = outputs_.download(stream_);
-    RelativeError error;
+    Comparison comparison;
     for (int i = 0; i < kCheckedSamples; ++i) {
       const auto sample = static_cast<int64_t>(random_() % (kRotatingBatches * batch_));
-      const Doubles expected = reference_.forward(params_, point(sample)).output;
-      for (int j = 0; j < n_outputs_; ++j) error.add(outputs[sample * n_outputs_ + j], expected[j]);
+      compare_output(comparison, params_, point(sample), &outputs[sample * n_outputs_]);
     }
     const auto unwritten = std::ranges::count_if(outputs, [](float value) { return !std::isfinite(value); });
-    return {{"outputs", error.value(), tolerance()},
+    return {comparison.check("outputs", tolerance()),
             {"unwritten outputs", static_cast<double>(unwritten), 0}};
   }
 
@@ -133,35 +135,39 @@ class Training final : public FieldWorkload {
     model_.set_params(stream_, params_);
     trainer_ = Trainer(model_);
     const Answer expected = upload_known_batch();
+    const Doubles gradient = gradient_of(reference_, expected.d_outputs);
+    const Doubles noisy_gradient = gradient_of(noisy_, expected.d_outputs);
     const Floats first_gradient = step_on_known_batch();
     const double loss = trainer_.loss(stream_);
     const Floats second_gradient = step_on_known_batch();
     const Floats stepped = model_.params(stream_);
 
     const auto& adam_config = std::get<AdamConfig>(model_.config().optimizer.core);
-    RelativeError matrix_error;
-    RelativeError table_error;
-    RelativeError step_error;
+    Comparison network;
+    Comparison table;
+    Comparison steps;
     for (int64_t i = 0; i < model_.n_params(); ++i) {
       const bool in_matrix = i < reference_.n_network_params();
-      (in_matrix ? matrix_error : table_error).add(first_gradient[i], expected.gradient[i]);
+      (in_matrix ? network : table).add(first_gradient[i], gradient[i], noisy_gradient[i]);
       Float64Adam adam{params_[i]};
       adam.step(adam_config, in_matrix, first_gradient[i]);
       adam.step(adam_config, in_matrix, second_gradient[i]);
-      step_error.add(stepped[i], adam.param);
+      steps.add(stepped[i], adam.param, adam.param);
     }
     const Floats left_over = trainer_.gradient().download(stream_);
     const auto uncleared = std::ranges::count_if(left_over, [](float value) { return value != 0; });
 
-    // RelativeL2's divisor magnifies the errors of outputs near zero.
-    const double limit = tolerance() * (model_.config().loss == Loss::kRelativeL2 ? 3 : 1);
-    std::vector<Check> checks = {{"loss", std::abs(loss / expected.loss - 1), limit},
-                                 {"weight gradient", matrix_error.value(), limit},
-                                 {"parameters after Adam", step_error.value(), 1e-6},
-                                 {"uncleared gradients", static_cast<double>(uncleared), 0},
-                                 {"outputs after Adam", output_error(stepped), tolerance()}};
+    // A relative loss's divisor magnifies the errors of outputs near zero.
+    const double limit = tolerance() * (model_.config().loss == Loss::kL2 ? 1 : 3);
+    const double summing = 0x1p-24 * std::sqrt(batch_);
+    std::vector<Check> checks = {
+        {"loss", std::abs(loss - expected.loss) / expected.magnitude_of_loss, limit + summing},
+        network.check("weight gradient", limit + summing),
+        steps.check("parameters after Adam", 1e-6),
+        {"uncleared gradients", static_cast<double>(uncleared), 0},
+        check_outputs(stepped)};
     if (model_.n_params() > reference_.n_network_params()) {
-      checks.push_back({"grid gradient", table_error.value(), limit});
+      checks.push_back(table.check("grid gradient", limit + summing));
     }
     return checks;
   }
@@ -171,7 +177,8 @@ class Training final : public FieldWorkload {
 
   struct Answer {
     double loss = 0;
-    Doubles gradient;
+    double magnitude_of_loss = 0;  ///< some losses have terms of both signs
+    Doubles d_outputs;             ///< of the distinct samples
   };
 
   /// Something to learn. On noise most neurons would die, and a GPU multiplies zeros faster.
@@ -192,61 +199,64 @@ class Training final : public FieldWorkload {
     return output.download(stream_);
   }
 
-  /// The samples furthest from any ReLU's kink, where rounding could switch a gradient on or off.
-  Floats smooth_points() const {
-    constexpr int kCandidates = 4096;
-    std::multimap<double, int> by_margin;
-    for (int sample = 0; sample < kCandidates; ++sample) {
-      by_margin.emplace(reference_.forward(params_, point(sample)).kink_margin, sample);
-      if (by_margin.size() > kDistinct) by_margin.erase(by_margin.begin());
-    }
-    Floats points;
-    for (const auto& [margin, sample] : by_margin)
-      std::ranges::copy(point(sample), std::back_inserter(points));
-    return points;
-  }
-
   std::span<const float> distinct_point(size_t k) const {
     return std::span(distinct_).subspan(k * n_inputs_, n_inputs_);
   }
 
+  /// Whether training sees, bit for bit, the outputs that inference gives, and a loss that is level there.
+  bool training_repeats_inference(const Floats& outputs) {
+    targets_.upload(stream_, outputs);
+    trainer_.accumulate(stream_, batch_of(inputs_, n_inputs_, 0), batch_of(targets_, n_outputs_, 0));
+    const Floats gradient = trainer_.gradient().download(stream_);
+    trainer_ = Trainer(model_);
+    return std::ranges::all_of(gradient, [](float value) { return value == 0; });
+  }
+
   /// The float64 model is too slow for a whole batch, so this one repeats a few samples in random order. Each
   /// target misses the model's own output on a random side. Most of the gradient then cancels, and losing
-  /// even one row in a thousand changes it by 3%.
+  /// even one row in a thousand changes it by 3%. So would an output's last bit; where that is in doubt, all
+  /// of a sample's rows miss on one side.
   Answer upload_known_batch() {
     constexpr float kMiss = 0.5F;
-    distinct_ = smooth_points();
+    distinct_ = smooth_inputs(reference_, params_, model_.config().precision, random_, kDistinct).values;
     const Floats outputs = outputs_for(distinct_);
-    std::vector<int64_t> repeats(kDistinct);
-    Doubles misses(outputs.size());
+    std::vector<size_t> samples(batch_);
     Floats inputs;
     Floats targets;
-    for (int64_t row = 0; row < batch_; ++row) {
-      const size_t k = random_() % kDistinct;
-      ++repeats[k];
+    for (size_t& k : samples) {
+      k = random_() % kDistinct;
       std::ranges::copy(distinct_point(k), std::back_inserter(inputs));
-      for (size_t i = k * n_outputs_; i < (k + 1) * n_outputs_; ++i) {
-        const float miss = random_() % 2 == 0 ? kMiss : -kMiss;
-        targets.push_back(outputs[i] - miss);
-        misses[i] += miss;
-      }
+      std::copy_n(&outputs[k * n_outputs_], n_outputs_, std::back_inserter(targets));
     }
     inputs_.upload(stream_, inputs);
-    targets_.upload(stream_, targets);
+    const bool may_cancel = training_repeats_inference(targets);
 
-    Answer answer{.gradient = Doubles(model_.n_params())};
-    for (size_t k = 0; k < kDistinct; ++k) {
-      const Doubles output = reference_.forward(params_, distinct_point(k)).output;
-      Doubles d_output(n_outputs_);
-      for (int j = 0; j < n_outputs_; ++j) {
-        const double divisor =
-            static_cast<double>(targets.size()) * float64_loss_divisor(model_.config().loss, output[j]);
-        answer.loss += static_cast<double>(repeats[k]) * kMiss * kMiss / divisor;
-        d_output[j] = 2 * misses[k * n_outputs_ + j] / divisor;
-      }
-      reference_.backward(params_, distinct_point(k), d_output, answer.gradient);
+    const Doubles predictions(outputs.begin(), outputs.end());
+    const auto n_terms = static_cast<double>(targets.size());
+    Answer answer{.d_outputs = Doubles(outputs.size())};
+    for (int64_t row = 0; row < batch_; ++row) {
+      const auto target = std::span(targets).subspan(row * n_outputs_, n_outputs_);
+      for (float& value : target)
+        value += (may_cancel ? random_() % 2 : samples[row] % 4) == 0 ? kMiss : -kMiss;
+      const size_t first = samples[row] * n_outputs_;
+      const double loss =
+          float64_loss(model_.config().loss, std::span(predictions).subspan(first, n_outputs_), target, {},
+                       std::span(answer.d_outputs).subspan(first));
+      answer.loss += loss / n_terms;
+      answer.magnitude_of_loss += std::abs(loss) / n_terms;
     }
+    for (double& gradient : answer.d_outputs) gradient /= n_terms;
+    targets_.upload(stream_, targets);
     return answer;
+  }
+
+  Doubles gradient_of(const Float64Model& model, const Doubles& d_outputs) const {
+    Doubles gradient(model.n_params());
+    for (size_t k = 0; k < kDistinct; ++k) {
+      model.backward(params_, distinct_point(k), std::span(d_outputs).subspan(k * n_outputs_, n_outputs_),
+                     gradient);
+    }
+    return gradient;
   }
 
   /// Returns the gradient that it stepped along.
@@ -258,14 +268,12 @@ class Training final : public FieldWorkload {
   }
 
   /// Shows whether updates reach the copy of the parameters that kernels read.
-  double output_error(const Floats& params) {
+  Check check_outputs(const Floats& params) {
     const Floats outputs = outputs_for(distinct_);
-    RelativeError error;
-    for (size_t k = 0; k < kDistinct; ++k) {
-      const Doubles expected = reference_.forward(params, distinct_point(k)).output;
-      for (int j = 0; j < n_outputs_; ++j) error.add(outputs[k * n_outputs_ + j], expected[j]);
-    }
-    return error.value();
+    Comparison comparison;
+    for (size_t k = 0; k < kDistinct; ++k)
+      compare_output(comparison, params, distinct_point(k), &outputs[k * n_outputs_]);
+    return comparison.check("outputs after Adam", tolerance());
   }
 
   Trainer trainer_;

@@ -10,7 +10,7 @@ namespace warpfuse::field {
 /// Model::infer.
 std::unique_ptr<measure::Workload> make_inference_workload(const Stream& stream, const NamedModel& model,
                                                            int64_t batch, uint32_t seed);
-/// Trainer::step.
+/// Trainer::train_step. The optimizer must be a plain Adam.
 std::unique_ptr<measure::Workload> make_training_workload(const Stream& stream, const NamedModel& model,
                                                           int64_t batch, uint32_t seed);
 
