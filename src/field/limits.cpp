@@ -42,6 +42,7 @@ void check_enum(std::string_view name, Enum value, Enum last) {
 struct EncodingCheck {
   std::string path;
   int& n_nested;
+  int depth = 0;
 
   void operator()(const OneBlobConfig& blob) const {
     check_power_of_two(path + ".n_bins", blob.n_bins, kMaxBins);
@@ -75,6 +76,7 @@ struct EncodingCheck {
   }
 
   void operator()(const CompositeConfig& composite) const {
+    check_range("encoding: the depth of composites within composites", depth + 1, 1, kMaxCompositeDepth);
     check_enum(path + ".reduction", composite.reduction, Reduction::kProduct);
     require(!composite.nested.empty(), path + ".nested", "missing or empty", "a list of encodings");
     for (size_t i = 0; i < composite.nested.size(); ++i) {
@@ -83,7 +85,7 @@ struct EncodingCheck {
       check_range("the number of nested encodings", ++n_nested, 1, kMaxNestedEncodings);
       check_range(name + ".n_dims_to_encode", part.n_dims_to_encode.value_or(0), 0, kMaxWidth);
       check_range(name + ".dims_to_encode_begin", part.dims_to_encode_begin.value_or(0), 0, kMaxWidth);
-      std::visit(EncodingCheck{name, n_nested}, part.encoding);
+      std::visit(EncodingCheck{name, n_nested, depth + 1}, part.encoding);
     }
   }
 };

@@ -16,6 +16,8 @@ inline constexpr int kMaxBins = 4096;
 inline constexpr int kMaxFrequencies = 64;
 /// In all of an encoding's composites together.
 inline constexpr int kMaxNestedEncodings = 256;
+/// Any deeper, and the JSON of a config could not be read back.
+inline constexpr int kMaxCompositeDepth = 15;
 inline constexpr int kMaxGridLevels = 128;
 inline constexpr int64_t kMaxParams = (int64_t{1} << 31) - 1;
 

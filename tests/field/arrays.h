@@ -27,11 +27,12 @@ class GuardedMatrix {
 
   MatrixView<float> view() const { return view_in(buffer_.data()); }
   std::span<float> span() const { return {view().data, static_cast<size_t>(shape_.rows() * shape_.cols())}; }
-  /// In row-major order. Fails the test if a guard was overwritten.
+  // Both are in row-major order.
+  void upload(std::span<const float> values);
+  /// Fails the test if a guard was overwritten.
   Floats download() const;
 
  private:
-  void upload(std::span<const float> values);
   MatrixView<float> view_in(float* memory) const;
 
   Stream stream_;

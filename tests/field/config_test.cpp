@@ -1,10 +1,9 @@
-// Reading configs, and the limits on them.
+// Reading and writing configs.
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include <bit>
-
-#include "field/layout.h"
+#include "any_subject.h"
+#include "field/limits.h"
 #include "fixtures.h"
 #include "support/files.h"
 #include "warpfuse/io/file.h"
@@ -18,9 +17,10 @@ Config parse(const std::string& json) {
   return parse_config(json, "my.json", [](const std::string& warning) { ADD_FAILURE() << warning; });
 }
 
-GridConfig parse_grid(const std::string& keys) {
-  return std::get<GridConfig>(parse(R"({"encoding": {)" + keys + "}}").encoding);
+EncodingConfig parse_encoding(const std::string& keys) {
+  return parse(R"({"encoding": {)" + keys + "}}").encoding;
 }
+GridConfig parse_grid(const std::string& keys) { return std::get<GridConfig>(parse_encoding(keys)); }
 
 TEST(ConfigTest, DefaultsAreThePeers) {
   EXPECT_EQ(parse("{}"), (Config{OneBlobConfig{16},
@@ -31,6 +31,36 @@ TEST(ConfigTest, DefaultsAreThePeers) {
             (GridConfig{GridType::kHash, Interpolation::kLinear, 16, 2, 19, 16, 2}));
   EXPECT_NEAR(parse_grid(R"("otype": "DenseGrid", "n_levels": 5)").per_level_scale, 2, 1e-6);
   EXPECT_EQ(parse_grid(R"("otype": "DenseGrid", "n_levels": 1)").per_level_scale, 2);
+}
+
+TEST(ConfigTest, ReadsEachEncoding) {
+  const std::pair<std::string, EncodingConfig> cases[] = {
+      {R"("otype": "Identity")", IdentityConfig{1, 0}},
+      {R"("otype": "Frequency")", FrequencyConfig{12}},
+      {R"("otype": "TriangleWave", "n_frequencies": 5)", TriangleWaveConfig{5}},
+      {R"("otype": "SphericalHarmonics")", SphericalHarmonicsConfig{4}},
+      {R"("otype": "NRC")", nrc_encoding(12, 4)},
+      {R"("otype": "OneBlobFrequency", "n_frequencies": 3, "n_bins": 8)", nrc_encoding(3, 8)},
+      {R"("otype": "composite", "Reduction": "product", "Nested": [
+            {"otype": "Empty", "n_dims_to_encode": 0},
+            {"N_Dims_To_Encode": 2.0, "dims_to_encode_begin": 1}, // a remark
+            {"otype": "Composite", "nested": [{"otype": "SphericalHarmonics", "degree": 2}]}])",
+       CompositeConfig{{{EmptyConfig{}, 0},
+                        {OneBlobConfig{16}, 2, 1},
+                        {CompositeConfig{{{SphericalHarmonicsConfig{2}}}}}},
+                       Reduction::kProduct}},
+  };
+  for (const auto& [keys, expected] : cases) EXPECT_EQ(parse_encoding(keys), expected) << keys;
+}
+
+// The recorded cases vouch for the names of activations and losses.
+TEST(ConfigTest, ReadsWhatThePeerLacks) {
+  const Config config =
+      parse(R"({"network": {"n_neurons": 100, "bias": true}, "precision": "BF16", "deterministic": true})");
+  EXPECT_EQ(config, (Config{.network = {.n_neurons = 100, .bias = true},
+                            .precision = Precision::kBf16,
+                            .deterministic = true}));
+  EXPECT_EQ(parse(R"({"precision": "fp32"})").precision, Precision::kFp32);
 }
 
 TEST(ConfigTest, AcceptsThePeersAliases) {
@@ -60,6 +90,14 @@ TEST(ConfigTest, WarnsOfUnknownKeysWithTheNearestKnown) {
                                     AllOf(HasSubstr("optimiser"), HasSubstr("optimizer"))));
 }
 
+TEST(ConfigTest, WarnsOfUnknownKeysInsideAComposite) {
+  std::vector<std::string> warnings;
+  parse_config(R"({"encoding": {"otype": "Composite", "nested": [{}, {"n_dim_to_encode": 2}]}})", "my.json",
+               [&](const std::string& warning) { warnings.push_back(warning); });
+  EXPECT_THAT(warnings, ElementsAre(AllOf(HasSubstr("encoding.nested[1].n_dim_to_encode"),
+                                          HasSubstr("n_dims_to_encode"))));
+}
+
 TEST(ConfigTest, ErrorsNameTheFileTheKeyAndTheValue) {
   const std::pair<std::string, std::string> cases[] = {
       {"", "not valid JSON"},
@@ -81,6 +119,27 @@ TEST(ConfigTest, ErrorsNameTheFileTheKeyAndTheValue) {
       {R"({"encoding": {"otype": "Grid", "n_features": 4, "n_features_per_level": 0}})", "per_level is 0"},
       {R"({"encoding": {"otype": "Grid", "log2_hashmap_size": 40}})", "log2_hashmap_size is 40"},
       {R"({"encoding": {"otype": "Grid", "per_level_scale": 0}})", "per_level_scale is 0"},
+      {R"({"encoding": {"otype": "Frequency", "n_frequencies": 65}})",
+       "n_frequencies is 65, but must be from 1 to 64"},
+      {R"({"encoding": {"otype": "TriangleWave", "n_frequencies": 0}})", "n_frequencies is 0"},
+      {R"({"encoding": {"otype": "SphericalHarmonics", "degree": 9}})",
+       "degree is 9, but must be from 1 to 8"},
+      {R"({"encoding": {"otype": "Composite"}})", "encoding.nested is missing or empty"},
+      {R"({"encoding": {"otype": "Composite", "nested": {}}})", "encoding.nested is {}"},
+      {R"({"encoding": {"otype": "Composite", "nested": ["Identity"]}})", "encoding.nested"},
+      {R"({"encoding": {"otype": "Composite", "reduction": "Mean", "nested": [{}]}})",
+       "use one of Concatenation, Sum, Product"},
+      {R"({"encoding": {"otype": "Composite", "nested": [{}, {"n_bins": 3}]}})",
+       "encoding.nested[1].n_bins is 3"},
+      {R"({"encoding": {"otype": "Composite", "nested": [{"n_dims_to_encode": -1}]}})",
+       "n_dims_to_encode is -1"},
+      {R"({"encoding": {"otype": "Composite", "nested": [{"dims_to_encode_begin": -2}]}})",
+       "dims_to_encode_begin is -2"},
+      {R"({"precision": "half"})", "use one of fp16, bf16, fp32"},
+      {R"({"deterministic": "yes"})", "must be true or false"},
+      {R"({"network": {"activation": "GELU"}})", R"(network.activation is "GELU", which is unknown)"},
+      {R"({"network": {"bias": 1}})", "network.bias is 1"},
+      {R"({"network": {"n_neurons": 0}})", "n_neurons is 0, but must be from 1 to 65536"},
       {R"({"network": {"n_neurons": "64"}})", R"(n_neurons is "64", but must be a whole number)"},
       {R"({"network": {"n_neurons": 64.5}})", "n_neurons is 64.5"},
       {R"({"network": {"n_neurons": 4294967360}})", "n_neurons is 4294967360"},
@@ -97,66 +156,30 @@ TEST(ConfigTest, LoadsAFile) {
   EXPECT_THAT([&] { load_config(directory / "absent.json"); }, throws<FileError>("absent.json"));
 }
 
-TEST(LayoutTest, RefusesImpossibleSizes) {
-  const auto layout = [](const Config& config, int n_inputs = 3, int n_outputs = 3) {
-    return [=] { return ModelLayout(config, n_inputs, n_outputs); };
-  };
-  EXPECT_THAT(layout({}, 0), throws<ConfigError>("inputs is 0"));
-  EXPECT_THAT(layout({}, INT32_MAX), throws<ConfigError>("inputs is 2147483647"));
-  EXPECT_THAT(layout({GridConfig{}}, 8), throws<ConfigError>("grid is 8", "1 to 7"));
-  EXPECT_THAT(layout({GridConfig{.type = GridType::kDense}}),
-              throws<ConfigError>("parameters", "2147483647"));
-  EXPECT_THAT(layout({GridConfig{.log2_hashmap_size = 30}}), throws<ConfigError>("lower log2_hashmap_size"));
-  EXPECT_THAT(layout({GridConfig{.n_levels = 40}}), throws<ConfigError>("level 27", "per_level_scale"));
-  EXPECT_EQ(layout({OneBlobConfig{64}, {128, 1024}}, 4, 128)().n_params(), 128 * 256 + 1024 * 128 * 128);
+TEST(ConfigTest, CompositesNestAsDeeplyAsCanBeReadBack) {
+  Config config;
+  const auto wrap = [&] { config.encoding = CompositeConfig{{{config.encoding}}}; };
+  for (int depth = 0; depth < kMaxCompositeDepth; ++depth) wrap();
+  EXPECT_EQ(parse(to_json(config)), config);
+  wrap();
+  EXPECT_THAT([&] { to_json(config); }, throws<ConfigError>("depth of composites", "16", "15"));
 }
 
-template <class T>
-T between(T low, T high) {
-  return static_cast<T>(*rc::gen::resize(
-      rc::kNominalSize, rc::gen::inRange(static_cast<int>(low), static_cast<int>(high) + 1)));
-}
-
-float fraction() { return static_cast<float>(between(1, 999999)) / 1e6F; }
-
-GridConfig any_grid() {
-  return {between(GridType::kHash, GridType::kTiled),
-          between(Interpolation::kNearest, Interpolation::kSmoothstep),
-          between(1, 6),
-          1 << between(0, 3),
-          between(3, 24),
-          between(1, 12),
-          0.5F + 1.5F * fraction()};
-}
-
-RC_GTEST_PROP(ConfigTest, JsonReadsBackTheSame, ()) {
-  const EncodingConfig encodings[] = {any_grid(), OneBlobConfig{1 << between(0, 8)},
-                                      IdentityConfig{1 / fraction(), -fraction()}};
-  const Config config{encodings[between(0, 2)],
-                      {16 * between(1, 8), between(0, 1024), between(Activation::kNone, Activation::kSigmoid),
-                       between(Activation::kNone, Activation::kSigmoid)},
-                      between(Loss::kL2, Loss::kRelativeL2)};
+RC_GTEST_PROP(ConfigTest, JsonReadsBackTheSame, (uint32_t seed)) {
+  std::mt19937 random(seed);
+  const Config config = any_subject(random).config;
   RC_ASSERT(parse(to_json(config)) == config);
 }
 
-RC_GTEST_PROP(ConfigTest, DamagedTextParsesOrIsRefused, (char replacement)) {
-  std::string json = to_json(kHashConfig);
-  json[between<size_t>(0, json.size() - 1)] = replacement;
+RC_GTEST_PROP(ConfigTest, DamagedTextParsesOrIsRefused, (uint32_t seed, char replacement)) {
+  std::mt19937 random(seed);
+  std::string json = to_json(any_subject(random).config);
+  json[random() % json.size()] = replacement;
   try {
     const Config config = parse_config(json, "my.json");
     RC_ASSERT(parse(to_json(config)) == config);
   } catch (const ConfigError& error) {
     RC_ASSERT(std::string(error.what()).starts_with("my.json: "));
-  }
-}
-
-RC_GTEST_PROP(LayoutTest, AnyPointReadsEntriesOfItsLevel, (uint32_t x_bits, uint32_t y_bits, uint32_t key)) {
-  const float point[] = {std::bit_cast<float>(x_bits), std::bit_cast<float>(~y_bits), fraction()};
-  const EncodingLayout layout(any_grid(), 3);
-  for (const GridLevel& level : layout.parts[0].levels) {
-    const GridCell<3, Interpolation::kLinear> cell(level, point);
-    for (int corner = 0; corner < 8; ++corner) RC_ASSERT(cell.entry(corner) < level.n_entries);
-    RC_ASSERT(level.wrap(~key) == ~key % level.n_entries);
   }
 }
 

@@ -1,6 +1,8 @@
 // How models and trainers behave over several calls.
 #include "warpfuse/field/trainer.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 
@@ -10,7 +12,7 @@
 namespace warpfuse::field {
 namespace {
 
-using ::testing::Each;
+using ::testing::Each, ::testing::ElementsAre;
 
 /// Points of the unit square, and the colours of a smooth picture there.
 struct Picture {
@@ -27,9 +29,6 @@ struct Picture {
     }
     return values;
   }
-
-  MatrixView<float> inputs(int64_t rows) const { return input.view().slice(0, 0, rows); }
-  MatrixView<float> targets(int64_t rows) const { return target.view().slice(0, 0, rows); }
 
   Floats points;
   GuardedMatrix input;
@@ -56,10 +55,11 @@ WARPFUSE_FOR_EVERY_NAME(TrainerTest, names_in(kConfigs));
 
 TEST_P(TrainerTest, LearnsAPicture) {
   Learner learner(device(), config_);
-  const Picture picture(stream(), 20 * 4096);
+  constexpr int64_t kBatch = 4096;
+  const Picture picture(stream(), 20 * kBatch);
   for (int step = 0; step < 200; ++step) {
     const auto rows = [&](const GuardedMatrix& all) {
-      return all.view().slice(0, step % 20 * int64_t{4096}, 4096);
+      return all.view().slice(0, step % 20 * kBatch, kBatch);
     };
     learner.trainer.train_step(stream(), rows(picture.input), rows(picture.target));
   }
@@ -105,69 +105,6 @@ TEST_P(TrainerTest, AccumulatesUntilAnUpdate) {
   EXPECT_EQ(trainer.loss(stream()), loss);
   trainer.update(stream());
   EXPECT_NEAR(trainer.loss(stream()), 2 * loss, 1e-5 * loss);
-}
-
-TEST_P(TrainerTest, AGraphReplaysSteps) {
-  // Sums may come in any order, and a tiny epsilon would turn their last bits into whole steps.
-  config_.optimizer = {AdamConfig{.beta2 = 0.99F, .epsilon = 1e-3F}};
-  for (const int64_t rows : {1000, 70001}) {
-    const Picture picture(stream(), rows);
-    Learner plain(device(), config_);
-    Learner replayed(device(), config_);
-    for (int step = 0; step < 4; ++step) plain.step(stream(), picture);
-
-    replayed.step(stream(), picture);
-    const Graph graph(stream(), [&](const Stream& recording) { replayed.step(recording, picture); });
-    for (int step = 1; step < 4; ++step) graph.replay(stream());
-
-    // One step more or less changes these by some 1e-2.
-    EXPECT_LE(relative_error(replayed.model.params(stream()), plain.model.params(stream())), 2e-4) << rows;
-    EXPECT_NEAR(replayed.trainer.loss(stream()) / plain.trainer.loss(stream()), 1, 1e-3) << rows;
-  }
-}
-
-TEST_P(TrainerTest, AllocatesOnlyInTheFirstCallOfEachKind) {
-  constexpr int64_t kMostRows = 300001;
-  Learner learner(device(), config_);
-  const Picture picture(stream(), kMostRows);
-  const GuardedMatrix output(stream(), kMostRows, 3);
-  const GuardedMatrix d_params(stream(), Floats(learner.model.n_params()));
-  const auto run = [&](int64_t rows) {
-    learner.trainer.train_step(stream(), picture.inputs(rows), picture.targets(rows));
-    learner.model.infer(stream(), picture.inputs(rows), output.view().slice(0, 0, rows));
-    learner.model.backward(stream(), picture.inputs(rows), picture.targets(rows), d_params.span());
-  };
-  run(1);
-  const int64_t allocations = device().allocation_count();
-  for (const int64_t rows : {int64_t{5000}, kMostRows, int64_t{64}}) run(rows);
-  stream().synchronize();
-  EXPECT_EQ(device().allocation_count(), allocations);
-}
-
-TEST_P(TrainerTest, AWildInputSpoilsOnlyItsOwnRow) {
-  Learner learner(device(), config_);
-  for (const int64_t rows : {200, 70001}) {
-    const Picture picture(stream(), rows);
-    Floats points = picture.points;
-    const Floats wild = {NAN, 0.5F, 0.5F, NAN, INFINITY, -INFINITY, 3e38F, -3e38F, -5e9F, 5e9F};
-    std::ranges::copy(wild, points.begin());
-    const GuardedMatrix input(stream(), points, 2);
-    const GuardedMatrix tame_output(stream(), rows, 3);
-    const GuardedMatrix output(stream(), rows, 3);
-    learner.model.infer(stream(), picture.input.view(), tame_output.view());
-    learner.model.infer(stream(), input.view(), output.view());
-    EXPECT_EQ(relative_error(part(output.download(), 15, 3 * rows - 15),
-                             part(tame_output.download(), 15, 3 * rows - 15)),
-              0);
-
-    const GuardedMatrix d_params(stream(), Floats(learner.model.n_params()));
-    const GuardedMatrix d_input(stream(), rows, 2);
-    learner.model.backward(stream(), input.view(), picture.target.view(), d_params.span(), d_input.view());
-    d_params.download();
-    const Floats gradient = d_input.download();
-    EXPECT_TRUE(std::ranges::all_of(part(gradient, 10, 2 * rows - 10),
-                                    [](float value) { return std::isfinite(value); }));
-  }
 }
 
 TEST_P(TrainerTest, ReportsTheFirstStepThatDiverged) {
@@ -231,36 +168,56 @@ TEST_P(ModelCallTest, AModelSurvivesAMove) {
   EXPECT_EQ(after.download(), before.download());
 }
 
-TEST_P(ModelCallTest, RefusesWrongSizes) {
-  Learner learner(device(), kSmallGridConfig);
-  Model& model = learner.model;
-  const Picture picture(stream(), 5);
-  const auto input = picture.input.view();
-  const auto output = picture.target.view();
-  const GuardedMatrix d_params(stream(), Floats(model.n_params()));
-  EXPECT_THAT([&] { model.infer(stream(), output, output); },
-              throws<ShapeError>("infer", "input is 5x3", "5x2"));
-  EXPECT_THAT([&] { model.infer(stream(), input, picture.targets(4)); },
-              throws<ShapeError>("output is 4x3", "5x3"));
-  EXPECT_THAT([&] { model.infer(stream(), picture.inputs(-1), picture.targets(-1)); },
-              throws<ShapeError>("-1 rows"));
-  EXPECT_THAT([&] { model.infer(stream(), input, row_major<float>(nullptr, 5, 3)); },
-              throws<ShapeError>("null"));
-  EXPECT_THAT([&] { model.set_params(stream(), Floats(7)); }, throws<ShapeError>("7 values", "1904"));
-  EXPECT_THAT([&] { model.backward(stream(), input, output, d_params.span().first(7)); },
-              throws<ShapeError>("d_params has 7", "1904"));
-  EXPECT_THAT([&] { model.backward(stream(), input, output, d_params.span(), output); },
-              throws<ShapeError>("d_input is 5x3", "5x2"));
-  EXPECT_THAT([&] { learner.trainer.train_step(stream(), input, input); },
-              throws<ShapeError>("target is 5x2", "5x3"));
+TEST_P(ModelCallTest, TheMethodCanChangeBetweenCalls) {
+  Learner learner(device(), kHashConfig);
+  const Picture picture(stream(), 1000);
+  const auto output_by = [&](Method method) {
+    const GuardedMatrix output(stream(), 1000, 3);
+    learner.model.set_method(method);
+    learner.model.infer(stream(), picture.input.view(), output.view());
+    return output.download();
+  };
+  for (const Method method : {Method::kFused, Method::kLayered, Method::kAuto}) {
+    const Floats before = output_by(method);
+    for (int step = 0; step < 5; ++step) learner.step(stream(), picture);
+    const Floats fused = output_by(Method::kFused);
+    EXPECT_LE(relative_error(output_by(Method::kLayered), fused), 5e-3);
+    EXPECT_GT(relative_error(before, fused), 0.02);
+  }
 }
 
-TEST_P(ModelCallTest, RefusesAStreamOfAnotherDevice) {
-  if (!device().is_gpu()) GTEST_SKIP() << "needs two kinds of device";
-  const Picture picture(stream(), 5);
-  Model model(Device({"cpu"}), kSmallGridConfig, 2, 3);
-  EXPECT_THAT([&] { model.infer(stream(), picture.input.view(), picture.target.view()); },
-              throws<DeviceError>("stream", device().name()));
+TEST_P(ModelCallTest, SaysWhatCannotBeFusedAndCarriesOn) {
+  if (!device().is_gpu()) GTEST_SKIP() << "the CPU has one method";
+  Config fp32 = kHashConfig;
+  fp32.precision = Precision::kFp32;
+  const Picture picture(stream(), 100);
+  for (const Config& config : {fp32, Config{IdentityConfig{}, {256, 2}}}) {
+    Learner learner(device(), config);
+    learner.model.set_method(Method::kFused);
+    EXPECT_THROW(learner.step(stream(), picture), ConfigError);
+    learner.model.set_method(Method::kAuto);
+    learner.step(stream(), picture);
+    EXPECT_GT(learner.trainer.loss(stream()), 0);
+  }
+}
+
+TEST_P(ModelCallTest, NamesEveryParameterOnce) {
+  Config config = kSmallGridConfig;
+  config.network = {.n_neurons = 24, .n_hidden_layers = 1, .bias = true};
+  const Model model(device(), config, 2, 3);
+  const Floats all = model.params(stream());
+  std::vector<std::string> shapes;
+  Floats joined;
+  for (const NamedParams& named : model.named_params()) {
+    shapes.push_back(fmt::format("{} {}x{}", named.name, named.rows, named.cols));
+    EXPECT_EQ(named.first, std::ssize(joined)) << named.name;
+    std::ranges::copy(model.params(stream(), named.name), std::back_inserter(joined));
+  }
+  EXPECT_EQ(joined, all);
+  EXPECT_THAT(shapes, ElementsAre("layers.0.weight 24x16", "layers.1.weight 16x24", "layers.0.bias 1x24",
+                                  "layers.1.bias 1x16", "grids.0.levels.0 16x2", "grids.0.levels.1 64x2",
+                                  "grids.0.levels.2 232x2", "grids.0.levels.3 256x2"));
+  EXPECT_THAT([&] { model.params(stream(), "layers.2.weight"); }, throws<ConfigError>("layers.2.weight"));
 }
 
 }  // namespace

@@ -13,19 +13,11 @@
 #include <optional>
 
 #include "arrays.h"
+#include "subjects.h"
 #include "warpfuse/field/encoding.h"
 #include "warpfuse/field/trainer.h"
 
 namespace warpfuse::field {
-
-struct Subject {
-  int n_inputs;
-  int n_outputs;  ///< 0 for the config's encoding on its own
-  Config config;
-  float overshoot = 0;  ///< how far inputs go outside [0, 1]
-  float max_level = 1;
-  Method method = Method::kAuto;
-};
 
 /// The results that a backward pass is asked for.
 enum class Wanted { kAll, kParams, kAllButParams };
