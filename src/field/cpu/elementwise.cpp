@@ -39,7 +39,7 @@ WARPFUSE_FLATTEN void multiply_columns(const Columns values, const Columns facto
 }
 
 void sum_columns(const Columns columns, int64_t rows, float* sums) {
-  const hn::CappedTag<float, kTileRows> tag;
+  const hn::CappedTag<float, linalg::kLineFloats> tag;
   for (int64_t col = 0; col < columns.count; ++col) {
     auto sum = hn::Zero(tag);
     for (int64_t i = 0; i < rows; i += static_cast<int64_t>(hn::Lanes(tag))) {

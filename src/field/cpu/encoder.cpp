@@ -75,9 +75,8 @@ void Encoder::forward(Range tile, int worker) const {
 
 void Encoder::backward(Range tile, int worker) const {
   const Room& room = rooms_[worker];
-  for (auto step = layout_.reductions.rbegin(); step != layout_.reductions.rend(); ++step) {
-    reduce_columns_backward(*step, room.work);
-  }
+  for (size_t i = layout_.reductions.size(); i-- > 0;)
+    reduce_columns_backward(layout_.reductions[i], room.work);
   if (chunk_.d_params != nullptr) {
     for (const GridEncoder& grid : grids_) grid.put_gradients(tile, features_of(grid.part(), room.work));
   }

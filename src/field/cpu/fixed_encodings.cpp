@@ -17,7 +17,8 @@ HWY_BEFORE_NAMESPACE();
 namespace warpfuse::field::HWY_NAMESPACE {
 namespace {
 
-constexpr int kLanes = hwy::HWY_NAMESPACE::MaxLanes(hwy::HWY_NAMESPACE::CappedTag<float, kTileRows>());
+constexpr int kLanes =
+    hwy::HWY_NAMESPACE::MaxLanes(hwy::HWY_NAMESPACE::CappedTag<float, linalg::kLineFloats>());
 template <class T>
 using Packed = PackedSamples<T, kLanes>;
 

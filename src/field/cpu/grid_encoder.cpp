@@ -6,7 +6,7 @@ namespace warpfuse::field {
 namespace {
 
 /// Enough for a level to be read many times over once it is in a core's cache.
-constexpr int64_t kSlabRows = 256 * kTileRows;
+constexpr int64_t kSlabRows = round_up(kMaxChunkRows / 4, kTileRows);
 
 /// Fetches as much again as `columns`, from behind them. Scattered reads of a table, and a stream for each
 /// level, are more than the hardware follows.

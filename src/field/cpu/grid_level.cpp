@@ -56,7 +56,7 @@ template <Interpolation Kind, class T>
 void split_corners(const GridLevel level, const Columns points, Cells& cells) {
   for_lanes(kTileRows, [&](int64_t i) {
     cells.corners[0].entries[i] = 0;
-    cells.corners[0].weights.set(i, T(1.0F));
+    cells.corners[0].weights.set(i, T{1.0F});
   });
   int n_corners = 1;
   for (int dim = 0; dim < points.count; ++dim) {
@@ -111,6 +111,7 @@ void with_features(const LevelTile& tile, const Work& work) {
 template <size_t Features>
 HWY_NOINLINE void gather(const Cells& cells, Plane plane, const float* table, float* __restrict columns) {
   constexpr size_t kTogether = 8;  // samples, whose loads overlap
+  static_assert(kTileRows % kTogether == 0);
   const hn::CappedTag<float, Features> tag;
   alignas(64) float features[kTileRows][Features];
   for (size_t first = 0; first < kTileRows; first += kTogether) {

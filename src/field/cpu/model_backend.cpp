@@ -18,7 +18,7 @@ struct Sharing {
     constexpr int64_t kMaxShares = 32;
     constexpr int64_t kMaxSums = 1 << 26;
     n_shares = std::clamp<int64_t>(kMaxSums / layout.n_network_params, 1, kMaxShares);
-    min_rows = 8 * kTileRows;  // or collecting the sums would cost a good part of finding them
+    min_rows = 4 * kTileRows;  // or collecting the sums would cost a good part of finding them
   }
 
   int64_t rows_each(int64_t chunk_rows) const {

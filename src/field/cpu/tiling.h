@@ -7,12 +7,15 @@
 
 #include "field/range.h"
 #include "linalg/cpu/flush_denormals.h"
+#include "linalg/cpu/tile_product.h"
 #include "runtime/cpu.h"
 
 namespace warpfuse::field {
 
-inline constexpr int64_t kTileRows = 64;
-inline constexpr int64_t kMaxChunkRows = 1 << 16;
+/// An odd number of cache lines, which spreads a tile's columns over all of the cache's sets. On an AMD EPYC,
+/// 7 trained networks 64 wide a few per cent faster than 3 or 4, with AVX2 and with AVX-512.
+inline constexpr int64_t kTileRows = 7 * linalg::kLineFloats;
+inline constexpr int64_t kMaxChunkRows = round_up<int64_t>(1 << 16, kTileRows);
 
 /// cpu::parallel_for for arithmetic: it allocates nothing, and flushes denormals.
 template <class Task>
