@@ -10,8 +10,10 @@ warpfuse_add_part(
   limits.cpp
   model.cpp
   optimizer_config.cpp
+  optimizer_json.cpp
+  optimizer_plan.cpp
+  snapshot.cpp
   trainer.cpp
-  cpu/adam.cpp
   cpu/columns.cpp
   cpu/elementwise.cpp
   cpu/encoder.cpp
@@ -47,6 +49,8 @@ warpfuse_embed_kernels(
   src/linalg/cuda/wgmma.cuh
   src/field/formulas/activation.h
   src/field/formulas/adam.h
+  src/field/formulas/schedule.h
+  src/field/formulas/sweeps.h
   src/field/formulas/dual.h
   src/field/formulas/elementary.h
   src/field/formulas/grid.h
@@ -67,6 +71,7 @@ warpfuse_embed_kernels(
   src/field/cuda/kernels/mlp.cuh
   src/field/cuda/kernels/mlp_training.cuh
   src/field/cuda/kernels/optimizer.cu
+  src/field/cuda/kernels/optimizer_clock.h
   src/field/cuda/kernels/param_pass.cuh
   src/field/cuda/kernels/refresh.cu
   src/field/cuda/kernels/working_copy.cuh
@@ -78,4 +83,4 @@ warpfuse_embed_kernels(
   src/field/cuda/kernels/weight_gradients.cuh)
 
 # Optimising the JSON library would triple its compile time and buy nothing.
-set_source_files_properties(config.cpp encoding_json.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(config.cpp encoding_json.cpp optimizer_json.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -3,7 +3,6 @@
 
 #include <memory>
 
-#include "field/cuda/kernels/working_copy.h"
 #include "field/formulas/loss.h"
 #include "field/layout.h"
 #include "field/range.h"
@@ -12,6 +11,8 @@
 #include "warpfuse/runtime/tensor_view.h"
 
 namespace warpfuse::field {
+
+struct WorkingCopy;
 
 /// The arrays of a backward pass, as in Model::backward or, if `dd_input` is there, Model::double_backward.
 /// Results that are not wanted are null.
@@ -47,7 +48,7 @@ class ModelBackend {
   virtual void params_changed(const Stream& stream) = 0;
   /// What an optimizer's kernels write along with the master parameters. If it has no values,
   /// params_changed() follows each step instead.
-  virtual WorkingCopy working_copy() const { return {}; }
+  virtual WorkingCopy working_copy() const;
   /// Follows a change in which of the layout's grid levels are off.
   virtual void levels_changed(const Stream& /*stream*/) {}
   /// For later calls. A back end with only one method ignores it.

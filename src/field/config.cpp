@@ -20,24 +20,6 @@ constexpr Name kLosses[] = {"L2",   "RelativeL2", "RelativeL2Luminance", "L1",  
 constexpr Name kPrecisions[] = {"fp16", "bf16", "fp32"};
 
 constexpr Name kNetworks[] = {"MLP", "FullyFusedMLP", "CutlassMLP", "MegakernelMLP"};
-constexpr Name kOptimizers[] = {"Adam"};
-
-// What tiny-cuda-nn has besides.
-constexpr Name kOtherOptimizers[] = {"Average",   "Batched",  "Composite", "EMA",    "ExponentialDecay",
-                                     "Lookahead", "Novograd", "SGD",       "Shampoo"};
-
-constexpr std::pair<const char*, float AdamConfig::*> kAdamNumbers[] = {
-    {"learning_rate", &AdamConfig::learning_rate},
-    {"beta1", &AdamConfig::beta1},
-    {"beta2", &AdamConfig::beta2},
-    {"epsilon", &AdamConfig::epsilon},
-    {"l2_reg", &AdamConfig::l2_reg},
-    {"non_matrix_l2_reg", &AdamConfig::non_matrix_l2_reg},
-    {"non_matrix_learning_rate_factor", &AdamConfig::non_matrix_learning_rate_factor},
-    {"relative_decay", &AdamConfig::relative_decay},
-    {"absolute_decay", &AdamConfig::absolute_decay},
-    {"clipping_magnitude", &AdamConfig::clipping_magnitude},
-};
 
 NetworkConfig read_network(ConfigReader reader) {
   NetworkConfig network;
@@ -58,19 +40,6 @@ Loss read_loss(ConfigReader reader) {
   return loss;
 }
 
-AdamConfig read_optimizer(ConfigReader reader) {
-  AdamConfig adam;
-  reader.choose("otype", kOptimizers, 0, kOtherOptimizers);
-  for (const auto& [key, member] : kAdamNumbers) reader.read(key, adam.*member);
-  reader.read("skip_zero_grad_non_matrix_params", adam.skip_zero_grad_non_matrix_params);
-  reader.expect_only("adabound", false);
-  reader.expect_only("gradient_clipping_magnitude", 0.0F);
-  reader.expect_only("optimize_matrix_params", true);
-  reader.expect_only("optimize_non_matrix_params", true);
-  reader.finish();
-  return adam;
-}
-
 Json written(const NetworkConfig& network) {
   return {{"otype", "MLP"},
           {"n_neurons", network.n_neurons},
@@ -80,25 +49,20 @@ Json written(const NetworkConfig& network) {
           {"bias", network.bias}};
 }
 
-Json written(const AdamConfig& adam) {
-  Json object = {{"otype", "Adam"}};
-  for (const auto& [key, member] : kAdamNumbers) object[key] = adam.*member;
-  object["skip_zero_grad_non_matrix_params"] = adam.skip_zero_grad_non_matrix_params;
-  return object;
-}
-
 }  // namespace
 
 Config parse_config(std::string_view json, std::string_view origin, const WarningHandler& warn) {
   ConfigReader reader(json, origin, warn);
   ConfigReader encoding = reader.section("encoding");
+  ConfigReader optimizer = reader.section("optimizer");
   Config config{.encoding = read_encoding(encoding),
                 .network = read_network(reader.section("network")),
                 .loss = read_loss(reader.section("loss")),
-                .optimizer = {read_optimizer(reader.section("optimizer"))}};
+                .optimizer = read_optimizer(optimizer)};
   read_enum(reader, "precision", config.precision, kPrecisions);
   reader.read("deterministic", config.deterministic);
   encoding.finish();
+  optimizer.finish();
   reader.finish();
   try {
     check_limits(config);
@@ -117,7 +81,7 @@ std::string to_json(const Config& config) {
   const Json object = {{"encoding", config_json::written(config.encoding)},
                        {"network", written(config.network)},
                        {"loss", {{"otype", name_of(config.loss, kLosses)}}},
-                       {"optimizer", written(std::get<AdamConfig>(config.optimizer.core))},
+                       {"optimizer", config_json::written(config.optimizer)},
                        {"precision", name_of(config.precision, kPrecisions)},
                        {"deterministic", config.deterministic}};
   return object.dump(2);

@@ -24,8 +24,11 @@ Name name_of(Enum value, ConfigReader::Names names) {
   return names[static_cast<size_t>(value)];
 }
 
-/// Leaves `reader` unfinished, since a part of a composite has keys of its own.
+// These leave `reader` unfinished, since a part of a composite has keys of its own.
 EncodingConfig read_encoding(ConfigReader& reader);
+OptimizerConfig read_optimizer(ConfigReader& reader);
+
 Json written(const EncodingConfig& config);
+Json written(const OptimizerConfig& config);
 
 }  // namespace warpfuse::field::config_json

@@ -4,7 +4,9 @@
 
 #include <bit>
 #include <cmath>
+#include <functional>
 
+#include "field/formulas/schedule.h"
 #include "field/formulas/spherical_harmonics.h"
 
 namespace warpfuse::field {
@@ -97,18 +99,87 @@ void check(const NetworkConfig& network) {
   check_enum("network.output_activation", network.output_activation, Activation::kTanh);
 }
 
-void check(const AdamConfig& adam) {
-  check_not_negative("optimizer.learning_rate", adam.learning_rate);
-  check_fraction("optimizer.beta1", adam.beta1);
-  check_fraction("optimizer.beta2", adam.beta2);
-  check_positive("optimizer.epsilon", adam.epsilon);
-  check_not_negative("optimizer.l2_reg", adam.l2_reg);
-  check_not_negative("optimizer.non_matrix_l2_reg", adam.non_matrix_l2_reg);
-  check_not_negative("optimizer.non_matrix_learning_rate_factor", adam.non_matrix_learning_rate_factor);
-  check_not_negative("optimizer.relative_decay", adam.relative_decay);
-  check_not_negative("optimizer.absolute_decay", adam.absolute_decay);
-  check_not_negative("optimizer.clipping_magnitude", adam.clipping_magnitude);
-}
+/// Checks one optimizer, whose keys start with `path`, and all that are nested in it.
+struct OptimizerCheck {
+  std::string path;
+  int& n_nested;
+  int depth = 0;
+  int64_t period = 1;
+
+  void check(const OptimizerConfig& config) {
+    depth += static_cast<int>(config.wrappers.size()) + 1;
+    check_range("the depth to which optimizers are nested", depth, 1, optim::kMaxOptimizerDepth);
+    for (const OptimizerWrapper& wrapper : config.wrappers) {
+      std::visit(std::ref(*this), wrapper);
+      path += ".nested";
+    }
+    std::visit(std::ref(*this), config.core);
+  }
+
+  /// What Adam and Novograd share.
+  void check_moments(const auto& config) const {
+    check_not_negative(path + ".learning_rate", config.learning_rate);
+    check_fraction(path + ".beta1", config.beta1);
+    check_fraction(path + ".beta2", config.beta2);
+    check_positive(path + ".epsilon", config.epsilon);
+    check_not_negative(path + ".relative_decay", config.relative_decay);
+    check_not_negative(path + ".absolute_decay", config.absolute_decay);
+  }
+
+  void operator()(const AdamConfig& adam) const {
+    check_moments(adam);
+    check_not_negative(path + ".l2_reg", adam.l2_reg);
+    check_not_negative(path + ".non_matrix_l2_reg", adam.non_matrix_l2_reg);
+    check_not_negative(path + ".non_matrix_learning_rate_factor", adam.non_matrix_learning_rate_factor);
+    check_not_negative(path + ".clipping_magnitude", adam.clipping_magnitude);
+    check_not_negative(path + ".gradient_clipping_magnitude", adam.gradient_clipping_magnitude);
+  }
+
+  void operator()(const SgdConfig& sgd) const {
+    check_not_negative(path + ".learning_rate", sgd.learning_rate);
+    check_not_negative(path + ".l2_reg", sgd.l2_reg);
+  }
+
+  void operator()(const NovogradConfig& novograd) const { check_moments(novograd); }
+
+  void operator()(const CompositeOptimizerConfig& composite) const {
+    check_not_negative(path + ".learning_rate_factor", composite.learning_rate_factor);
+    require(!composite.nested.empty(), path + ".nested", "missing or empty", "a list of optimizers");
+    int n_unsized = 0;
+    for (size_t i = 0; i < composite.nested.size(); ++i) {
+      const auto& [optimizer, n_params] = composite.nested[i];
+      const std::string name = fmt::format("{}.nested[{}]", path, i);
+      check_range("the number of nested optimizers", ++n_nested, 1, kMaxNestedOptimizers);
+      require(n_params || ++n_unsized == 1, name + ".n_params_to_optimize", "missing",
+              "given in all parts but one");
+      check_range(name + ".n_params_to_optimize", n_params.value_or(0), 0, kMaxParams);
+      OptimizerCheck{name, n_nested, depth, period}.check(optimizer);
+    }
+  }
+
+  void operator()(const EmaConfig& ema) const { check_fraction(path + ".decay", ema.decay); }
+
+  void operator()(const AverageConfig& average) const {
+    check_range(path + ".n_samples", average.n_samples, 1, kMaxAverageSamples);
+  }
+
+  void operator()(const BatchedConfig& batched) {
+    check_range(path + ".batch_size_multiplier", batched.batch_size_multiplier, 1, INT32_MAX / period);
+    period *= batched.batch_size_multiplier;
+  }
+
+  void operator()(const LookaheadConfig& lookahead) const {
+    require(lookahead.alpha >= 0 && lookahead.alpha <= 1, path + ".alpha", lookahead.alpha, "from 0 to 1");
+    check_range(path + ".n_steps", lookahead.n_steps, 1, INT32_MAX);
+  }
+
+  void operator()(const ExponentialDecayConfig& decay) const {
+    check_positive(path + ".decay_base", decay.decay_base);
+    check_range(path + ".decay_interval", decay.decay_interval, 1, INT32_MAX);
+    check_range(path + ".decay_start", decay.decay_start, 0, INT32_MAX);
+    check_range(path + ".decay_end", decay.decay_end, 0, INT32_MAX);
+  }
+};
 
 }  // namespace
 
@@ -126,7 +197,8 @@ void check_limits(const Config& config) {
   check(config.network);
   check_enum("loss.otype", config.loss, Loss::kVariance);
   check_enum("precision", config.precision, Precision::kFp32);
-  check(std::get<AdamConfig>(config.optimizer.core));
+  int n_nested = 0;
+  OptimizerCheck{"optimizer", n_nested}.check(config.optimizer);
 }
 
 }  // namespace warpfuse::field

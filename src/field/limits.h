@@ -18,6 +18,9 @@ inline constexpr int kMaxFrequencies = 64;
 inline constexpr int kMaxNestedEncodings = 256;
 /// Any deeper, and the JSON of a config could not be read back.
 inline constexpr int kMaxCompositeDepth = 15;
+/// In all of an optimizer's composites together.
+inline constexpr int kMaxNestedOptimizers = 64;
+inline constexpr int kMaxAverageSamples = 1 << 16;
 inline constexpr int kMaxGridLevels = 128;
 inline constexpr int64_t kMaxParams = (int64_t{1} << 31) - 1;
 

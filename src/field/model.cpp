@@ -7,15 +7,35 @@
 #include "field/backend.h"
 #include "field/call_check.h"
 #include "field/initial_params.h"
+#include "field/optimizer_plan.h"
 
 namespace warpfuse::field {
+namespace {
+
+std::unique_ptr<ModelBackend> make_backend(const Device& device, const ModelLayout& layout, float* params) {
+  return (device.is_gpu() ? make_cuda_model : make_cpu_model)(device, layout, params);
+}
+
+void evaluate(std::string_view operation, const Model& model, ModelBackend& backend, const Stream& stream,
+              MatrixView<const float> input, MatrixView<float> output) {
+  const CallCheck check(operation, model.device(), stream);
+  check.matrix("input", input, input.rows(), model.n_inputs());
+  check.matrix("output", output, input.rows(), model.n_outputs());
+  if (input.rows() > 0) backend.infer(stream, input, output);
+}
+
+}  // namespace
 
 Model::Model(const Device& device, const Config& config, int n_inputs, int n_outputs, uint32_t seed)
     : device_(device),
       config_(config),
       layout_(std::make_unique<ModelLayout>(config, n_inputs, n_outputs)),
       params_(device, layout_->n_params(), "the model's parameters"),
-      backend_((device.is_gpu() ? make_cuda_model : make_cpu_model)(device, *layout_, params_.data())) {
+      backend_(make_backend(device, *layout_, params_.data())) {
+  if (optim::averages(config.optimizer)) {
+    inference_params_ = Buffer<float>(device, n_params(), "the model's inference parameters");
+    inference_backend_ = make_backend(device, *layout_, inference_params_.data());
+  }
   const Stream stream(device);
   set_params(stream, initial_params(*layout_, seed));
   stream.synchronize();
@@ -32,6 +52,39 @@ void Model::set_params(const Stream& stream, std::span<const float> params) {
   CallCheck("Model::set_params", device_, stream).params("params", params, n_params());
   params_.upload(stream, params);
   backend_->params_changed(stream);
+  if (has_inference_params()) set_inference_params(stream, params);
+}
+
+std::vector<float> Model::inference_params(const Stream& stream) const {
+  return (has_inference_params() ? inference_params_ : params_).download(stream);
+}
+
+void Model::set_inference_params(const Stream& stream, std::span<const float> params) {
+  CallCheck("Model::set_inference_params", device_, stream).params("params", params, n_params());
+  if (!has_inference_params()) {
+    throw ConfigError(
+        "Model::set_inference_params: the config's optimizer keeps no average, so inference uses the "
+        "training "
+        "parameters; call set_params");
+  }
+  inference_params_.upload(stream, params);
+  inference_backend_->params_changed(stream);
+}
+
+void Model::params_changed(const Stream& stream) {
+  const CallCheck check("Model::params_changed", device_, stream);
+  backend_->params_changed(stream);
+}
+
+Model Model::copy_to(const Stream& stream, const Device& device) const {
+  const CallCheck check("Model::copy_to", device_, stream);
+  const Stream other(device);
+  Model copy(device, config_, n_inputs(), n_outputs());
+  copy.set_params(other, params(stream));
+  if (has_inference_params()) copy.set_inference_params(other, inference_params(stream));
+  copy.set_max_level(other, max_level());
+  other.synchronize();
+  return copy;
 }
 
 std::vector<NamedParams> Model::named_params() const { return layout_->named_params(); }
@@ -48,24 +101,27 @@ std::vector<float> Model::params(const Stream& stream, std::string_view name) co
   return values;
 }
 
-void Model::set_method(Method method) { backend_->set_method(method); }
+void Model::set_method(Method method) {
+  backend_->set_method(method);
+  if (has_inference_params()) inference_backend_->set_method(method);
+}
 
 void Model::set_max_level(const Stream& stream, float fraction) {
   const CallCheck check("Model::set_max_level", device_, stream);
-  if (layout_->encoding.set_max_level(fraction)) backend_->levels_changed(stream);
+  if (!layout_->encoding.set_max_level(fraction)) return;
+  backend_->levels_changed(stream);
+  if (has_inference_params()) inference_backend_->levels_changed(stream);
 }
 
 float Model::max_level() const { return layout_->encoding.max_level; }
 
 void Model::infer(const Stream& stream, MatrixView<const float> input, MatrixView<float> output) {
-  const CallCheck check("Model::infer", device_, stream);
-  check.matrix("input", input, input.rows(), n_inputs());
-  check.matrix("output", output, input.rows(), n_outputs());
-  if (input.rows() > 0) backend_->infer(stream, input, output);
+  evaluate("Model::infer", *this, has_inference_params() ? *inference_backend_ : *backend_, stream, input,
+           output);
 }
 
 void Model::forward(const Stream& stream, MatrixView<const float> input, MatrixView<float> output) {
-  infer(stream, input, output);
+  evaluate("Model::forward", *this, *backend_, stream, input, output);
 }
 
 void Model::backward(const Stream& stream, MatrixView<const float> input, MatrixView<const float> d_output,

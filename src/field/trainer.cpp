@@ -2,59 +2,64 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
-#include "field/backend.h"
 #include "field/call_check.h"
-#include "field/optimizer_backend.h"
+#include "field/optimizer_plan.h"
 
 namespace warpfuse::field {
 namespace {
 
-AdamRules adam_rules(const AdamConfig& adam) {
-  const AdamRule matrices{.learning_rate = adam.learning_rate,
-                          .beta1 = adam.beta1,
-                          .beta2 = adam.beta2,
-                          .log_beta1 = std::log(adam.beta1),
-                          .log_beta2 = std::log(adam.beta2),
-                          .epsilon = adam.epsilon,
-                          .l2_reg = adam.l2_reg,
-                          .relative_decay = adam.relative_decay,
-                          .absolute_decay = adam.absolute_decay,
-                          .max_magnitude = adam.clipping_magnitude,
-                          .skip_zero_gradient = false};
-  AdamRule encoding = matrices;
-  encoding.learning_rate *= adam.non_matrix_learning_rate_factor;
-  encoding.l2_reg = adam.non_matrix_l2_reg;
-  encoding.skip_zero_gradient = adam.skip_zero_grad_non_matrix_params;
-  return {matrices, encoding};
+using Sizes = std::map<std::string, int64_t>;
+
+template <class Arrays>
+Sizes sizes_of(const Arrays& arrays, Sizes sizes = {}) {
+  for (const auto& [name, array] : arrays) sizes[name] = static_cast<int64_t>(array.size());
+  return sizes;
+}
+
+void check_same_sizes(const Sizes& given, const Sizes& needed) {
+  const auto described = [](const Sizes& sizes, const std::string& name) {
+    return sizes.contains(name) ? fmt::format("{} values", sizes.at(name)) : "no such array";
+  };
+  for (const Sizes* sizes : {&needed, &given}) {
+    for (const auto& [name, size] : *sizes) {
+      if (described(given, name) == described(needed, name)) continue;
+      throw ShapeError(
+          fmt::format("Trainer::set_state: for '{}' the state has {} but the trainer has {}; use the config "
+                      "that the state "
+                      "was made with",
+                      name, described(given, name), described(needed, name)));
+    }
+  }
 }
 
 }  // namespace
 
 class Optimizer {
  public:
-  std::unique_ptr<OptimizerBackend> backend;
-  Buffer<float> first_moments;
-  Buffer<float> second_moments;
-  Buffer<uint32_t> step_counts;
+  Optimizer(const Stream& stream, const Model& model, int64_t n_matrix_params,
+            const optim::OptimizedArrays& optimized)
+      : arrays(optimized),
+        plan(stream, model, n_matrix_params, arrays),
+        backend((stream.device().is_gpu() ? optim::make_cuda_optimizer : optim::make_cpu_optimizer)(
+            stream, plan.passes)) {}
+
+  optim::OptimizedArrays arrays;
+  optim::OptimizerPlan plan;
+  std::unique_ptr<optim::OptimizerBackend> backend;
 };
 
 Trainer::Trainer(Model& model)
     : model_(&model),
       learning_rate_(model.config().optimizer.learning_rate()),
-      optimizer_(
-          new Optimizer{(model.device().is_gpu() ? make_cuda_optimizer : make_cpu_optimizer)(model.device()),
-                        {model.device(), model.n_params(), "Adam's first moments"},
-                        {model.device(), model.n_params(), "Adam's second moments"},
-                        {model.device(), model.n_params(), "Adam's step counts"}}),
       gradient_(model.device(), model.n_params(), "the gradient"),
       record_(model.device(), 1, "the loss") {
   const Stream stream(model.device());
+  const optim::OptimizedArrays arrays{model.params_.data(), model.inference_params_.data(), gradient_.data()};
+  optimizer_ = std::make_unique<Optimizer>(stream, model, model.layout_->n_network_params, arrays);
   gradient_.zero(stream);
-  optimizer_->first_moments.zero(stream);
-  optimizer_->second_moments.zero(stream);
-  optimizer_->step_counts.zero(stream);
   record_.zero(stream);
   stream.synchronize();
 }
@@ -62,6 +67,13 @@ Trainer::Trainer(Model& model)
 Trainer::Trainer(Trainer&&) noexcept = default;
 Trainer& Trainer::operator=(Trainer&&) noexcept = default;
 Trainer::~Trainer() = default;
+
+void Trainer::check_arrays() const {
+  const optim::OptimizedArrays arrays{model_->params_.data(), model_->inference_params_.data(),
+                                      gradient_.data()};
+  if (arrays == optimizer_->arrays && gradient_.size() == model_->n_params()) return;
+  throw ShapeError("Trainer: its model or its gradient() has been moved or replaced; make a new Trainer");
+}
 
 void Trainer::train_step(const Stream& stream, MatrixView<const float> input, MatrixView<const float> target,
                          MatrixView<const float> pdf) {
@@ -71,6 +83,7 @@ void Trainer::train_step(const Stream& stream, MatrixView<const float> input, Ma
 
 void Trainer::accumulate(const Stream& stream, MatrixView<const float> input, MatrixView<const float> target,
                          MatrixView<const float> pdf) {
+  check_arrays();
   const CallCheck check("Trainer", model_->device(), stream);
   check.matrix("input", input, input.rows(), model_->n_inputs());
   check.matrix("target", target, input.rows(), model_->n_outputs());
@@ -81,14 +94,10 @@ void Trainer::accumulate(const Stream& stream, MatrixView<const float> input, Ma
 }
 
 void Trainer::update(const Stream& stream) {
+  check_arrays();
   const CallCheck check("Trainer::update", model_->device(), stream);
-  check.params("gradient()", {gradient_.data(), static_cast<size_t>(gradient_.size())}, model_->n_params());
-  const AdamState state{gradient_.data(), optimizer_->first_moments.data(), optimizer_->second_moments.data(),
-                        optimizer_->step_counts.data()};
-  AdamConfig adam = std::get<AdamConfig>(model_->config().optimizer.core);
-  adam.learning_rate = learning_rate_;
-  optimizer_->backend->update(stream, *model_->layout_, model_->params_.data(), *model_->backend_,
-                              adam_rules(adam), state, record_.data());
+  optimizer_->backend->update(
+      stream, {learning_rate_, record_.data(), model_->backend_.get(), model_->inference_backend_.get()});
 }
 
 void Trainer::set_learning_rate(float rate) {
@@ -100,8 +109,7 @@ void Trainer::set_learning_rate(float rate) {
 
 float Trainer::loss(const Stream& stream) const {
   const CallCheck check("Trainer::loss", model_->device(), stream);
-  LossRecord record{};
-  record_.download(stream, {&record, 1});
+  const LossRecord record = record_.download(stream).front();
   if (record.diverged_at != 0) {
     throw DivergenceError(fmt::format(
         "training diverged: the loss at step {} is not finite; lower optimizer.learning_rate (now {}), "
@@ -109,6 +117,48 @@ float Trainer::loss(const Stream& stream) const {
         record.diverged_at, learning_rate_));
   }
   return record.latest;
+}
+
+int64_t Trainer::steps(const Stream& stream) const {
+  const CallCheck check("Trainer::steps", model_->device(), stream);
+  return record_.download(stream).front().steps;
+}
+
+TrainerState Trainer::state(const Stream& stream) const {
+  const CallCheck check("Trainer::state", model_->device(), stream);
+  const LossRecord record = record_.download(stream).front();
+  TrainerState state{
+      {{"learning_rate", {learning_rate_}}, {"loss", {record.latest}}, {"pending_loss", {record.pending}}},
+      {{"steps", {record.steps}}, {"diverged_at", {record.diverged_at}}}};
+  if (auto gradient = gradient_.download(stream);
+      std::ranges::any_of(gradient, [](float g) { return g != 0; })) {
+    state.floats["gradient"] = std::move(gradient);
+  }
+  for (const auto& [name, buffer] : optimizer_->plan.floats) state.floats[name] = buffer.download(stream);
+  for (const auto& [name, buffer] : optimizer_->plan.counts) state.counts[name] = buffer.download(stream);
+  return state;
+}
+
+void Trainer::set_state(const Stream& stream, const TrainerState& state) {
+  const CallCheck check("Trainer::set_state", model_->device(), stream);
+  optim::OptimizerPlan& plan = optimizer_->plan;
+  const bool has_gradient = state.floats.contains("gradient");
+  Sizes floats = sizes_of(plan.floats, {{"learning_rate", 1}, {"loss", 1}, {"pending_loss", 1}});
+  if (has_gradient) floats["gradient"] = gradient_.size();
+  check_same_sizes(sizes_of(state.floats), floats);
+  check_same_sizes(sizes_of(state.counts), sizes_of(plan.counts, {{"steps", 1}, {"diverged_at", 1}}));
+
+  set_learning_rate(state.floats.at("learning_rate")[0]);
+  const LossRecord record{.pending = state.floats.at("pending_loss")[0],
+                          .latest = state.floats.at("loss")[0],
+                          .steps = state.counts.at("steps")[0],
+                          .diverged_at = state.counts.at("diverged_at")[0]};
+  gradient_.zero(stream);
+  if (has_gradient) gradient_.upload(stream, state.floats.at("gradient"));
+  for (auto& [name, buffer] : plan.floats) buffer.upload(stream, state.floats.at(name));
+  for (auto& [name, buffer] : plan.counts) buffer.upload(stream, state.counts.at(name));
+  record_.upload(stream, {&record, 1});
+  optimizer_->backend->steps_changed(stream, record.steps);
 }
 
 }  // namespace warpfuse::field

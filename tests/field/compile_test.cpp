@@ -47,7 +47,7 @@ INSTANTIATE_TEST_SUITE_P(For, CompileTest, ::testing::ValuesIn(testing::compiled
                          [](const auto& arch) { return arch.param; });
 
 TEST_P(CompileTest, StandardModelsNeitherSpillNorSerialize) {
-  add(make_program("adam", "optimizer.cu", ""));
+  add(make_program("refresh_working_copy", "refresh.cu", ""));
   for (const NamedModel& model : standard_models()) {
     add(model, kInference);
     add(model, {.is_training = true, .loss = model.config.loss});

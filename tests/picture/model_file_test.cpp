@@ -70,16 +70,19 @@ class DamagedModelTest : public testing::DeviceTest {
     return [this] { load_model(stream(), directory_ / "damaged"); };
   }
 
-  /// Changes the metadata, and renews the checksum as docs/pictures.md describes it.
-  static std::string resealed(const std::string& key, const std::string& value) {
-    io::Safetensors file = io::read_safetensors(kVersion1);
+  /// Changes a file's metadata, and renews the checksum as docs/model-files.md describes it.
+  static std::string resealed(const std::string& key, const std::string& value,
+                              const std::filesystem::path& path = kVersion1) {
+    io::Safetensors file = io::read_safetensors(path);
     file.metadata[key] = value;
     file.metadata.erase("checksum");
     uint64_t hash = 0;
     const auto add = [&](const std::string& text) { hash = XXH64(text.data(), text.size(), hash); };
     for (const auto& [name, text] : file.metadata) add(fmt::format("{}={}", name, text));
-    add("params=F32");
-    add(file.tensors["params"].bytes);
+    for (const auto& [name, tensor] : file.tensors) {
+      add(fmt::format("{}={}", name, tensor.dtype));
+      add(tensor.bytes);
+    }
     file.metadata["checksum"] = fmt::format("{:016x}", hash);
     return io::encode_safetensors(file);
   }
@@ -104,13 +107,19 @@ TEST_F(DamagedModelTest, AValidChecksumIsNotTrusted) {
     return ThrowsMessage<FileError>(AllOf(HasSubstr("cannot read"), HasSubstr(words)));
   };
   EXPECT_NO_THROW(loading(resealed("note", "extra keys are allowed"))());
-  EXPECT_THAT(loading(resealed("version", "2")), refused("newer warpfuse"));
+  EXPECT_THAT(loading(resealed("version", "3")), refused("newer warpfuse"));
   EXPECT_THAT(loading(resealed("picture.transfer", "srgb")), refused("srgb"));
   EXPECT_THAT(loading(resealed("picture.width", "1000000")), refused("1000000x2"));
   EXPECT_THAT(loading(resealed("picture.channels", "4")), refused("4 channels"));
   EXPECT_THAT(loading(resealed("n_inputs", "two")), refused("'two'"));
   EXPECT_THAT(loading(resealed("config", R"({"encoding": {"otype": "HashGrid", "log2_hashmap_size": 26}})")),
               refused("parameters but it holds"));
+
+  const std::filesystem::path current = directory_ / "current";
+  save_model(stream(), current, load_model(stream(), kVersion1).model);
+  EXPECT_THAT(loading(resealed("max_level", "nan", current)), refused("nan"));
+  EXPECT_THAT(loading(resealed("config", R"({"network": {"n_neurons": 9999}})", current)),
+              refused("'layers.0.weight' to be [9999, 32]"));
 }
 
 }  // namespace

@@ -43,6 +43,9 @@ struct NovogradConfig {
   float epsilon = 1e-8F;
   float relative_decay = 0;
   float absolute_decay = 0;
+  /// As in tiny-cuda-nn, a tensor's squared norm has all earlier ones added to it, so that steps shrink over
+  /// time. Without this it is the published method.
+  bool cumulative_norms = true;
 
   bool operator==(const NovogradConfig&) const = default;
 };

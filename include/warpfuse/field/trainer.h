@@ -63,6 +63,8 @@ class Trainer {
   void set_state(const Stream& stream, const TrainerState& state);
 
  private:
+  void check_arrays() const;
+
   Model* model_;
   float learning_rate_;
   std::unique_ptr<Optimizer> optimizer_;

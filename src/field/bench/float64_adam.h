@@ -6,7 +6,8 @@ namespace warpfuse::field {
 
 /// One parameter under Adam.
 struct Float64Adam {
-  void step(const AdamConfig& adam, bool in_matrix, double gradient);
+  /// Only AdaBound needs `optimizer_step`, which counts from 1 and includes steps that the parameter sat out.
+  void step(const AdamConfig& adam, bool in_matrix, double gradient, int optimizer_step = 0);
 
   double param;
   double first_moment = 0;

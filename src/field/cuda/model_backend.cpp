@@ -2,6 +2,7 @@
 
 #include "field/backend.h"
 #include "field/cuda/chunks.h"
+#include "field/cuda/kernels/working_copy.h"
 #include "field/cuda/pass_plan.h"
 #include "runtime/cuda/gpu.h"
 

@@ -7,6 +7,7 @@
 #include <charconv>
 
 #include "field/layout.h"
+#include "io/bytes.h"
 #include "warpfuse/io/file.h"
 #include "warpfuse/io/safetensors.h"
 
@@ -14,7 +15,9 @@ namespace warpfuse::field {
 namespace {
 
 constexpr const char* kFormat = "warpfuse.field";
-constexpr int kVersion = 1;
+constexpr int kVersion = 2;
+constexpr std::string_view kInferencePrefix = "inference.";
+constexpr std::string_view kTrainerPrefix = "trainer.";
 
 const char* transfer_name(int bit_depth) { return bit_depth == 32 ? "linear" : "gamma2.2"; }
 
@@ -41,9 +44,10 @@ const auto& entry(const Map& map, const std::string& key) {
   return found->second;
 }
 
-int number(const io::Safetensors& file, const std::string& key) {
+template <class T = int>
+T number(const io::Safetensors& file, const std::string& key) {
   const std::string& text = entry(file.metadata, key);
-  int value = 0;
+  T value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc{} || *end != '\0')
     throw FileError(fmt::format("it is damaged: '{}' is '{}'", key, text));
@@ -55,9 +59,10 @@ void check_intact(const io::Safetensors& file) {
     throw FileError(
         fmt::format("its format is '{}', so it is damaged or not a field saved by warpfuse", format));
   }
-  if (const int version = number(file, "version"); version != kVersion) {
-    throw FileError(fmt::format(
-        "its format version is {}, not {}, so it is damaged or needs a newer warpfuse", version, kVersion));
+  if (const int version = number(file, "version"); version < 1 || version > kVersion) {
+    throw FileError(
+        fmt::format("its format version is {}, not 1 to {}, so it is damaged or needs a newer warpfuse",
+                    version, kVersion));
   }
   if (entry(file.metadata, "checksum") != checksum(file)) {
     throw FileError("it is damaged: its checksum does not match; copy it again or repeat the fit");
@@ -76,39 +81,86 @@ std::optional<PictureFormat> picture_in(const io::Safetensors& file) {
   return picture;
 }
 
+std::string prefixed(std::string_view prefix, const std::string& name) { return std::string(prefix) + name; }
+
+/// Takes memory only for what the file really holds.
+std::vector<float> params_in(const io::Safetensors& file, const ModelLayout& layout,
+                             std::string_view prefix) {
+  std::vector<float> params;
+  if (number(file, "version") == 1) {
+    params = entry(file.tensors, "params").floats();
+    if (layout.n_params() == std::ssize(params)) return params;
+    throw FileError(fmt::format("it is damaged: its config needs {} parameters but it holds {}",
+                                layout.n_params(), params.size()));
+  }
+  for (const NamedParams& named : layout.named_params()) {
+    const std::string name = prefixed(prefix, named.name);
+    const io::StoredTensor& tensor = entry(file.tensors, name);
+    if (tensor.shape != std::vector{named.rows, named.cols}) {
+      throw FileError(fmt::format("it is damaged: its config needs '{}' to be [{}, {}] but it is [{}]", name,
+                                  named.rows, named.cols, fmt::join(tensor.shape, ", ")));
+    }
+    const std::vector<float> values = tensor.floats();
+    params.insert(params.end(), values.begin(), values.end());
+  }
+  return params;
+}
+
+std::optional<TrainerState> trainer_in(const io::Safetensors& file) {
+  TrainerState state;
+  for (const auto& [key, tensor] : file.tensors) {
+    if (!key.starts_with(kTrainerPrefix)) continue;
+    const std::string name = key.substr(kTrainerPrefix.size());
+    if (tensor.dtype == "U32") {
+      state.counts[name] = io::load_all<uint32_t>(tensor.bytes);
+    } else {
+      state.floats[name] = tensor.floats();
+    }
+  }
+  if (state == TrainerState{}) return std::nullopt;
+  return state;
+}
+
 SavedModel model_in(const Stream& stream, const io::Safetensors& file) {
   check_intact(file);
   const Config config = parse_config(entry(file.metadata, "config"));
   const int n_inputs = number(file, "n_inputs");
   const int n_outputs = number(file, "n_outputs");
   const std::optional<PictureFormat> picture = picture_in(file);
-  const std::vector<float> params = entry(file.tensors, "params").floats();
-  if (const int64_t needed = ModelLayout(config, n_inputs, n_outputs).n_params();
-      needed != std::ssize(params)) {
-    throw FileError(
-        fmt::format("it is damaged: its config needs {} parameters but it holds {}", needed, params.size()));
-  }
+  const ModelLayout layout(config, n_inputs, n_outputs);
+  const std::vector<float> params = params_in(file, layout, "");
+
   Model model(stream.device(), config, n_inputs, n_outputs);
   model.set_params(stream, params);
-  return {std::move(model), picture};
+  if (model.has_inference_params())
+    model.set_inference_params(stream, params_in(file, layout, kInferencePrefix));
+  if (file.metadata.contains("max_level")) model.set_max_level(stream, number<float>(file, "max_level"));
+  return {std::move(model), picture, trainer_in(file)};
+}
+
+void add_trainer(io::Safetensors& file, const TrainerState& state) {
+  for (const auto& [name, values] : state.floats) {
+    file.tensors[prefixed(kTrainerPrefix, name)] = io::StoredTensor::from_floats(values);
+  }
+  for (const auto& [name, values] : state.counts) {
+    file.tensors[prefixed(kTrainerPrefix, name)] = {
+        "U32", {std::ssize(values)}, std::string(io::bytes_of(std::span(values)))};
+  }
 }
 
 }  // namespace
 
 void save_model(const Stream& stream, const std::filesystem::path& path, const Model& model,
-                const std::optional<PictureFormat>& picture, const Trainer* /*trainer*/) {
-  const std::vector<float> params = model.params(stream);
-  if (!std::ranges::all_of(params, [](float value) { return std::isfinite(value); })) {
-    throw DivergenceError(
-        fmt::format("'{}' was not written: training diverged, and left parameters that are not "
-                    "finite; lower optimizer.learning_rate",
-                    path.string()));
+                const std::optional<PictureFormat>& picture, const Trainer* trainer) {
+  if (trainer != nullptr && &trainer->model() != &model) {
+    throw ConfigError("save_model: the trainer trains another model; pass that one");
   }
   io::Safetensors file{.metadata = {{"format", kFormat},
                                     {"version", std::to_string(kVersion)},
                                     {"config", to_json(model.config())},
                                     {"n_inputs", std::to_string(model.n_inputs())},
-                                    {"n_outputs", std::to_string(model.n_outputs())}}};
+                                    {"n_outputs", std::to_string(model.n_outputs())},
+                                    {"max_level", fmt::format("{}", model.max_level())}}};
   if (picture) {
     check(*picture, model.n_inputs(), model.n_outputs());
     file.metadata.insert({{"picture.width", std::to_string(picture->width)},
@@ -117,9 +169,31 @@ void save_model(const Stream& stream, const std::filesystem::path& path, const M
                           {"picture.bit_depth", std::to_string(picture->bit_depth)},
                           {"picture.transfer", transfer_name(picture->bit_depth)}});
   }
-  file.tensors["params"] = io::StoredTensor::from_floats(params);
+  const auto add_params = [&](std::string_view prefix, const std::vector<float>& params) {
+    if (!std::ranges::all_of(params, [](float value) { return std::isfinite(value); })) {
+      throw DivergenceError(
+          fmt::format("'{}' was not written: training diverged, and left parameters that are not "
+                      "finite; lower optimizer.learning_rate",
+                      path.string()));
+    }
+    for (const auto& [name, first, rows, cols] : model.named_params()) {
+      file.tensors[prefixed(prefix, name)] = {
+          "F32", {rows, cols}, std::string(io::bytes_of(std::span(params).subspan(first, rows * cols)))};
+    }
+  };
+  add_params("", model.params(stream));
+  if (model.has_inference_params()) add_params(kInferencePrefix, model.inference_params(stream));
+  if (trainer != nullptr) add_trainer(file, trainer->state(stream));
   file.metadata["checksum"] = checksum(file);
-  io::write_file(path, io::encode_safetensors(file));
+
+  const std::string bytes = io::encode_safetensors(file);
+  if (std::ssize(bytes) > io::kMaxSafetensorsBytes) {
+    throw FileError(fmt::format(
+        "'{}' was not written: it would have {} bytes, and a file of more than {} cannot be read; save the "
+        "model without its trainer",
+        path.string(), bytes.size(), io::kMaxSafetensorsBytes));
+  }
+  io::write_file(path, bytes);
 }
 
 SavedModel load_model(const Stream& stream, const std::filesystem::path& path) {

@@ -14,14 +14,19 @@ WARPFUSE_INLINE Packed<T, N>& at(T* array, uint32_t index) {
   return *reinterpret_cast<Packed<T, N>*>(array + index);
 }
 
-/// Calls `body.template operator()<N>(index)` for the thread's parameters: all at once, or singly at the very
-/// end.
+WARPFUSE_INLINE uint32_t my_first_param() {
+  return (blockIdx.x * kParamThreads + threadIdx.x) * kParamsPerThread;
+}
+
+/// Calls `body.template operator()<N>(index)` for the thread's parameters: all at once if they may go
+/// `together`, and otherwise, or at the very end, singly.
 template <class Body>
-WARPFUSE_INLINE void for_my_params(uint32_t n_params, Body&& body) {
-  const uint32_t first = (blockIdx.x * kParamThreads + threadIdx.x) * kParamsPerThread;
-  if (first + kParamsPerThread <= n_params) return body.template operator()<kParamsPerThread>(first);
+WARPFUSE_INLINE void for_my_params(uint32_t n_params, Body&& body, bool together = true) {
+  const uint32_t first = my_first_param();
+  const uint32_t end = first + kParamsPerThread;
+  if (together && end <= n_params) return body.template operator()<kParamsPerThread>(first);
 #pragma unroll 1
-  for (uint32_t index = first; index < n_params; ++index) body.template operator()<1>(index);
+  for (uint32_t index = first; index < min(end, n_params); ++index) body.template operator()<1>(index);
 }
 
 }  // namespace warpfuse::field
