@@ -6,8 +6,9 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/command.h"
+#include "cli/method_option.h"
 #include "cli/terminal.h"
-#include "field/bench/benchmarks.h"
+#include "field/bench/spread.h"
 
 namespace warpfuse::cli {
 namespace {
@@ -20,20 +21,26 @@ struct BenchOptions {
   std::filesystem::path config;
   std::optional<int64_t> n_inputs;
   std::optional<int64_t> n_outputs;
+  field::Method method = field::Method::kAuto;
 };
 
 measure::Registry make_registry(const BenchOptions& options) {
-  measure::Registry registry;
-  if (options.config.empty()) {
-    if (options.n_inputs || options.n_outputs) throw UsageError("--n-inputs and --n-outputs need --config");
-    for (const field::NamedModel& model : field::standard_models())
-      field::register_benchmarks(registry, model);
-  } else {
-    field::register_benchmarks(
-        registry,
-        {options.config.stem().string(), field::load_config(options.config, print_warning),
-         static_cast<int>(options.n_inputs.value_or(2)), static_cast<int>(options.n_outputs.value_or(3))});
+  std::vector<field::NamedModel> models = field::standard_models();
+  std::vector<field::NamedModel> spread = field::spread_models();
+  if (!options.config.empty()) {
+    models = {{options.config.stem().string(), field::load_config(options.config, print_warning),
+               static_cast<int>(options.n_inputs.value_or(2)),
+               static_cast<int>(options.n_outputs.value_or(3))}};
+    spread.clear();
+  } else if (options.n_inputs || options.n_outputs) {
+    throw UsageError("--n-inputs and --n-outputs need --config");
   }
+  for (std::vector<field::NamedModel>* group : {&models, &spread}) {
+    for (field::NamedModel& model : *group) model.method = options.method;
+  }
+  measure::Registry registry;
+  for (const field::NamedModel& model : models) field::register_benchmarks(registry, model);
+  field::register_spread(registry, spread);
   return registry;
 }
 
@@ -102,6 +109,8 @@ Results describe(const Benchmark& benchmark, const Device& device, const measure
                  {"first_call_s", result.first_call_seconds},
                  {"samples", result.samples}};
   if (result.cpu_peak_flops) row["cpu_peak_gflops"] = *result.cpu_peak_flops / 1e9;
+  for (const auto& [resource, ceiling] : result.ceilings)
+    row["share_of_ceiling"][resource] = speed.value / ceiling;
   for (const auto& [what, error, limit] : result.checks)
     row["checks"][what] = {{"error", error}, {"limit", limit}};
   return row;
@@ -112,6 +121,9 @@ void print_row(const Benchmark& benchmark, const measure::Result& result, size_t
   if (const auto& speed = result.speed) {
     fmt::print(" {:>9.5g} {:<10} {:>9.5g} {:>9.5g} {:>10.1f} {:>13.2f}", speed->value, benchmark.unit,
                speed->low, speed->high, result.call_seconds * 1e6, result.first_call_seconds);
+    for (const auto& [resource, ceiling] : result.ceilings) {
+      fmt::print("  {:3.0f}% of {}", 100 * speed->value / ceiling, resource);
+    }
   }
   for (const measure::Check& check : result.checks) {
     if (!check.passed())
@@ -167,6 +179,7 @@ Command bench_command() {
           .options = {{"PATTERN", &options->patterns, "Shell-style patterns of names (default: all)"},
                       {"--list", &options->list, "Print the names, and run nothing"},
                       {"--config", &options->config, "Time this field config instead of the built-in models"},
+                      method_option(&options->method),
                       {.names = "--n-inputs",
                        .target = &options->n_inputs,
                        .help = "Inputs of --config (default: 2)",

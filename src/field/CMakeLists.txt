@@ -26,13 +26,22 @@ warpfuse_add_part(
   cpu/model_backend.cpp
   cpu/optimizer_backend.cpp
   cuda/encoder.cpp
+  cuda/encoder_plan.cpp
   cuda/encoding_backend.cpp
+  cuda/fused_pass.cpp
+  cuda/fused_plan.cpp
+  cuda/grid_encoder.cpp
   cuda/grid_plan.cpp
+  cuda/layered_pass.cpp
+  cuda/layered_plan.cpp
   cuda/model_backend.cpp
   cuda/optimizer_backend.cpp
-  cuda/pass_plan.cpp
+  cuda/part_sums.cpp
+  cuda/part_types.cpp
+  cuda/pass.cpp
   cuda/programs.cpp
-  cuda/segment_plan.cpp)
+  cuda/segment_plan.cpp
+  cuda/working_layout.cpp)
 target_link_libraries(warpfuse_field PUBLIC warpfuse::runtime PRIVATE warpfuse::io warpfuse::linalg
                                                                       nlohmann_json::nlohmann_json)
 warpfuse_use_simd(warpfuse_field)
@@ -41,46 +50,69 @@ warpfuse_embed_kernels(
   include/warpfuse/base/portable.h
   include/warpfuse/field/kinds.h
   include/warpfuse/runtime/tensor_view.h
-  src/linalg/cuda/fragment.cuh
-  src/linalg/cuda/half.cuh
-  src/linalg/cuda/mma_sync.cuh
-  src/linalg/cuda/product.cuh
-  src/linalg/cuda/ptx.cuh
-  src/linalg/cuda/wgmma.cuh
-  src/field/formulas/activation.h
-  src/field/formulas/adam.h
-  src/field/formulas/schedule.h
-  src/field/formulas/sweeps.h
-  src/field/formulas/dual.h
-  src/field/formulas/elementary.h
-  src/field/formulas/grid.h
-  src/field/formulas/reduction.h
-  src/field/formulas/spherical_harmonics.h
-  src/field/formulas/waves.h
-  src/field/formulas/identity.h
-  src/field/formulas/loss.h
-  src/field/formulas/one_blob.h
   src/field/cuda/kernels/arguments.h
+  src/field/cuda/kernels/bias_gradients.cuh
+  src/field/cuda/kernels/ceilings.cu
+  src/field/cuda/kernels/ceilings.h
+  src/field/cuda/kernels/concatenation.cuh
   src/field/cuda/kernels/encode.cu
+  src/field/cuda/kernels/encode_backward.cu
   src/field/cuda/kernels/encodings.cuh
+  src/field/cuda/kernels/fast_math.cuh
+  src/field/cuda/kernels/features.cuh
   src/field/cuda/kernels/gradient_split.h
-  src/field/cuda/kernels/grid_levels.cu
+  src/field/cuda/kernels/grid_exact_scatter.cu
+  src/field/cuda/kernels/grid_gather.cu
+  src/field/cuda/kernels/grid_part.cuh
+  src/field/cuda/kernels/grid_scatter.cu
+  src/field/cuda/kernels/grid_shared_scatter.cu
+  src/field/cuda/kernels/grid_work.cuh
+  src/field/cuda/kernels/harmonics_part.cuh
   src/field/cuda/kernels/heads.cuh
   src/field/cuda/kernels/infer.cu
-  src/field/cuda/kernels/input_gradient.cu
+  src/field/cuda/kernels/layer.cu
+  src/field/cuda/kernels/layered_head.cu
+  src/field/cuda/kernels/layered_head.cuh
   src/field/cuda/kernels/mlp.cuh
   src/field/cuda/kernels/mlp_training.cuh
+  src/field/cuda/kernels/objectives.cuh
   src/field/cuda/kernels/optimizer.cu
   src/field/cuda/kernels/optimizer_clock.h
   src/field/cuda/kernels/param_pass.cuh
+  src/field/cuda/kernels/part.cuh
   src/field/cuda/kernels/refresh.cu
-  src/field/cuda/kernels/working_copy.cuh
-  src/field/cuda/kernels/working_copy.h
+  src/field/cuda/kernels/samples.cuh
   src/field/cuda/kernels/segment_shape.h
+  src/field/cuda/kernels/separable_parts.cuh
   src/field/cuda/kernels/stages.cuh
   src/field/cuda/kernels/stored.cuh
+  src/field/cuda/kernels/sums.cu
   src/field/cuda/kernels/train.cu
-  src/field/cuda/kernels/weight_gradients.cuh)
+  src/field/cuda/kernels/weight_gradients.cuh
+  src/field/cuda/kernels/working_copy.cuh
+  src/field/cuda/kernels/working_copy.h
+  src/field/formulas/activation.h
+  src/field/formulas/adam.h
+  src/field/formulas/dual.h
+  src/field/formulas/elementary.h
+  src/field/formulas/grid.h
+  src/field/formulas/identity.h
+  src/field/formulas/loss.h
+  src/field/formulas/one_blob.h
+  src/field/formulas/reduction.h
+  src/field/formulas/schedule.h
+  src/field/formulas/spherical_harmonics.h
+  src/field/formulas/sweeps.h
+  src/field/formulas/waves.h
+  src/linalg/cuda/block_product.cuh
+  src/linalg/cuda/block_product.h
+  src/linalg/cuda/fragment.cuh
+  src/linalg/cuda/half.cuh
+  src/linalg/cuda/mma.cuh
+  src/linalg/cuda/mma_sync.cuh
+  src/linalg/cuda/product.cuh
+  src/linalg/cuda/ptx.cuh
+  src/linalg/cuda/wgmma.cuh)
 
 # Optimising the JSON library would triple its compile time and buy nothing.
 set_source_files_properties(config.cpp encoding_json.cpp optimizer_json.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -55,6 +55,8 @@ Result run(const Benchmark& benchmark, const Device& device, uint32_t seed) {
   result.speed = median_with_interval(result.samples);
   result.call_seconds = median_with_interval(call_seconds).value;
   if (is_relative) result.cpu_peak_flops = peak;
+  if (benchmark.ceilings && device.is_gpu()) result.ceilings = benchmark.ceilings(stream);
+  std::ranges::sort(result.ceilings, {}, &Ceiling::speed);
   return result;
 }
 

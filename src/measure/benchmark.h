@@ -32,6 +32,12 @@ class Workload {
   virtual std::vector<Check> verify() = 0;
 };
 
+/// The speed, in the benchmark's unit, at which one resource of the device would be used up.
+struct Ceiling {
+  std::string resource;
+  double speed;
+};
+
 struct Benchmark {
   /// A last component of "cpu" or "sm_XX" chooses that code path; without one it is the GPU's own.
   std::string name;
@@ -41,6 +47,8 @@ struct Benchmark {
   std::function<std::unique_ptr<Workload>(const Stream& stream, uint32_t seed)> prepare;
   /// CPU threads, unless the user says otherwise; 0 for all.
   int threads = 0;
+  /// Optional, and asked only of a GPU.
+  std::function<std::vector<Ceiling>(const Stream& stream)> ceilings;
 };
 
 /// The unit of a benchmark whose FLOP/s are divided by the CPU's fp32 FMA peak, measured in the same run.
@@ -55,6 +63,8 @@ struct Result {
   /// The first call, which compiles or loads the kernels, and is left out of the rest.
   double first_call_seconds = 0;
   std::optional<double> cpu_peak_flops;
+  /// The lowest first.
+  std::vector<Ceiling> ceilings;
 };
 
 /// Warms up, then times groups of back-to-back calls.

@@ -2,7 +2,9 @@
 #include <map>
 
 #include "field/bench/benchmarks.h"
-#include "field/cuda/pass_plan.h"
+#include "field/cuda/fused_plan.h"
+#include "field/cuda/layered_plan.h"
+#include "field/cuda/programs.h"
 #include "runtime/cpu.h"
 #include "runtime/cuda/kernel_cache.h"
 #include "support/compiler.h"
@@ -12,18 +14,29 @@ namespace {
 
 constexpr PassKind kInference;
 constexpr PassKind kBackward{.is_training = true, .input_gradient = true};
+constexpr PassKind kSecondOrder{.is_training = true, .input_gradient = true, .is_second_order = true};
 
 class CompileTest : public testing::CompilerTest, public ::testing::WithParamInterface<std::string> {
  protected:
   void add(const cuda::Program& program) { programs_.emplace(program.text, program); }
 
+  void add(const std::vector<cuda::Program>& programs) {
+    for (const cuda::Program& program : programs) add(program);
+  }
+
+  /// By the method that the model would choose.
   void add(const NamedModel& model, const PassKind& kind) {
     const ModelLayout layout(model.config, model.n_inputs, model.n_outputs);
-    const PassPlan plan(layout, arch_, kind);
-    for (const Step& step : plan.fused) add(step.program);
-    for (const Step& step : plan.gathered) add(step.program);
-    for (const auto& program : CudaEncoder::programs(layout.encoding, Owner::kModel, arch_, plan.encoder))
-      add(program);
+    const bool is_layered = kind.is_second_order || obstacle_to_fusing(layout, arch_, kind);
+    add(is_layered ? LayeredPlan(layout, arch_, kind).all_programs()
+                   : FusedPlan(layout, arch_, kind).all_programs());
+  }
+
+  void expect_no_warnings() const {
+    for (const auto& [text, cubin] : compile()) {
+      EXPECT_EQ(cubin.log.find("warning"), std::string::npos) << text << cubin.log;
+      EXPECT_FALSE(cubin.serializes_wgmma()) << text << cubin.log;
+    }
   }
 
   /// Each program's text and cubin.
@@ -47,6 +60,7 @@ INSTANTIATE_TEST_SUITE_P(For, CompileTest, ::testing::ValuesIn(testing::compiled
                          [](const auto& arch) { return arch.param; });
 
 TEST_P(CompileTest, StandardModelsNeitherSpillNorSerialize) {
+  add(make_program("use_tensor_cores", "ceilings.cu", ""));
   add(make_program("refresh_working_copy", "refresh.cu", ""));
   for (const NamedModel& model : standard_models()) {
     add(model, kInference);
@@ -58,27 +72,36 @@ TEST_P(CompileTest, StandardModelsNeitherSpillNorSerialize) {
   }
 }
 
-TEST_P(CompileTest, AwkwardModelsCompileWithoutWarnings) {
-  using enum Interpolation;
-  const GridConfig one_feature{GridType::kTiled, kSmoothstep, 5, 1};
-  const GridConfig many_features{GridType::kHash, kNearest, 3, 8};
-  const NamedModel models[] = {
-      {"", {IdentityConfig{}, {80, 1, Activation::kSigmoid, Activation::kSigmoid}}, 17, 20},
-      {"", {OneBlobConfig{2}, {16, 0}}, 3, 1},
-      {"", {OneBlobConfig{8}, {48, 1, Activation::kNone}}, 5, 9},
-      {"", {one_feature, {16, 1}}, 4, 2},
-      {"", {many_features, {32, 1}}, 1, 2},
-  };
-  for (const NamedModel& model : models) {
-    add(model, kInference);
-    add(model, kBackward);
-    const EncodingLayout alone(model.config.encoding, model.n_inputs);
-    for (const auto& program : CudaEncoder::programs(alone, Owner::kCaller, arch_, {true, true, true}))
-      add(program);
-  }
-  for (const auto& [text, cubin] : compile()) {
-    EXPECT_EQ(cubin.log.find("warning"), std::string::npos) << text << cubin.log;
-  }
+const CompositeConfig kEveryPart{{{FrequencyConfig{3}, 1},
+                                  {TriangleWaveConfig{3}, 1},
+                                  {SphericalHarmonicsConfig{3}, 3},
+                                  {GridConfig{GridType::kTiled, Interpolation::kSmoothstep, 3, 1, 19, 3}, 1},
+                                  {OneBlobConfig{2}, 1},
+                                  {IdentityConfig{2, -1}, 1}}};
+const CompositeConfig kProduct{
+    {{GridConfig{GridType::kHash, Interpolation::kNearest, 1, 8}, 2}, {OneBlobConfig{8}, 1}},
+    Reduction::kProduct};
+
+TEST_P(CompileTest, AwkwardFusedModelsCompileWithoutWarnings) {
+  using enum Activation;
+  const NamedModel odd_and_deep{"", {kEveryPart, {100, 4, kSine, kSigmoid, true}}, 8, 20};
+  add(odd_and_deep, kInference);
+  add(odd_and_deep, kBackward);
+  add({"", {.encoding = kProduct, .network = {16, 0}, .deterministic = true}, 3, 6},
+      {.is_training = true, .loss = Loss::kRelativeL2Luminance, .has_pdf = true});
+  add({"",
+       {.encoding = GridConfig{.n_levels = 3}, .network = {48, 1, kSoftplus}, .precision = Precision::kBf16},
+       2,
+       1},
+      kBackward);
+  expect_no_warnings();
+}
+
+TEST_P(CompileTest, LayeredModelsCompileWithoutWarnings) {
+  using enum Activation;
+  add({"", {kEveryPart, {32, 1, kSiLU, kTanh}}, 8, 2}, kSecondOrder);
+  add({"", {kProduct, {300, 1}}, 3, 3}, {.is_training = true, .loss = Loss::kVariance, .has_pdf = true});
+  expect_no_warnings();
 }
 
 }  // namespace

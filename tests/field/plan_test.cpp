@@ -6,7 +6,8 @@
 
 #include "field/bench/benchmarks.h"
 #include "field/cuda/chunks.h"
-#include "field/cuda/pass_plan.h"
+#include "field/cuda/fused_plan.h"
+#include "field/cuda/layered_plan.h"
 
 namespace warpfuse::field {
 namespace {
@@ -20,12 +21,20 @@ cuda::Arch any_arch() {
   return cuda::arch_named(*rc::gen::element("sm_75", "sm_80", "sm_86", "sm_90", "sm_120"));
 }
 
+GridPlan grid_plan(const EncodingLayout& layout, const cuda::Arch& arch) {
+  return {layout, layout.parts.front(), {FeatureType::kTiles, Precision::kFp16}, arch, {true, true}};
+}
+
 // Follows what each slot holds: the inputs of some layer or, as a negative number, their deltas.
 RC_GTEST_PROP(Plan, EveryStepFitsAndFindsWhatItReads, ()) {
   const cuda::Arch arch = any_arch();
-  const ModelLayout layout({IdentityConfig{}, {16 * any(1, 8), any(0, 30)}}, any(1, 128), any(1, 128));
+  const NetworkConfig network{any(1, 128), any(0, 30),
+                              *rc::gen::element(Activation::kReLU, Activation::kSine), Activation::kNone,
+                              any(0, 1) == 1};
+  const ModelLayout layout({IdentityConfig{}, network}, any(1, 128), any(1, 128));
   const PassKind kind{.is_training = any(0, 1) == 1, .input_gradient = any(0, 1) == 1};
-  const PassPlan plan(layout, arch, kind);
+  RC_ASSERT(!obstacle_to_fusing(layout, arch, kind));
+  const FusedPlan plan(layout, arch, kind);
   const int n_layers = static_cast<int>(layout.layers.size());
 
   std::map<int, int> held = {{kFeatureSlot, 0}};
@@ -36,7 +45,7 @@ RC_GTEST_PROP(Plan, EveryStepFitsAndFindsWhatItReads, ()) {
     RC_ASSERT(shape.threads() * shape.blocks_per_sm <= arch.threads_per_sm);
     RC_ASSERT(held.at(step.input_slot) == first);
     RC_ASSERT(shape.ends_network() == (first + shape.n_layers == n_layers));
-    if (step.program.name == "train") {
+    if (step.trains) {
       RC_ASSERT(first + shape.n_layers == trained_from);
       if (!shape.ends_network()) RC_ASSERT(held.at(step.output_slot) == -trained_from);
       held[step.input_slot] = -first;
@@ -52,6 +61,44 @@ RC_GTEST_PROP(Plan, EveryStepFitsAndFindsWhatItReads, ()) {
   RC_ASSERT((kind.is_training ? trained_from == 0 : plan.fused.back().segment.shape.ends_network()));
 }
 
+RC_GTEST_PROP(Plan, PaddedSegmentsReachEveryParameterOnceAndInOrder, ()) {
+  const NetworkConfig network{.n_neurons = any(1, 100), .n_hidden_layers = any(0, 6), .bias = true};
+  const ModelLayout layout({IdentityConfig{}, network}, any(1, 40), any(1, 70));
+  int64_t next_weight = 0;
+  int64_t next_bias = layout.n_weights;
+  for (const auto& [first, shape, shared_bytes, checkpoints] : plan_training({layout, any_arch()}, false)) {
+    bool in_order = true;
+    for (int i = 0; i < shape.weights_before(shape.n_layers); ++i) {
+      const int weight = shape.unpadded_weight(i);
+      if (weight >= 0) in_order &= layout.layers[first].first_param + weight == next_weight++;
+    }
+    for (int i = 0; i < shape.biases_before(shape.n_layers); ++i) {
+      const int bias = shape.unpadded_bias(i);
+      if (bias >= 0) in_order &= layout.layers[first].first_bias + bias == next_bias++;
+    }
+    RC_ASSERT(in_order);
+  }
+  RC_ASSERT(next_weight == layout.n_weights);
+  RC_ASSERT(next_bias == layout.n_network_params);
+}
+
+RC_GTEST_PROP(Plan, NoLayerOverwritesRowsThatAreStillNeeded, ()) {
+  const ModelLayout layout({IdentityConfig{}, {any(1, 600), any(0, 6)}}, any(1, 600), any(1, 600));
+  const LayeredPlan plan(layout, any_arch(), {.is_training = any(0, 1) == 1});
+  std::vector<Range> needed = {{0, layout.encoding.n_cols}};
+  const auto write = [&](Range rows) {
+    RC_ASSERT(rows.end() <= plan.n_rows());
+    for (const Range& kept : needed) RC_ASSERT(rows.first >= kept.end() || rows.end() <= kept.first);
+    if (!plan.kind.is_training) needed.clear();
+    needed.push_back(rows);
+  };
+  for (int layer = 0; layer < std::ssize(plan.layers); ++layer) {
+    const bool is_last = layer + 1 == std::ssize(plan.layers);
+    if (is_last || plan.kind.is_training) write({plan.sums_row(layer), plan.layers[layer].rows});
+    if (!is_last) write({plan.activations_row(layer), plan.layers[layer].rows});
+  }
+}
+
 RC_GTEST_PROP(Plan, SlicesTileTheirLevelsWithinSharedMemory, ()) {
   const cuda::Arch arch = any_arch();
   const GridConfig config{.n_levels = any(1, 16),
@@ -60,7 +107,7 @@ RC_GTEST_PROP(Plan, SlicesTileTheirLevelsWithinSharedMemory, ()) {
                           .base_resolution = any(2, 40),
                           .per_level_scale = 1.4F};
   const EncodingLayout layout(config, any(1, 4));
-  const GridPlan plan(layout, Owner::kModel, arch);
+  const GridPlan plan = grid_plan(layout, arch);
   RC_ASSERT(std::max(plan.gather_shared_bytes, plan.scatter_shared_bytes) <= arch.shared_bytes_per_block);
 
   std::vector<uint32_t> covered(plan.levels_scattered_in_shared);
@@ -75,7 +122,7 @@ RC_GTEST_PROP(Plan, SlicesTileTheirLevelsWithinSharedMemory, ()) {
 }
 
 RC_GTEST_PROP(Plan, ChunksCoverTheBatch, ()) {
-  const int64_t limit = int64_t{1024} << any(0, 20);
+  const int64_t limit = int64_t{128} << any(0, 23);
   const int64_t n_samples = any(0, 40) * limit + any(1, 5000);
   int64_t done = 0;
   for_each_chunk(n_samples, limit, [&](const Range& chunk) {
@@ -88,7 +135,7 @@ RC_GTEST_PROP(Plan, ChunksCoverTheBatch, ()) {
 
 TEST(Plan, GathersInSharedMemoryOnlyWhatFitsWhenLevelsShrink) {
   const EncodingLayout layout(GridConfig{.n_levels = 4, .base_resolution = 300, .per_level_scale = 0.5F}, 2);
-  const GridPlan plan(layout, Owner::kModel, cuda::arch_named("sm_90"));
+  const GridPlan plan = grid_plan(layout, cuda::arch_named("sm_90"));
   EXPECT_EQ(plan.levels_gathered_in_shared, 0);  // the first takes 360,000 bytes
   EXPECT_EQ(plan.levels_cached_in_l1, 4);
 }
@@ -96,7 +143,7 @@ TEST(Plan, GathersInSharedMemoryOnlyWhatFitsWhenLevelsShrink) {
 TEST(Plan, ASmallNetworkIsOneKernelWithNoWorkspace) {
   const NamedModel model = standard_models().front();
   const ModelLayout layout(model.config, model.n_inputs, model.n_outputs);
-  const PassPlan plan(layout, cuda::arch_named("sm_90"), {.is_training = true, .loss = Loss::kL2});
+  const FusedPlan plan(layout, cuda::arch_named("sm_90"), {.is_training = true, .loss = Loss::kL2});
   EXPECT_EQ(plan.fused.size(), 1);
   EXPECT_EQ(plan.feature_cols + plan.hidden_slots, 0);
 }
@@ -104,9 +151,9 @@ TEST(Plan, ASmallNetworkIsOneKernelWithNoWorkspace) {
 TEST(Plan, NamesALayerThatIsTooLarge) {
   const ModelLayout layout({OneBlobConfig{64}, {128, 1}}, 4, 3);
   const PassKind backward{.is_training = true, .input_gradient = true};
-  EXPECT_NO_THROW(PassPlan(layout, cuda::arch_named("sm_86"), backward));
-  EXPECT_THAT([&] { PassPlan(layout, cuda::arch_named("sm_75"), backward); },
-              ::testing::ThrowsMessage<ConfigError>(::testing::HasSubstr("256 inputs and 128 outputs")));
+  EXPECT_EQ(obstacle_to_fusing(layout, cuda::arch_named("sm_86"), backward), std::nullopt);
+  EXPECT_THAT(obstacle_to_fusing(layout, cuda::arch_named("sm_75"), backward),
+              ::testing::Optional(::testing::HasSubstr("256 inputs and 128 outputs")));
 }
 
 }  // namespace

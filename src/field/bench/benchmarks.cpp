@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "field/bench/ceilings.h"
 #include "field/bench/workloads.h"
-#include "field/layout.h"
 
 namespace warpfuse::field {
 namespace {
@@ -13,19 +13,6 @@ constexpr int kLargestLog2Batch = 21;
 constexpr int kPortableLog2Batch = 18;
 constexpr int kCpuLog2Batch = 16;
 constexpr int kCpuPeakThreads = 2;
-
-/// The network's multiplications and additions for one sample, without padding. Training adds each layer's
-/// weight gradient and, except in the first layer, its input gradient.
-double dense_flops(const ModelLayout& layout, bool is_training) {
-  double flops = 0;
-  for (size_t i = 0; i < layout.layers.size(); ++i) {
-    const int inputs = i == 0 ? layout.encoding.n_features : layout.layers[i].cols;
-    const int outputs = i + 1 == layout.layers.size() ? layout.n_outputs : layout.layers[i].rows;
-    const int products = !is_training ? 1 : i == 0 ? 2 : 3;
-    flops += 2.0 * inputs * outputs * products;
-  }
-  return flops;
-}
 
 }  // namespace
 
@@ -41,18 +28,24 @@ std::vector<NamedModel> standard_models() {
           {"nerf", {nerf_grid, {64, 2}, Loss::kRelativeL2, {grid_adam}}, 3, 4}};
 }
 
+measure::Benchmark field_benchmark(std::string_view group, const NamedModel& model, bool is_training,
+                                   int log2_batch) {
+  const int64_t batch = int64_t{1} << log2_batch;
+  const auto make = is_training ? make_training_workload : make_inference_workload;
+  return {
+      .name = fmt::format("{}/{}/{}/2^{}", group, model.name, is_training ? "train" : "infer", log2_batch),
+      .unit = "Msamples/s",
+      .work_per_call = static_cast<double>(batch) / 1e6,
+      .prepare = [=](const Stream& stream, uint32_t seed) { return make(stream, model, batch, seed); }};
+}
+
 void register_benchmarks(measure::Registry& registry, const NamedModel& model) {
   const ModelLayout layout(model.config, model.n_inputs, model.n_outputs);
   for (const bool is_training : {true, false}) {
-    const std::string stem = fmt::format("field/{}/{}", model.name, is_training ? "train" : "infer");
     const auto at_batch = [&](int log2_batch, std::string_view path) {
-      const int64_t batch = int64_t{1} << log2_batch;
-      const auto make = is_training ? make_training_workload : make_inference_workload;
-      return measure::Benchmark{
-          .name = fmt::format("{}/2^{}{}", stem, log2_batch, path),
-          .unit = "Msamples/s",
-          .work_per_call = static_cast<double>(batch) / 1e6,
-          .prepare = [=](const Stream& stream, uint32_t seed) { return make(stream, model, batch, seed); }};
+      measure::Benchmark benchmark = field_benchmark("field", model, is_training, log2_batch);
+      benchmark.name += path;
+      return benchmark;
     };
     for (int log2_batch = kSmallestLog2Batch; log2_batch <= kLargestLog2Batch; ++log2_batch) {
       registry.add(at_batch(log2_batch, ""));
@@ -62,7 +55,7 @@ void register_benchmarks(measure::Registry& registry, const NamedModel& model) {
 
     // A grid's time goes to memory, so its share of the arithmetic peak would say nothing.
     if (layout.encoding.n_params > 0) continue;
-    registry.add({.name = stem + "/cpu",
+    registry.add({.name = fmt::format("field/{}/{}/cpu", model.name, is_training ? "train" : "infer"),
                   .unit = measure::kShareOfCpuPeak,
                   .work_per_call = dense_flops(layout, is_training) * (1 << kCpuLog2Batch),
                   .prepare = at_batch(kCpuLog2Batch, "").prepare,

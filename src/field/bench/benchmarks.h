@@ -1,6 +1,8 @@
 #pragma once
 
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "measure/registry.h"
 #include "warpfuse/field/model.h"
@@ -17,6 +19,10 @@ struct NamedModel {
 
 /// oneblob64, oneblob128, hash and nerf.
 std::vector<NamedModel> standard_models();
+
+/// GROUP/NAME/train/2^N or GROUP/NAME/infer/2^N.
+measure::Benchmark field_benchmark(std::string_view group, const NamedModel& model, bool is_training,
+                                   int log2_batch);
 
 /// Adds field/NAME/train and field/NAME/infer, at each batch size and on each code path.
 void register_benchmarks(measure::Registry& registry, const NamedModel& model);

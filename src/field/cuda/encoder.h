@@ -1,65 +1,41 @@
 #pragma once
 
-#include <map>
-#include <optional>
-#include <string>
 #include <vector>
 
-#include "field/cuda/grid_plan.h"
-#include "runtime/cuda/kernel.h"
-#include "warpfuse/runtime/buffer.h"
+#include "field/cuda/encoder_plan.h"
+#include "field/cuda/grid_encoder.h"
 
 namespace warpfuse::field {
 
-/// Kernels move parameters and their gradients 16 bytes at a time. Throws ShapeError if `array` does not
-/// allow it.
-void require_vector_aligned(std::string_view name, const float* array);
-
-/// An encoding as kernels of its own, apart from any network. A call takes at most kMaxChunk samples.
+/// Launches an EncoderPlan's kernels.
 class CudaEncoder {
  public:
-  static constexpr int64_t kMaxChunk = 1 << 20;
-
-  /// What a pass over the batch needs of it.
-  struct Needs {
-    bool features = false;
-    bool table_gradient = false;
-    bool input_gradient = false;
-  };
-
-  CudaEncoder(const Device& device, const EncodingLayout& layout, Owner owner);
-
-  static std::vector<cuda::Program> programs(const EncodingLayout& layout, Owner owner,
-                                             const cuda::Arch& arch, const Needs& needs);
-  /// Must precede the calls that `needs` names. Compiles `alongside` at the same time, and returns its
-  /// kernels.
-  std::vector<cuda::Kernel> load(const Needs& needs, std::vector<cuda::Program> alongside = {});
-
-  EncodingArguments arguments(const void* table, MatrixView<const float> input) const;
+  CudaEncoder(const Device& device, const EncoderPlan& plan);
 
   void encode(const Stream& stream, const EncodingArguments& encoding,
               const FeatureArguments& features) const;
-  /// Adds `scale` times the gradient to `d_table`.
-  void add_table_gradient(const Stream& stream, const EncodingArguments& encoding,
-                          const FeatureArguments& d_features, float* d_table, float scale) const;
-  void input_gradient(const Stream& stream, const EncodingArguments& encoding,
-                      const FeatureArguments& d_features, MatrixView<float> d_input) const;
+  /// Adds to `d_tables` and overwrites `d_input`, unless they are null. The operands of reductions must still
+  /// be where encode() left them.
+  void backward(const Stream& stream, const EncodingArguments& encoding, const FeatureArguments& d_features,
+                DeltaUnit unit, float* d_tables, MatrixView<float> d_input);
 
  private:
-  /// Blocks of kGridThreads that each keep to one job, and to one SM's shared memory or L1.
-  void launch_wide(const char* kernel, const Stream& stream, GridArguments arguments, int first_job,
-                   int end_job) const;
-  /// Many small blocks, which go through the levels in order.
-  void launch_narrow(const char* kernel, const Stream& stream, GridArguments arguments,
-                     int first_level) const;
+  NamedKernels kernels_;
+  std::vector<CudaGridEncoder> grids_;
+};
 
-  Device device_;
+/// The levels of all of an encoding's grids, in the device's memory.
+class DeviceLevels {
+ public:
+  /// `layout` outlives this.
+  DeviceLevels(const Device& device, const EncodingLayout& layout);
+
+  void refresh(const Stream& stream);
+  const GridLevel* data() const { return levels_.data(); }
+
+ private:
   const EncodingLayout& layout_;
-  Owner owner_;
-  std::optional<GridPlan> grid_;
   Buffer<GridLevel> levels_;
-  Buffer<GridSlice> slices_;
-  std::map<std::string, cuda::Kernel, std::less<>> kernels_;
 };
 
 }  // namespace warpfuse::field

@@ -1,6 +1,11 @@
 #include "field/cuda/grid_plan.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <numeric>
+
+#include "field/cuda/programs.h"
 
 namespace warpfuse::field {
 namespace {
@@ -10,37 +15,66 @@ constexpr int kCopySlackBytes = 32;
 // Every slice of a level goes through all samples. On an H100, atomics in L2 cost about as much as this many.
 constexpr uint32_t kMaxSlices = 8;
 
-}  // namespace
-
-GridPlan::GridPlan(const EncodingLayout& layout, Owner owner, const cuda::Arch& arch) {
-  const int64_t per_level = layout.parts[0].grid()->n_features_per_level;
-  const int64_t entry_bytes = per_level * (owner == Owner::kModel ? 2 : 4);
+void plan_gather(GridPlan& plan, const EncodingPart& part, int64_t param_bytes, const cuda::Arch& arch) {
+  const int64_t entry_bytes = part.grid()->n_features_per_level * param_bytes;
   bool all_fit = true;
-  for (const GridLevel& level : layout.parts[0].levels) {
+  for (const GridLevel& level : part.levels) {
     const int64_t bytes = level.n_entries * entry_bytes + kCopySlackBytes;
     if (bytes > 2 * int64_t{arch.shared_bytes_per_block}) break;
-    ++levels_cached_in_l1;
+    ++plan.levels_cached_in_l1;
     all_fit = all_fit && bytes <= arch.shared_bytes_per_block;
     if (!all_fit) continue;
-    ++levels_gathered_in_shared;
-    gather_shared_bytes = std::max(gather_shared_bytes, static_cast<int>(bytes));
+    ++plan.levels_gathered_in_shared;
+    plan.gather_shared_bytes = std::max(plan.gather_shared_bytes, static_cast<int>(bytes));
   }
+}
 
-  // Fixed point is about as fine as the fp16 deltas of a model, but coarser than a caller's fp32.
-  if (owner == Owner::kCaller) return;
-  const int64_t sum_bytes = per_level * 4;
+void plan_shared_scatter(GridPlan& plan, const EncodingPart& part, const cuda::Arch& arch) {
+  const int64_t sum_bytes = part.grid()->n_features_per_level * int64_t{4};
   const auto capacity = static_cast<uint32_t>((arch.shared_bytes_per_block - kGridScratchBytes) / sum_bytes);
-  for (const GridLevel& level : layout.parts[0].levels) {
+  for (const GridLevel& level : part.levels) {
     const uint32_t n_slices = ceil_div(level.n_entries, capacity);
     if (n_slices > kMaxSlices) break;
     const uint32_t length = ceil_div(level.n_entries, n_slices);
     for (uint32_t first = 0; first < level.n_entries; first += length) {
-      slices.push_back({levels_scattered_in_shared, first, std::min(length, level.n_entries - first)});
+      plan.slices.push_back(
+          {plan.levels_scattered_in_shared, first, std::min(length, level.n_entries - first)});
     }
-    ++levels_scattered_in_shared;
-    scatter_shared_bytes =
-        std::max(scatter_shared_bytes, static_cast<int>(kGridScratchBytes + length * sum_bytes));
+    ++plan.levels_scattered_in_shared;
+    plan.scatter_shared_bytes =
+        std::max(plan.scatter_shared_bytes, static_cast<int>(kGridScratchBytes + length * sum_bytes));
   }
+}
+
+}  // namespace
+
+GridPlan::GridPlan(const EncodingLayout& layout, const EncodingPart& part, const EncodingFormat& format,
+                   const cuda::Arch& arch, const EncodingNeeds& needs)
+    : n_levels(part.grid()->n_levels), first_param(part.first_param), n_params(part.n_params) {
+  const std::string preamble = encoding_preamble(
+      layout, format,
+      fmt::format("using Grid = {};\n[[maybe_unused]] constexpr int kAddWidth = {};\n",
+                  part_type(layout, part, format), std::gcd(format.params_before + first_param, 4)));
+  const auto add = [&](const char* kernel, const char* file, int shared_bytes = 0) {
+    programs.push_back(make_program(kernel, file, preamble, shared_bytes));
+  };
+  if (needs.features) {
+    plan_gather(*this, part, format.precision == Precision::kFp32 ? 4 : 2, arch);
+    add("gather_in_shared", "grid_gather.cu", gather_shared_bytes);
+    add("gather_in_l1", "grid_gather.cu");
+    add("gather_in_l2", "grid_gather.cu");
+  }
+  if (!needs.table_gradient) return;
+  if (format.deterministic) {
+    for (const char* kernel : {"measure_shares", "scatter_exactly", "round_exact_sums"}) {
+      add(kernel, "grid_exact_scatter.cu");
+    }
+    return;
+  }
+  add("scatter_in_l2", "grid_scatter.cu");
+  // Fixed point in 32 bits is about as fine as deltas in 16, but coarser than those in fp32.
+  if (format.features == FeatureType::kTiles) plan_shared_scatter(*this, part, arch);
+  if (!slices.empty()) add("scatter_in_shared", "grid_shared_scatter.cu", scatter_shared_bytes);
 }
 
 int parts_to_fill_waves(int jobs, int sm_count) {

@@ -1,17 +1,31 @@
-// Which levels of a grid are served from shared memory. Those are always the first few: the ones
-// before the first that is too large.
+// A grid's kernels, and which of its levels they serve from shared memory. Those are always the first few:
+// the ones before the first that is too large.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
 #include "field/cuda/kernels/arguments.h"
-#include "field/cuda/programs.h"
+#include "field/cuda/part_types.h"
+#include "runtime/cuda/arch.h"
+#include "runtime/cuda/program.h"
 
 namespace warpfuse::field {
 
+/// What a pass over the batch needs of an encoding.
+struct EncodingNeeds {
+  bool features = false;
+  bool table_gradient = false;
+  bool input_gradient = false;
+};
+
 struct GridPlan {
-  GridPlan(const EncodingLayout& layout, Owner owner, const cuda::Arch& arch);
+  GridPlan(const EncodingLayout& layout, const EncodingPart& part, const EncodingFormat& format,
+           const cuda::Arch& arch, const EncodingNeeds& needs);
+
+  int n_levels;
+  int64_t first_param;
+  int64_t n_params;
 
   int levels_gathered_in_shared = 0;
   int gather_shared_bytes = 0;
@@ -21,6 +35,8 @@ struct GridPlan {
   int levels_scattered_in_shared = 0;
   int scatter_shared_bytes = 0;
   std::vector<GridSlice> slices;
+
+  std::vector<cuda::Program> programs;
 };
 
 /// Into how many parts to cut each of `jobs`, so that blocks that take a whole SM each fill whole waves.

@@ -5,28 +5,24 @@
 #include <string>
 #include <string_view>
 
-#include "field/cuda/segment_plan.h"
 #include "runtime/cuda/program.h"
+#include "warpfuse/field/kinds.h"
 
 namespace warpfuse::field {
 
+struct PassKind;
+
 std::span<const cuda::SourceFile> kernel_files();
 
-/// `file`, in field/cuda/kernels, after `definitions`. Every kernel there awaits the ones before it itself.
-cuda::Program make_program(std::string kernel, std::string_view file, std::string_view definitions,
+/// `file`, in field/cuda/kernels, after `preamble`. Every kernel there awaits the ones before it itself.
+cuda::Program make_program(std::string kernel, std::string_view file, std::string_view preamble,
                            int shared_bytes = 0);
 
-/// Whose encoding it is decides its precision, and where its features go.
-enum class Owner {
-  kModel,  ///< an fp16 table, and features in the workspace
-  kCaller  ///< an fp32 table, and features in a plain matrix
-};
+/// `definitions`, after `header`, which is in field too. `precision` decides what 16-bit numbers are.
+std::string make_preamble(std::string_view header, std::string_view definitions,
+                          Precision precision = Precision::kFp32);
 
-std::string encoding_type(const EncodingLayout& layout, Owner owner);
-/// Defines Encoding and Features.
-std::string encoding_definitions(const EncodingLayout& layout, Owner owner);
-/// Defines kShape.
-std::string shape_definition(const SegmentShape& shape);
+std::string objective_type(const PassKind& kind);
 
 template <class Enum>
 std::string enum_value(std::string_view type, Enum value) {

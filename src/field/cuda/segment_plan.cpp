@@ -1,12 +1,12 @@
 #include "field/cuda/segment_plan.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <optional>
 #include <span>
 
 #include "field/cuda/kernels/gradient_split.h"
+#include "field/cuda/working_layout.h"
+#include "field/limits.h"
 
 namespace warpfuse::field {
 namespace {
@@ -17,6 +17,9 @@ constexpr int kMaxRegisters = 255;
 // In training each warpgroup has its own copy of every layer, and each copy takes NVRTC 13.0 a fifth of a
 // second.
 constexpr int kMaxCompiledLayers = 18;
+// Beyond these, a warp's activations or a block's gradient no longer fit the registers.
+constexpr int kMaxCols = 256;
+constexpr int kMaxTrainedRows = 128;
 
 struct Occupancy {
   int warps;
@@ -54,7 +57,7 @@ int matrix_registers(const SegmentShape& shape, Work work) {
     const int cols = shape.cols(layer);
     const int rows = shape.rows(layer);
     const bool is_training = work == Work::kTraining;
-    if (!is_training || layer + 1 < shape.n_layers || shape.ends_network()) {
+    if (!is_training || layer + 1 < shape.n_layers || shape.trains_last_layer_forward()) {
       most = std::max(most, cols / 4 + rows / 2);
     }
     if (is_training && (layer > 0 || shape.needs_input_deltas)) most = std::max(most, rows / 4 + cols / 2);
@@ -66,13 +69,14 @@ int matrix_registers(const SegmentShape& shape, Work work) {
 }
 
 int gradient_registers(const SegmentShape& shape, const cuda::Arch& arch) {
-  if (arch.has_wgmma()) return std::ranges::max(WarpgroupSplit(shape).registers);
-  return WarpSplit::registers_before(shape, shape.n_layers);
+  const int biases = shape.has_biases ? 4 * ceil_div(shape.biases_before(shape.n_layers), 128) : 0;
+  return biases + (arch.has_wgmma() ? std::ranges::max(WarpgroupSplit(shape).registers)
+                                    : WarpSplit::registers_before(shape, shape.n_layers));
 }
 
 int shared_bytes(const SegmentShape& shape, const cuda::Arch& arch, Work work) {
-  if (work == Work::kInference) return shape.weight_bytes();
-  return shape.panel_offset_bytes(shape.n_layers + 1) + panel_overrun_bytes(shape, arch.has_wgmma());
+  if (work == Work::kInference) return shape.param_bytes();
+  return shape.training_bytes() + panel_overrun_bytes(shape, arch.has_wgmma());
 }
 
 class Planner {
@@ -92,17 +96,17 @@ class Planner {
   }
 
   /// One layer, even if it has to spill some registers.
-  SegmentPlan fit_alone(int layer) const {
-    if (auto plan = fit(layer, layer + 1)) return *plan;
+  std::optional<SegmentPlan> fit_alone(int layer) const {
+    const Layer& matrix = request_.layout.layers[layer];
+    if (matrix.cols > kMaxCols || matrix.rows > (work_ == Work::kTraining ? kMaxTrainedRows : kMaxCols)) {
+      return std::nullopt;
+    }
+    if (auto plan = fit(layer, layer + 1)) return plan;
     for (const int warps : kLastResortWarps) {
       const SegmentPlan plan = configure(layer, layer + 1, {warps, 1, 1});
       if (fits_shared(plan) && (warps >= kWarpgroupWarps || !request_.arch.has_wgmma())) return plan;
     }
-    const Layer& matrix = request_.layout.layers[layer];
-    throw ConfigError(fmt::format(
-        "a layer of {} inputs and {} outputs is too large to train in one kernel on sm_{}; use fewer encoded "
-        "features or neurons, or the CPU",
-        matrix.cols, matrix.rows, request_.arch.sm));
+    return std::nullopt;
   }
 
  private:
@@ -111,12 +115,14 @@ class Planner {
     const bool ends_network = end == std::ssize(layout.layers);
     const SegmentShape shape{
         .n_layers = end - first,
-        .inputs = layout.layers[first].cols,
-        .width = layout.network.n_neurons,
-        .outputs = layout.layers[end - 1].rows,
+        .inputs = round_up(layout.layers[first].cols, kWidthMultiple),
+        .width = padded_width(layout),
+        .outputs = round_up(layout.layers[end - 1].rows, kWidthMultiple),
         .network_outputs = !ends_network           ? 0
                            : layout.n_outputs <= 8 ? 8
                                                    : layout.layers.back().rows,
+        .neurons = hidden_neurons(layout),
+        .has_biases = layout.network.bias,
         .activation = layout.network.activation,
         .follows_hidden_layer = first > 0,
         .needs_input_deltas = work_ == Work::kTraining && (first > 0 || needs_feature_deltas_),
@@ -150,12 +156,21 @@ class Planner {
 
 }  // namespace
 
+std::optional<int> oversized_layer(const PlanRequest& request, bool is_training, bool needs_feature_deltas) {
+  const Planner inference(request, Work::kInference);
+  const Planner training(request, Work::kTraining, needs_feature_deltas);
+  for (int layer = 0; layer < std::ssize(request.layout.layers); ++layer) {
+    if (!inference.fit_alone(layer) || (is_training && !training.fit_alone(layer))) return layer;
+  }
+  return std::nullopt;
+}
+
 std::vector<SegmentPlan> plan_inference(const PlanRequest& request) {
   const Planner planner(request, Work::kInference);
   const int n_layers = static_cast<int>(request.layout.layers.size());
   std::vector<SegmentPlan> segments;
   for (int first = 0; first < n_layers; first += segments.back().shape.n_layers) {
-    SegmentPlan longest = planner.fit_alone(first);
+    SegmentPlan longest = planner.fit_alone(first).value();
     for (int end = first + 2; end <= std::min(n_layers, first + kMaxSegmentLayers); ++end) {
       longest = planner.fit(first, end).value_or(longest);
     }
@@ -170,7 +185,7 @@ std::vector<SegmentPlan> plan_training(const PlanRequest& request, bool needs_fe
   const Planner planner(request, Work::kTraining, needs_feature_deltas);
   std::vector<SegmentPlan> segments;
   for (int end = static_cast<int>(request.layout.layers.size()); end > 0; end = segments.back().first_layer) {
-    SegmentPlan longest = planner.fit_alone(end - 1);
+    SegmentPlan longest = planner.fit_alone(end - 1).value();
     for (int first = end - 2; first >= std::max(0, end - kMaxSegmentLayers); --first) {
       longest = planner.fit(first, end).value_or(longest);
     }
@@ -193,7 +208,7 @@ std::vector<SegmentPlan> plan_checkpoints(const PlanRequest& request,
                          segments.back().checkpoints};
     } else {
       // Whatever fits in training fits here.
-      segments.push_back(end == first + 1 ? planner.fit_alone(first) : planner.fit(first, end).value());
+      segments.push_back((end == first + 1 ? planner.fit_alone(first) : planner.fit(first, end)).value());
     }
     segments.back().checkpoints |= 1U << (segments.back().shape.n_layers - 1);
   }

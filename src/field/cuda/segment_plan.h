@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "field/cuda/kernels/segment_shape.h"
@@ -25,7 +26,10 @@ struct PlanRequest {
   int source_registers = 0;
 };
 
-// All three return segments from the first layer on, and throw ConfigError if one layer alone is too large.
+/// A layer that is too large for a segment of its own.
+std::optional<int> oversized_layer(const PlanRequest& request, bool is_training, bool needs_feature_deltas);
+
+// These three are for networks that have none, and return segments from the first layer on.
 
 std::vector<SegmentPlan> plan_inference(const PlanRequest& request);
 

@@ -1,8 +1,8 @@
 // Matrices as tensor cores hold them. mma.sync and wgmma agree on all of it.
 //
 // In registers a warp holds tiles of 16 rows. Lane 4g + c has, of each octet of columns, columns 2c and 2c +
-// 1 of rows g and g + 8. An accumulator packed to fp16 is therefore the left operand of the next product, as
-// it is.
+// 1 of rows g and g + 8. An accumulator packed to 16 bits is therefore the left operand of the next product,
+// as it is.
 //
 // In shared memory a matrix is a row-major grid of 8 x 8 cores, each 128 consecutive bytes. Every instruction
 // moves whole cores, so no access has a bank conflict, at any width, with no swizzle and no padding.
@@ -48,6 +48,12 @@ struct Accumulator {
   /// The registers from column `col` on.
   WARPFUSE_INLINE float* from(int tile, int col) { return &pair[tile][col / 8][0].x; }
 };
+
+template <int Tiles, int Cols, class Visit>
+WARPFUSE_INLINE void for_each_value(Accumulator<Tiles, Cols>& sums, Visit&& visit) {
+#pragma unroll
+  for (int i = 0; i < Tiles * Cols / 2; ++i) visit(sums.from(0, 0)[i]);
+}
 
 /// Calls `visit(row, col, pair)` for each of a lane's pairs in `values`, which are laid out as an
 /// Accumulator.
@@ -101,14 +107,14 @@ struct SharedMatrix {
     }
   }
 
-  template <int Tiles>
-  WARPFUSE_INLINE void store(const Fragment<Tiles, Cols>& fragment) const {
+  template <int Tiles, int N>
+  WARPFUSE_INLINE void store(const Fragment<Tiles, N>& fragment) const {
 #if WARPFUSE_ARCH >= 90
 #pragma unroll
-    for (int i = 0; i < Tiles * Cols; i += 16) {
-      const HalfPair* cores = fragment.block(i / Cols, i % Cols);
+    for (int i = 0; i < Tiles * N; i += 16) {
+      const HalfPair* cores = fragment.block(i / N, i % N);
       asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(
-                       from(i / Cols * 16, i % Cols).address + lane_offset<CoreOrder::kDownFirst>()),
+                       from(i / N * 16, i % N).address + lane_offset<CoreOrder::kDownFirst>()),
                    "r"(cores[0]), "r"(cores[1]), "r"(cores[2]), "r"(cores[3]));
     }
 #else
@@ -119,10 +125,10 @@ struct SharedMatrix {
   /// One register at a time. Use it for a fragment that may hold a constant, such as padding, and goes on to
   /// a wgmma: ptxas 13.0 copies a repeated value into the operand's registers only after a stmatrix has read
   /// them.
-  template <int Tiles>
-  WARPFUSE_INLINE void store_singly(const Fragment<Tiles, Cols>& fragment) const {
+  template <int Tiles, int N>
+  WARPFUSE_INLINE void store_singly(const Fragment<Tiles, N>& fragment) const {
     const uint32_t lane_bytes = opaque(4 * lane_index());
-    for_each_pair<Tiles, Cols>([&](int tile, int octet, int half) {
+    for_each_pair<Tiles, N>([&](int tile, int octet, int half) {
       asm volatile(
           "st.shared.b32 [%0], %1;" ::"r"(from(16 * tile + 8 * half, 8 * octet).address + lane_bytes),
           "r"(fragment.pair[tile][octet][half]));
@@ -140,9 +146,8 @@ struct SharedMatrix {
   }
 };
 
-/// Where a SharedMatrix of `cols` columns keeps the element that is number `index` in row-major order.
-WARPFUSE_INLINE uint32_t core_order_index(uint32_t index, uint32_t cols) {
-  const uint32_t row = index / cols, col = index % cols;
+/// Where a SharedMatrix of `cols` columns keeps an element.
+WARPFUSE_INLINE uint32_t core_order_index(uint32_t row, uint32_t col, uint32_t cols) {
   return row / 8 * 8 * cols + col / 8 * 64 + row % 8 * 8 + col % 8;
 }
 

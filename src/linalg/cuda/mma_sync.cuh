@@ -3,6 +3,7 @@
 #pragma once
 
 #include "linalg/cuda/fragment.cuh"
+#include "linalg/cuda/mma.cuh"
 
 namespace warpfuse::linalg {
 
@@ -17,25 +18,6 @@ inline constexpr bool kProductsRunAside = false;
 WARPFUSE_INLINE constexpr int columns_at_once(int cols) {
   if (cols < 64 || cols % 32 != 0) return cols;
   return WARPFUSE_ARCH < 80 ? 32 : cols / 2;
-}
-
-/// d (16 x 8) += a (16 x 16) * b (16 x 8).
-WARPFUSE_INLINE void mma(float* d, const HalfPair* a, const HalfPair* b) {
-#if WARPFUSE_ARCH >= 80
-  asm volatile(
-      "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
-      "{%0,%1,%2,%3};"
-      : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
-#else
-#pragma unroll
-  for (int k = 0; k < 2; ++k) {
-    asm volatile(
-        "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
-        : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
-        : "r"(a[2 * k]), "r"(a[2 * k + 1]), "r"(b[k]));
-  }
-#endif
 }
 
 /// d = a * b^T or, if `Transposed`, d = a * b. Each block of b is loaded once and serves every tile.

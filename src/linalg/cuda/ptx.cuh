@@ -53,6 +53,45 @@ WARPFUSE_INLINE void unrolled(Body&& body) {
   }
 }
 
+template <bool Condition, class Then, class Otherwise>
+struct Choice {
+  using Type = Then;
+};
+template <class Then, class Otherwise>
+struct Choice<false, Then, Otherwise> {
+  using Type = Otherwise;
+};
+
+// ---- Special functions: one instruction each, with denormals flushed
+
+/// Good to 22 bits, as are the next two.
+WARPFUSE_INLINE float approximate_exp2(float x) {
+  asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+
+WARPFUSE_INLINE float approximate_inverse(float x) {
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+
+WARPFUSE_INLINE float approximate_inverse_sqrt(float x) {
+  asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+
+/// Within 2^-22 for x from 1/2 to 2.
+WARPFUSE_INLINE float approximate_log2(float x) {
+  asm("lg2.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+
+/// Good to 11 bits.
+WARPFUSE_INLINE float approximate_tanh(float x) {
+  asm("tanh.approx.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+
 // ---- Ordering
 
 /// Lets the next kernel in the stream be launched now, rather than when this block ends.
@@ -82,6 +121,15 @@ WARPFUSE_INLINE void publish_shared() {
   asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 #endif
   block_barrier();
+}
+
+/// Of the whole block, always in the same order, and valid in its first warp. `scratch` is shared memory with
+/// a float for each warp.
+WARPFUSE_INLINE float block_sum(float value, float* scratch) {
+  value = warp_sum(value);
+  scratch[threadIdx.x / kWarpSize] = value;
+  block_barrier();
+  return warp_sum(lane_index() * kWarpSize < blockDim.x ? scratch[lane_index()] : 0);
 }
 
 // ---- Memory
@@ -123,6 +171,13 @@ WARPFUSE_INLINE void add_to_shared_if(bool condition, int* sum, int value) {
   asm volatile("{.reg .pred p; setp.ne.u32 p, %0, 0; @p red.shared.add.s32 [%1], %2;}" ::"r"(+condition),
                "r"(shared_address(sum)), "r"(value)
                : "memory");
+}
+
+/// For values that are not negative, whose bits are in the same order. The whole warp must call it.
+WARPFUSE_INLINE void raise_global_maximum(float* maximum, float value) {
+  value = warp_max(value);
+  if (lane_index() == 0 && value > __ldcg(maximum))
+    atomicMax(reinterpret_cast<int*>(maximum), __float_as_int(value));
 }
 
 /// The most floats that add_to_global adds with one instruction.

@@ -34,6 +34,7 @@ struct Wgmma;
 
 // PTX spells out every register, so each N needs its own text.
 // clang-format off
+#define OPERAND_TYPES WARPFUSE_HALF "." WARPFUSE_HALF
 #define SUMS4 "%0,%1,%2,%3"
 #define SUMS8 SUMS4 ",%4,%5,%6,%7"
 #define SUMS16 SUMS8 ",%8,%9,%10,%11,%12,%13,%14,%15"
@@ -57,13 +58,13 @@ struct Wgmma;
   struct Wgmma<N> {                                                                                           \
     template <bool Add, bool TransposedB>                                                                     \
     static WARPFUSE_INLINE void multiply(float* d, const HalfPair* a, uint64_t b) {                           \
-      asm volatile("wgmma.mma_async.sync.aligned.m64n" #N "k16.f32.f16.f16 {" SUMS##P0 "}, "                  \
+      asm volatile("wgmma.mma_async.sync.aligned.m64n" #N "k16.f32." OPERAND_TYPES " {" SUMS##P0 "}, "        \
                    "{%" #P0 ", %" #P1 ", %" #P2 ", %" #P3 "}, %" #P4 ", %" #P5 ", 1, 1, %" #P6 ";"            \
                    : BIND##P0(0)                                                                              \
                    : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "n"(+Add), "n"(+TransposedB));       \
     }                                                                                                         \
     static WARPFUSE_INLINE void add_product(float* d, uint64_t a, uint64_t b) {                               \
-      asm volatile("wgmma.mma_async.sync.aligned.m64n" #N "k16.f32.f16.f16 {" SUMS##P0 "}, "                  \
+      asm volatile("wgmma.mma_async.sync.aligned.m64n" #N "k16.f32." OPERAND_TYPES " {" SUMS##P0 "}, "        \
                    "%" #P0 ", %" #P1 ", 1, 1, 1, 1, 1;"                                                       \
                    : BIND##P0(0) : "l"(a), "l"(b));                                                           \
     }                                                                                                         \

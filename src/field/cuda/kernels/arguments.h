@@ -8,33 +8,79 @@ namespace warpfuse::field {
 
 struct EncodingArguments {
   MatrixView<const float> input;
-  const void* table;  ///< a grid's parameters, in the kernel's precision
-  const GridLevel* levels;
-  float scale;  ///< Identity's
-  float offset;
+  MatrixView<const float> input_tangent;  ///< in a pass of second order
+  const void* table;                      ///< of all grids, in the kernel's precision
+  const GridLevel* levels;                ///< likewise
 };
 
-/// One matrix of features or of their gradients: the caller's, or a slot of the workspace (see stored.cuh).
+/// One matrix of features or of their gradients: see features.cuh.
 struct FeatureArguments {
-  MatrixView<float> plain;
+  MatrixView<float> plain;  ///< its strides count floats or Duals, whichever it holds
   uint32_t* stored;
+};
+
+/// What turns the deltas that kernels pass to each other into the gradients that the caller is given.
+struct DeltaUnit {
+  float factor = 1;
+  /// If there is one, a power of two that a kernel chose for this chunk.
+  const float* chosen = nullptr;
+
+  WARPFUSE_INLINE float value() const {
+    constexpr float kLeast = 0x1p-100F;
+    return chosen == nullptr ? factor : factor * (*chosen > kLeast ? *chosen : kLeast);
+  }
+};
+
+/// Where the parts of a kernel, each with some of the samples, add their results. Those not wanted are null.
+struct GradientSums {
+  float* weights = nullptr;
+  float* biases = nullptr;
+  float* loss = nullptr;
+  /// Zero if all parts add to the same place, in whichever order they get there.
+  int64_t part_stride = 0;
+
+  WARPFUSE_INLINE GradientSums of_part(int part) const {
+    const auto moved = [&](float* sums) { return sums == nullptr ? nullptr : sums + part * part_stride; };
+    return {moved(weights), moved(biases), moved(loss)};
+  }
+};
+
+/// What follows a network's last layer.
+struct HeadArguments {
+  MatrixView<float> output;        ///< in a pass of second order, their tangents, if wanted
+  MatrixView<const float> target;  ///< or the outputs' gradients
+  MatrixView<const float> pdf;
+  DeltaUnit unit;
+  GradientSums sums;
 };
 
 struct SegmentArguments {
   int n_samples;
   const uint16_t* weights;
+  const float* biases;
   EncodingArguments encoding;
   uint32_t* stored_inputs;   ///< training replaces them by their deltas
   uint32_t* stored_outputs;  ///< the first of consecutive slots; in training, the deltas from above
   int64_t slot_words;
-
-  MatrixView<float> output;
-
-  MatrixView<const float> target;  ///< or the outputs' gradients
   bool last_first;
-  float* d_weights;
-  float* loss;
-  float scale;  ///< of the weight gradients and the loss
+  HeadArguments head;
+};
+
+/// One layer on its own. Each of its arrays has a row for each neuron, of floats or Duals.
+struct LayerArguments {
+  int rows;
+  int cols;
+  int n_floats;    ///< in use in a row
+  int row_stride;  ///< in floats
+  const float* weights;
+  const float* biases;  ///< null if there are none
+  float* inputs;
+  float* sums;         ///< before the activation; later their deltas. Null if not kept
+  float* activations;  ///< null for the last layer
+  float* sums_below;   ///< null for the first layer
+  float unit;
+  int parts;
+  GradientSums gradient;
 };
 
 /// What one group of blocks works on: `count` entries of a level, from `first` on.
@@ -57,10 +103,15 @@ struct GridArguments {
   int first_job;
   int parts;
   const GridSlice* slices;
-  float* d_table;
-  float scale;
+  float* d_table;  ///< of this grid
+  DeltaUnit unit;
+  // For sums that do not depend on their order.
+  float* largest_shares;  ///< of each level
+  int64_t* exact_sums;    ///< of each parameter
 };
 
 inline constexpr int kElementwiseThreads = 128;
+/// Of the kernel that adds up the parts of a GradientSums: each warp takes every so many of them.
+inline constexpr int kPartSumWarps = 8;
 
 }  // namespace warpfuse::field

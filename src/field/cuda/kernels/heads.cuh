@@ -2,8 +2,8 @@
 #pragma once
 
 #include "field/cuda/kernels/mlp.cuh"
+#include "field/cuda/kernels/objectives.cuh"
 #include "field/cuda/kernels/stored.cuh"
-#include "field/formulas/loss.h"
 
 namespace warpfuse::field {
 
@@ -39,7 +39,7 @@ struct NetworkOutput {
     const auto write = [](bool is_real, float* output, float sum) {
       if (is_real) *output = activate<Kind>(sum);
     };
-    for_each_output<Outputs, Tiles>(arguments.output, first, write, sums);
+    for_each_output<Outputs, Tiles>(arguments.head.output, first, write, sums);
   }
 };
 
@@ -64,68 +64,92 @@ template <int Cols>
 struct StoredDeltas : StoredTiles<Cols> {
   WARPFUSE_INLINE explicit StoredDeltas(const SegmentArguments& arguments)
       : StoredTiles<Cols>(arguments.stored_outputs, arguments.n_samples) {}
-
-  WARPFUSE_INLINE void finish() const {}
-};
-
-/// Deltas are each sample's own gradient. The division by the batch size waits until they are summed in fp32,
-/// so they need no loss scale to stay within fp16's range, whatever the batch.
-template <Loss Kind>
-struct LossObjective {
-  static constexpr bool kHasValue = true;
-  /// Leaves the layers below a factor of 8 before fp16 overflows. RelativeL2 gets there with a target above
-  /// 41 while the prediction is still near 0, and the clip then keeps the direction.
-  static constexpr float kMaxDelta = 8192;
-
-  static WARPFUSE_INLINE LossTerm<float> term(float prediction, float target) {
-    const LossTerm<float> exact = loss_term<Kind>(prediction, target);
-    return {exact.value, clamp_magnitude(exact.gradient, kMaxDelta)};
-  }
-};
-
-/// The caller supplies the outputs' gradients in place of targets.
-struct GivenGradient {
-  static constexpr bool kHasValue = false;
-
-  static WARPFUSE_INLINE LossTerm<float> term(float, float gradient) { return {0, gradient}; }
 };
 
 template <int Outputs, Activation Kind, class Objective>
-struct ObjectiveHead {
-  const SegmentArguments& arguments;
-  float loss = 0;
+class ObjectiveHead {
+ public:
+  WARPFUSE_INLINE explicit ObjectiveHead(const SegmentArguments& arguments)
+      : arguments_(arguments.head), per_unit_(Objective::kIsLoss ? 1 : 1 / arguments.head.unit.value()) {}
 
   template <int Tiles>
   WARPFUSE_INLINE void prefetch(int first) const {
-    prefetch_rows<Tiles, Outputs>(arguments.target, first);
+    prefetch_rows<Tiles, Outputs>(arguments_.target, first);
+    if constexpr (Objective::kHasPdf) prefetch_rows<Tiles, Outputs>(arguments_.pdf, first);
   }
 
   template <int Tiles, int Cols>
   WARPFUSE_INLINE void fetch(Accumulator<Tiles, Cols>& targets, int first) const {
-    const auto read = [](bool is_real, const float* given, float& target) { target = is_real ? *given : 0; };
-    for_each_output<Outputs, Tiles>(arguments.target, first, read, targets);
+    read(targets, arguments_.target, first);
   }
 
   template <int Tiles, int PaddedCols, int Cols>
-  WARPFUSE_INLINE void deltas(Fragment<Tiles, PaddedCols>& packed, const Accumulator<Tiles, Cols>& sums,
+  WARPFUSE_INLINE void deltas(Fragment<Tiles, PaddedCols>& result, const Accumulator<Tiles, Cols>& sums,
                               const Accumulator<Tiles, Cols>& targets, int first) {
+    Accumulator<Tiles, Cols> pdfs;
+    for_each_value(pdfs, [](float& pdf) { pdf = 1; });
+    if constexpr (Objective::kHasPdf) read(pdfs, arguments_.pdf, first);
+    const Accumulator<Tiles, Cols> luminances = luminances_of(sums);
+
     Accumulator<Tiles, PaddedCols> exact = {};
-    const auto compare = [&](bool is_real, const float*, float sum, float target, float& delta) {
-      const float prediction = activate<Kind>(sum);
-      const LossTerm<float> term = Objective::term(prediction, target);
-      loss += is_real ? term.value : 0;
-      delta = is_real ? activation_backward<Kind>(prediction, term.gradient) : 0;
+    const auto compare = [&](bool is_real, const float*, float sum, float target, float pdf, float luminance,
+                             float& delta) {
+      const Dual<float> prediction = activate<Kind>(variable(sum));
+      const LossTerm<float> term = Objective::term(prediction.value, target, pdf, luminance);
+      loss_ += is_real ? term.value : 0;
+      delta = is_real ? within_range(per_unit_ * term.gradient * prediction.tangent) : 0;
     };
-    for_each_output<Outputs, Tiles>(arguments.target, first, compare, sums, targets, exact);
-    packed = activated<Activation::kNone>(exact);
+    for_each_output<Outputs, Tiles>(arguments_.target, first, compare, sums, targets, pdfs, luminances,
+                                    exact);
+    result = activated<Activation::kNone>(exact);
   }
 
-  WARPFUSE_INLINE void finish() const {
-    if constexpr (Objective::kHasValue) {
-      const float total = warp_sum(loss * arguments.scale);
-      if (lane_index() == 0) add_to_global(arguments.loss, {total});
-    }
+  WARPFUSE_INLINE float loss() const { return loss_; }
+
+ private:
+  template <int Tiles, int Cols>
+  static WARPFUSE_INLINE void read(Accumulator<Tiles, Cols>& values, const MatrixView<const float>& matrix,
+                                   int first) {
+    const auto copy = [](bool is_real, const float* given, float& value) { value = is_real ? *given : 0; };
+    for_each_output<Outputs, Tiles>(matrix, first, copy, values);
   }
+
+  /// Each sample's, in all of its columns. The four lanes of a row hold its colours.
+  template <int Tiles, int Cols>
+  static WARPFUSE_INLINE Accumulator<Tiles, Cols> luminances_of(const Accumulator<Tiles, Cols>& sums) {
+    Accumulator<Tiles, Cols> result = {};
+    if constexpr (Objective::kHasLuminance) {
+      const auto weighted = [](float sum, int output) {
+        const float weight = luminance_weight(output, Outputs);
+        return weight == 0 ? 0 : weight * activate<Kind>(sum);
+      };
+      for_each_pair<Tiles, Cols>([&](int tile, int octet, int half) {
+        float2& pair = result.pair[tile][octet][half];
+        if (octet > 0) {
+          pair = result.pair[tile][0][half];
+        } else {
+          const float2 colours = sums.pair[tile][0][half];
+          pair.x = weighted(colours.x, lane_column()) + weighted(colours.y, lane_column() + 1);
+          pair.x += __shfl_xor_sync(~0U, pair.x, 1);
+          pair.y = pair.x += __shfl_xor_sync(~0U, pair.x, 2);
+        }
+      });
+    }
+    return result;
+  }
+
+  /// In fp16, a loss leaves the layers below a factor of 8 before they saturate. RelativeL2 gets there with a
+  /// target above 41 while the prediction is still near 0, and the clip then keeps the direction. A given
+  /// gradient that is not finite stays so, since no loss reports it.
+  static WARPFUSE_INLINE float within_range(float delta) {
+    if constexpr (kHalfIsBfloat16) return delta;
+    if constexpr (Objective::kIsLoss) return clamp_magnitude(delta, 8192.0F);
+    return isfinite(delta) ? clamp_magnitude(delta, 65504.0F) : delta;
+  }
+
+  const HeadArguments& arguments_;
+  const float per_unit_;
+  float loss_ = 0;
 };
 
 }  // namespace warpfuse::field

@@ -6,7 +6,7 @@ extern "C" __global__ void __launch_bounds__(kShape.threads(), kShape.blocks_per
     infer(const __grid_constant__ SegmentArguments arguments) {
   allow_next_kernel();
   await_earlier_kernels();
-  infer_segment<kShape>(arguments.weights, arguments.n_samples, Source(arguments), Output{arguments});
+  infer_segment<kShape>(arguments, Source(arguments), Output{arguments});
 }
 
 }  // namespace warpfuse::field

@@ -1,5 +1,5 @@
 // The fused multilayer perceptron. A warp carries its samples through a segment's layers in registers: each
-// layer's accumulators, activated and packed to fp16, are the next layer's left operand. Blocks are
+// layer's accumulators, activated and packed to 16 bits, are the next layer's left operand. Blocks are
 // persistent, and load the weights once. What comes before and after the layers is plugged in:
 //
 //   Source   prefetch<Tiles>(first)           a hint that these samples come next
@@ -8,43 +8,41 @@
 //            keep<Layer>(fragment, first)     offered every hidden layer's activations
 //
 // `first` is the warp's first sample, and may be past the end of the batch. There inputs must be finite.
-// Within a tile, a lane's two rows are consecutive samples: see sample_of.
 #pragma once
 
+#include "field/cuda/kernels/arguments.h"
+#include "field/cuda/kernels/fast_math.cuh"
+#include "field/cuda/kernels/samples.cuh"
 #include "field/cuda/kernels/segment_shape.h"
-#include "field/formulas/activation.h"
 #include "linalg/cuda/product.cuh"
-#include "warpfuse/runtime/tensor_view.h"
 
 namespace warpfuse::field {
 
-using namespace linalg;
-
-WARPFUSE_INLINE int sample_of(int first, int tile, int half) {
-  return first + 16 * tile + 2 * lane_row() + half;
-}
-
-/// For a caller's matrix, whose rows are most likely contiguous.
-template <int Tiles, int Cols>
-WARPFUSE_INLINE void prefetch_rows(const MatrixView<const float>& matrix, int first) {
-  constexpr int kLineFloats = 32;
-  const int sample = min(first + lane_index() * Tiles / 2, static_cast<int>(matrix.rows()) - 1);
-#pragma unroll
-  for (int col = 0; col < Cols; col += kLineFloats) prefetch_to_l2(&matrix(sample, col));
-}
-
-template <Activation Kind, int Tiles, int Cols>
-WARPFUSE_INLINE Fragment<Tiles, Cols> activated(const Accumulator<Tiles, Cols>& sums) {
+/// Makes each pair of sums a HalfPair by `function(first, second)`.
+template <int Tiles, int Cols, class Function>
+WARPFUSE_INLINE Fragment<Tiles, Cols> packed(const Accumulator<Tiles, Cols>& sums, Function&& function) {
   Fragment<Tiles, Cols> result;
   for_each_pair<Tiles, Cols>([&](int tile, int octet, int half) {
     const float2 x = sums.pair[tile][octet][half];
-    result.pair[tile][octet][half] =
-        Kind == Activation::kReLU ? pack_rectified(x.x, x.y) : pack(activate<Kind>(x.x), activate<Kind>(x.y));
+    result.pair[tile][octet][half] = function(x.x, x.y);
   });
   return result;
 }
 
-/// What inference and training have in common: the weights, at the start of shared memory, and the forward
+template <Activation Kind, int Tiles, int Cols>
+WARPFUSE_INLINE Fragment<Tiles, Cols> activated(const Accumulator<Tiles, Cols>& sums) {
+  return packed(sums, [](float x, float y) {
+    if constexpr (Kind == Activation::kReLU) {
+      return pack_rectified(x, y);
+    } else if constexpr (Kind == Activation::kLeakyReLU) {
+      return scale_unless_positive(pack(x, y), kLeak, pack(x, y));
+    } else {
+      return pack(activate<Kind, Fast>(x), activate<Kind, Fast>(y));
+    }
+  });
+}
+
+/// What inference and training have in common: the parameters, at the start of shared memory, and the forward
 /// pass.
 template <SegmentShape Shape>
 struct Segment {
@@ -65,48 +63,70 @@ struct Segment {
     return {shared_address(dynamic_shared()) + kOffsetBytes};
   }
 
-  template <int Layer>
-  static WARPFUSE_INLINE Sums<Layer> multiply(Inputs<Layer>& inputs) {
-    Sums<Layer> sums;
-    start_product<false>(sums, inputs, weights<Layer>());
+  /// finish_copy_to_shared() completes it.
+  static WARPFUSE_INLINE void start_loading(const SegmentArguments& arguments) {
+    start_copy_to_shared(dynamic_shared(), arguments.weights, kWeightBytes);
+    if constexpr (Shape.has_biases) {
+      constexpr SegmentShape kShape = Shape;
+      for (int i = threadIdx.x; i < kShape.biases_before(kLayers); i += kShape.threads()) {
+        biases()[i] = kShape.unpadded_bias(i) < 0 ? 0 : arguments.biases[kShape.unpadded_bias(i)];
+      }
+    }
+  }
+
+  /// The sums of `Rows` of a layer's neurons, from `first` on.
+  template <int Layer, int Rows = Shape.live_rows(Layer)>
+  static WARPFUSE_INLINE Accumulator<kTiles, Rows> multiply(Inputs<Layer>& inputs, int first = 0) {
+    Accumulator<kTiles, Rows> sums;
+    start_product<false>(sums, inputs, weights<Layer>().from(first));
     finish_product(sums, inputs);
+    if constexpr (Shape.has_biases) {
+      constexpr int kFirstBias = Shape.biases_before(Layer);
+      const auto* mine = reinterpret_cast<const float2*>(biases() + kFirstBias + first + lane_column());
+      for_each_pair<kTiles, Rows>([&](int tile, int octet, int half) {
+        sums.pair[tile][octet][half].x += mine[4 * octet].x;
+        sums.pair[tile][octet][half].y += mine[4 * octet].y;
+      });
+    }
     return sums;
   }
 
-  template <int Layer>
-  static WARPFUSE_INLINE Inputs<Layer + 1> hidden_layer(Inputs<Layer>& inputs) {
+  /// Calls `visit(first, sums)` for as many of a layer's neurons at a time as suits the tensor cores.
+  template <int Layer, class Visit>
+  static WARPFUSE_INLINE void multiply_in_parts(Inputs<Layer>& inputs, Visit&& visit) {
     constexpr int kRows = Shape.rows(Layer);
     constexpr int kPart = columns_at_once(kRows);
-    Inputs<Layer + 1> outputs;
 #pragma unroll
-    for (int first = 0; first < kRows; first += kPart) {
-      Accumulator<kTiles, kPart> sums;
-      start_product<false>(sums, inputs, weights<Layer>().from(first));
-      finish_product(sums, inputs);
-      outputs.set_columns(first, activated<Shape.activation>(sums));
-    }
-    return outputs;
+    for (int first = 0; first < kRows; first += kPart) visit(first, multiply<Layer, kPart>(inputs, first));
   }
 
-  /// The inputs of layer `End`. Each layer's results pass through `keep.template operator()<Layer>` on the
-  /// way.
-  template <int End, int Layer = 0, class Keep>
-  static WARPFUSE_INLINE Inputs<End> forward(Inputs<Layer>& inputs, Keep&& keep) {
+  /// The inputs of layer `End`. On the way, each layer's sums pass in parts through
+  /// `see.template operator()<Layer>(first, sums)`, and its results through `keep.template
+  /// operator()<Layer>`.
+  template <int End, int Layer = 0, class See, class Keep>
+  static WARPFUSE_INLINE Inputs<End> forward(Inputs<Layer>& inputs, See&& see, Keep&& keep) {
     if constexpr (Layer == End) {
       return inputs;
     } else {
-      Inputs<Layer + 1> next = hidden_layer<Layer>(inputs);
+      Inputs<Layer + 1> next;
+      multiply_in_parts<Layer>(inputs, [&](int first, const auto& sums) {
+        see.template operator()<Layer>(first, sums);
+        next.set_columns(first, activated<Shape.activation>(sums));
+      });
       keep.template operator()<Layer>(next);
-      return forward<End, Layer + 1>(next, keep);
+      return forward<End, Layer + 1>(next, see, keep);
     }
   }
+
+ private:
+  static WARPFUSE_INLINE float* biases() { return reinterpret_cast<float*>(dynamic_shared() + kWeightBytes); }
 };
 
 /// Once the weights are in, the block's teams never meet again, so one's arithmetic hides behind another's
 /// products. Consecutive pieces of the batch go to different blocks, so that a small batch still reaches
 /// every SM.
 template <SegmentShape Shape, class Source, class Output>
-WARPFUSE_INLINE void infer_segment(const uint16_t* weights, int n_samples, const Source& source,
+WARPFUSE_INLINE void infer_segment(const SegmentArguments& arguments, const Source& source,
                                    const Output& output) {
   using Layers = Segment<Shape>;
   constexpr int kLast = Layers::kLayers - 1;
@@ -116,22 +136,23 @@ WARPFUSE_INLINE void infer_segment(const uint16_t* weights, int n_samples, const
   int team_first = (warp_index() / kTeamWarps * gridDim.x + blockIdx.x) * kTeamSamples;
 
   source.template prefetch<Layers::kTiles>(team_first + offset_in_team);
-  start_copy_to_shared(dynamic_shared(), weights, Layers::kWeightBytes);
+  Layers::start_loading(arguments);
   finish_copy_to_shared();
 
-  for (; team_first < n_samples; team_first += stride) {
+  for (; team_first < arguments.n_samples; team_first += stride) {
     const int first = team_first + offset_in_team;
     typename Layers::template Inputs<0> inputs;
     source.load(inputs, first);
     source.template prefetch<Layers::kTiles>(first + stride);
+    const auto ignore = [&]<int Layer>(int, const auto&) {};
     const auto keep = [&]<int Layer>(const auto& activations) {
       output.template keep<Layer>(activations, first);
     };
     if constexpr (Layers::kEndsNetwork) {
-      auto hidden = Layers::template forward<kLast>(inputs, keep);
+      auto hidden = Layers::template forward<kLast>(inputs, ignore, keep);
       output.store(Layers::template multiply<kLast>(hidden), first);
     } else {
-      Layers::template forward<kLast + 1>(inputs, keep);
+      Layers::template forward<kLast + 1>(inputs, ignore, keep);
     }
   }
 }

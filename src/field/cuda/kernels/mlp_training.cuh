@@ -3,18 +3,20 @@
 //   Head     prefetch<Tiles>(first)
 //            fetch(given, first)              starts loading what the outputs are compared with
 //            deltas(fragment, accumulator, given, first)
+//            loss()                           the lane's share, once all samples are done
 //            Under a segment that does not end the network, the head is a Source of deltas instead.
 //   Sink     store(fragment, first)           the deltas of the segment's inputs
 //
 // Past the end of the batch, a head's deltas must be zero.
 #pragma once
 
+#include "field/cuda/kernels/bias_gradients.cuh"
 #include "field/cuda/kernels/mlp.cuh"
 #include "field/cuda/kernels/weight_gradients.cuh"
 
 namespace warpfuse::field {
 
-/// Takes gradients back through the activation whose results are in `panel`.
+/// Takes gradients back through an activation. `panel` has its results or, if those do not tell, its slopes.
 template <Activation Kind, int Tiles, int Cols, int PanelCols>
 WARPFUSE_INLINE Fragment<Tiles, Cols> before_activation(const Accumulator<Tiles, Cols>& gradients,
                                                         SharedMatrix<PanelCols> panel) {
@@ -24,26 +26,21 @@ WARPFUSE_INLINE Fragment<Tiles, Cols> before_activation(const Accumulator<Tiles,
     const float2 d_y = gradients.pair[tile][octet][half];
     HalfPair& pair = result.pair[tile][octet][half];
     if constexpr (Kind == Activation::kNone) {
-      pair = pack(d_y.x, d_y.y);
+      pair = pack_saturated(d_y.x, d_y.y);
     } else if constexpr (Kind == Activation::kReLU) {
-      pair = pack(d_y.x, d_y.y) & positive_mask(pair);
-    } else {
+      pair = pack_saturated(d_y.x, d_y.y) & positive_mask(pair);
+    } else if constexpr (Kind == Activation::kLeakyReLU) {
+      pair = scale_unless_positive(pack_saturated(d_y.x, d_y.y), kLeak, pair);
+    } else if constexpr (result_gives_slope(Kind)) {
       const float2 y = unpack(pair);
-      pair = pack(activation_backward<Kind>(y.x, d_y.x), activation_backward<Kind>(y.y, d_y.y));
+      pair = pack_saturated(activation_backward<Kind, Fast>(y.x, d_y.x),
+                            activation_backward<Kind, Fast>(y.y, d_y.y));
+    } else {
+      pair = pack_saturated(unpack(pair).x * d_y.x, unpack(pair).y * d_y.y);
     }
   });
   return result;
 }
-
-struct TrainingJob {
-  const uint16_t* weights;
-  int n_samples;
-  /// Goes through the batch backwards: the end at which the kernel before stopped is still in L2.
-  bool last_first;
-  /// Receives `scale` times the segment's weight gradients.
-  float* d_weights;
-  float scale;
-};
 
 /// Forward pass, loss and backward pass for one warp of a block that moves through the batch in step.
 ///
@@ -66,9 +63,10 @@ class SegmentTrainer : Segment<Shape> {
   WARPFUSE_INLINE SegmentTrainer(const Source& source, Head& head, const Sink& sink)
       : source_(source), head_(head), sink_(sink) {}
 
-  WARPFUSE_INLINE void run(const TrainingJob& job) {
+  WARPFUSE_INLINE void run(const SegmentArguments& job) {
     constexpr int kBlockSamples = Shape.block_samples();
     const int n_pieces = ceil_div(job.n_samples, kBlockSamples);
+    // Going through the batch backwards starts at the end that the kernel before left in L2.
     const auto first_of = [&](int piece) {
       return (job.last_first && piece < n_pieces ? n_pieces - 1 - piece : piece) * kBlockSamples + first_row_;
     };
@@ -85,7 +83,7 @@ class SegmentTrainer : Segment<Shape> {
       gradients_.template finish<0>();
       block_barrier();
     }
-    add_to_gradient(gradients_, job.d_weights, job.scale);
+    add_results(job.head.sums.of_part(blockIdx.x), job.head.unit.value());
   }
 
  private:
@@ -100,6 +98,24 @@ class SegmentTrainer : Segment<Shape> {
     return panel<Layer>().moved_to(first_row_);
   }
 
+  /// Of what tells the slopes of a layer's inputs.
+  template <int Layer>
+  WARPFUSE_INLINE auto my_slopes() const {
+    if constexpr (Shape.keeps_slopes() && Layer > 0) {
+      constexpr int kOffsetBytes = Shape.slope_offset_bytes(Layer);
+      return SharedMatrix<Shape.width>{shared_address(dynamic_shared()) + kOffsetBytes}.moved_to(first_row_);
+    } else {
+      return my_rows<Layer>();
+    }
+  }
+
+  template <int Cols>
+  static WARPFUSE_INLINE Fragment<kTiles, Cols> slopes(const Accumulator<kTiles, Cols>& sums) {
+    return packed(sums, [](float x, float y) {
+      return pack(activation_slope<Shape.activation, Fast>(x), activation_slope<Shape.activation, Fast>(y));
+    });
+  }
+
   WARPFUSE_INLINE void load(int first) {
     source_.load(inputs_, first);
     if constexpr (!kEndsNetwork) head_.load(given_deltas_, first);
@@ -108,6 +124,9 @@ class SegmentTrainer : Segment<Shape> {
   /// Fills the panels, and returns the last layer's deltas.
   WARPFUSE_INLINE Inputs<kLayers> forward(int first) {
     const auto keep = [&]<int Layer>(const auto& activations) { my_rows<Layer + 1>().store(activations); };
+    const auto see = [&]<int Layer>(int col, const auto& sums) {
+      if constexpr (Shape.keeps_slopes()) my_slopes<Layer + 1>().from(0, col).store(slopes(sums));
+    };
     Inputs<kLayers> deltas;
     if constexpr (Shape.follows_hidden_layer) {
       my_rows<0>().store(inputs_);
@@ -117,15 +136,25 @@ class SegmentTrainer : Segment<Shape> {
     if constexpr (kEndsNetwork) {
       typename Layers::template Sums<kLast> given;
       head_.fetch(given, first);
-      Inputs<kLast> hidden = Layers::template forward<kLast>(inputs_, keep);
+      Inputs<kLast> hidden = Layers::template forward<kLast>(inputs_, see, keep);
       head_.deltas(deltas, Layers::template multiply<kLast>(hidden), given, first);
       my_rows<kLayers>().store_singly(deltas);
     } else {
       // The deltas wait in their panel, which frees their registers for the forward pass.
       my_rows<kLayers>().store(given_deltas_);
-      Layers::template forward<kLast>(inputs_, keep);
+      [[maybe_unused]] Inputs<kLast> hidden = Layers::template forward<kLast>(inputs_, see, keep);
       __syncwarp();
-      my_rows<kLayers>().load(deltas);
+      if constexpr (Shape.keeps_slopes()) {
+        // Here the slopes are in registers and the deltas in the panel, which gives the same product.
+        Layers::template multiply_in_parts<kLast>(hidden, [&](int col, auto sums) {
+          for_each_value(sums, [](float& sum) { sum = activation_slope<Shape.activation, Fast>(sum); });
+          deltas.set_columns(col, before_activation<Shape.activation>(sums, my_rows<kLayers>().from(0, col)));
+        });
+        __syncwarp();
+        my_rows<kLayers>().store(deltas);
+      } else {
+        my_rows<kLayers>().load(deltas);
+      }
     }
     return deltas;
   }
@@ -133,6 +162,7 @@ class SegmentTrainer : Segment<Shape> {
   /// `deltas` belong to the outputs of `Layer`, and are in their panel.
   template <int Layer>
   WARPFUSE_INLINE void backward(Inputs<Layer + 1>& deltas, int first) {
+    if constexpr (Shape.has_biases) bias_gradients_.template add<Layer>(my_rows<Layer + 1>());
     if constexpr (Layer > 0) {
       Inputs<Layer> below = carry_back<Layer>(deltas);
       gradients_.template finish<Layer>();
@@ -167,9 +197,23 @@ class SegmentTrainer : Segment<Shape> {
       start_product<true>(sums, deltas, Layers::template weights<Layer>().from(0, first));
       if (kProductsRunAside && first == 0) start_gradient<Layer>();
       finish_product<Gradients::template kBatches<Layer>>(sums, deltas);
-      below.set_columns(first, before_activation<kBefore>(sums, my_rows<Layer>().from(0, first)));
+      below.set_columns(first, before_activation<kBefore>(sums, my_slopes<Layer>().from(0, first)));
     }
     return below;
+  }
+
+  /// Each of these overwrites shared memory.
+  WARPFUSE_INLINE void add_results(const GradientSums& sums, float unit) {
+    if constexpr (kEndsNetwork) {
+      if (sums.loss != nullptr) {
+        const float loss = block_sum(head_.loss() * unit, reinterpret_cast<float*>(dynamic_shared()));
+        if (threadIdx.x == 0) add_to_global(sums.loss, {loss});
+        block_barrier();
+      }
+    }
+    if (sums.weights == nullptr) return;
+    if constexpr (Shape.has_biases) bias_gradients_.add_to(sums.biases, unit);
+    add_to_gradient(gradients_, sums.weights, unit);
   }
 
   const Source& source_;
@@ -177,16 +221,15 @@ class SegmentTrainer : Segment<Shape> {
   const Sink& sink_;
   const int first_row_ = warp_index() * kWarpSamples;
   Gradients gradients_;
+  BiasGradients<Shape> bias_gradients_;
   Inputs<0> inputs_;
   Inputs<kLayers> given_deltas_;
 };
 
 template <SegmentShape Shape, class Source, class Head, class Sink>
-WARPFUSE_INLINE void train_segment(const TrainingJob& job, const Source& source, Head& head,
+WARPFUSE_INLINE void train_segment(const SegmentArguments& job, const Source& source, Head& head,
                                    const Sink& sink) {
-  if constexpr (Shape.training_reads_weights()) {
-    start_copy_to_shared(dynamic_shared(), job.weights, Segment<Shape>::kWeightBytes);
-  }
+  if constexpr (Shape.training_reads_params()) Segment<Shape>::start_loading(job);
   const int role = warp_index() / kTeamWarps % kGradientRoles<Shape>;
   unrolled<0, kGradientRoles<Shape>>([&]<int Role>() {
     if (role == Role) SegmentTrainer<Shape, Role, Source, Head, Sink>(source, head, sink).run(job);

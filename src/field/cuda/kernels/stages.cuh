@@ -1,6 +1,7 @@
-// Every type that the generated text ahead of a kernel may name.
+// Every type that the generated text ahead of a fused kernel may name.
 #pragma once
 
+#include "field/cuda/kernels/concatenation.cuh"
 #include "field/cuda/kernels/encodings.cuh"
 #include "field/cuda/kernels/heads.cuh"
 #include "field/cuda/kernels/stored.cuh"

@@ -1,4 +1,4 @@
-// Generated before this file: kShape, Source, Head.
+// Generated before this file: kShape, Source, Head, Sink.
 #include "field/cuda/kernels/mlp_training.cuh"
 
 namespace warpfuse::field {
@@ -6,11 +6,8 @@ namespace warpfuse::field {
 extern "C" __global__ void __launch_bounds__(kShape.threads(), kShape.blocks_per_sm)
     train(const __grid_constant__ SegmentArguments arguments) {
   await_earlier_kernels();
-  const TrainingJob job{arguments.weights, arguments.n_samples, arguments.last_first, arguments.d_weights,
-                        arguments.scale};
-  Head head{arguments};
-  train_segment<kShape>(job, Source(arguments), head, StoredTiles<kShape.inputs>(arguments));
-  head.finish();
+  Head head(arguments);
+  train_segment<kShape>(arguments, Source(arguments), head, Sink(arguments));
 }
 
 }  // namespace warpfuse::field

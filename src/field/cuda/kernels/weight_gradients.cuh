@@ -180,7 +180,7 @@ WARPFUSE_INLINE void add_to_gradient(const WeightGradients<Shape, Role>& gradien
   constexpr int kPaddingWeights =
       (Shape.outputs - Shape.live_rows(Shape.n_layers - 1)) * Shape.cols(Shape.n_layers - 1);
   constexpr int kRun = 128;  // divides every layer's size
-  constexpr int kWindow = Shape.panel_offset_bytes(Shape.n_layers + 1) / sizeof(float) / kRun * kRun;
+  constexpr int kWindow = Shape.training_bytes() / sizeof(float) / kRun * kRun;
   constexpr bool kAllFit = kWeights <= kWindow;
   // Spreads the rows that a warp writes at once over the banks.
   const auto staged = [](uint32_t i) {
@@ -206,11 +206,20 @@ WARPFUSE_INLINE void add_to_gradient(const WeightGradients<Shape, Role>& gradien
     for (int turn = 1; turn < gradients.kTurns; ++turn) stage.template operator()<true>(turn);
 
     const uint32_t start = blockIdx.x * (count / kRun) / gridDim.x * kRun;
-#pragma unroll 4
+#pragma unroll Shape.neurons == Shape.width ? 4 : 1
     for (uint32_t done = threadIdx.x * kWidestAdd; done < count; done += blockDim.x * kWidestAdd) {
       const uint32_t i = min(start + done, start + done - count);
       const auto sums = *reinterpret_cast<const Packed<float, kWidestAdd>*>(staged(i));
-      add_to_global(d_weights + first + i, sums.value);
+      if constexpr (Shape.neurons == Shape.width) {
+        add_to_global(d_weights + first + i, sums.value);
+      } else {
+        constexpr SegmentShape kShape = Shape;
+#pragma unroll
+        for (int k = 0; k < kWidestAdd; ++k) {
+          const int weight = kShape.unpadded_weight(first + i + k);
+          if (weight >= 0) add_to_global(d_weights + weight, {sums.value[k]});
+        }
+      }
     }
     if (!kAllFit) block_barrier();
   }

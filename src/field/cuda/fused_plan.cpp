@@ -1,0 +1,202 @@
+#include "field/cuda/fused_plan.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "field/cuda/programs.h"
+#include "field/cuda/working_layout.h"
+
+namespace warpfuse::field {
+namespace {
+
+constexpr int64_t kWorkspaceBytes = int64_t{256} << 20;
+constexpr int64_t kMinChunk = 1 << 12;
+// Tensor cores round their running sums towards zero, so a gradient must not stay in registers for too long.
+constexpr int64_t kMaxChunkWithoutWorkspace = 1 << 23;
+
+// A fused grid's look-ups are all unrolled, and as many as possible are in flight at once.
+constexpr int kMaxFusedLookups = 32;
+constexpr int kFusedGridRegisters = 56;
+
+EncodingFormat format_of(const ModelLayout& layout) {
+  return {FeatureType::kTiles, layout.precision, layout.n_network_params, layout.deterministic};
+}
+
+bool needs_feature_deltas(const ModelLayout& layout, const PassKind& kind) {
+  return kind.input_gradient || layout.encoding.n_params > 0;
+}
+
+bool can_fuse(const EncodingLayout& encoding) {
+  int lookups = 0;
+  for (const EncodingPart& part : encoding.parts) {
+    const GridConfig* grid = part.grid();
+    if (grid == nullptr) continue;
+    if (grid->n_features_per_level == 1 || part.n_inputs > 4) return false;
+    const int corners = grid->interpolation == Interpolation::kNearest ? 1 : 1 << part.n_inputs;
+    lookups += 2 * corners * (ceil_div(part.first_col + part.n_features, 8) - part.first_col / 8);
+  }
+  return encoding.reductions.empty() && lookups <= kMaxFusedLookups;
+}
+
+std::string shape_definition(const SegmentShape& shape) {
+  return fmt::format(
+      "constexpr SegmentShape kShape{{.n_layers = {}, .inputs = {}, .width = {}, .outputs = {}, "
+      ".network_outputs = {}, .neurons = {}, .has_biases = {}, .activation = {}, .follows_hidden_layer = {}, "
+      ".needs_input_deltas = {}, .warps = {}, .tiles = {}, .blocks_per_sm = {}}};\n",
+      shape.n_layers, shape.inputs, shape.width, shape.outputs, shape.network_outputs, shape.neurons,
+      shape.has_biases, enum_value("Activation", shape.activation), shape.follows_hidden_layer,
+      shape.needs_input_deltas, shape.warps, shape.tiles, shape.blocks_per_sm);
+}
+
+class StepMaker {
+ public:
+  StepMaker(const ModelLayout& layout, const cuda::Arch& arch, const PassKind& kind, bool is_fused)
+      : layout_(layout),
+        kind_(kind),
+        is_fused_(is_fused),
+        request_{layout, arch, is_fused && layout.encoding.n_params > 0 ? kFusedGridRegisters : 0} {}
+
+  std::vector<Step> steps() const { return kind_.is_training ? training() : inference(); }
+
+ private:
+  // Segments hand over through two slots in turn.
+  std::vector<Step> inference() const {
+    std::vector<Step> steps;
+    int slot = kFeatureSlot;
+    for (const SegmentPlan& segment : plan_inference(request_)) {
+      steps.push_back(forward_step(segment, slot, (slot + 1) % 2));
+      slot = steps.back().output_slot;
+    }
+    return steps;
+  }
+
+  // Training segment i reads slot i - 1 and finds its deltas in slot i.
+  std::vector<Step> training() const {
+    const std::vector<SegmentPlan> segments = plan_training(request_, needs_feature_deltas(layout_, kind_));
+    std::vector<Step> steps;
+    int slot = kFeatureSlot;
+    for (const SegmentPlan& segment : plan_checkpoints(request_, segments)) {
+      steps.push_back(forward_step(segment, slot, slot + 1));
+      slot += std::popcount(segment.checkpoints);
+    }
+    for (auto segment = segments.rbegin(); segment != segments.rend(); ++segment, --slot) {
+      const std::string ending =
+          fmt::format("using Head = {};\nusing Sink = {};\n", head(segment->shape), stored_inputs(*segment));
+      steps.push_back(step("train", *segment, ending, slot, slot + 1));
+      steps.back().trains = true;
+      steps.back().last_first = (segment - segments.rbegin()) % 2 == 0;
+    }
+    return steps;
+  }
+
+  Step forward_step(const SegmentPlan& segment, int input_slot, int output_slot) const {
+    const std::string output = segment.shape.ends_network()
+                                   ? fmt::format("NetworkOutput<{}>", outputs())
+                                   : fmt::format("Checkpoints<{:#b}>", segment.checkpoints);
+    return step("infer", segment, "using Output = " + output + ";\n", input_slot, output_slot);
+  }
+
+  Step step(const std::string& kernel, const SegmentPlan& segment, const std::string& ending, int input_slot,
+            int output_slot) const {
+    const std::string definitions =
+        fmt::format("{}using Source = {};\n{}", shape_definition(segment.shape), source(segment), ending);
+    // A training block works in step. In inference, four warps already use all of an SM's tensor cores.
+    const int block_samples =
+        kernel == "train" ? segment.shape.block_samples() : kWarpgroupWarps * segment.shape.warp_samples();
+    return {segment,
+            make_program(kernel, kernel + ".cu",
+                         make_preamble("cuda/kernels/stages.cuh", definitions, layout_.precision),
+                         segment.shared_bytes),
+            input_slot, output_slot, block_samples};
+  }
+
+  std::string stored_inputs(const SegmentPlan& segment) const {
+    return fmt::format("StoredTiles<{}>",
+                       segment.first_layer > 0 ? segment.shape.inputs : tile_cols(layout_.encoding));
+  }
+
+  std::string source(const SegmentPlan& segment) const {
+    if (segment.first_layer > 0) return stored_inputs(segment);
+    const EncodingLayout& encoding = layout_.encoding;
+    std::vector<std::string> parts;
+    const auto add = [&](int first_col, const std::string& type) {
+      if (first_col < encoding.n_cols) parts.push_back(type);
+    };
+    const auto add_stored = [&](int first_col, int n_cols) {
+      add(first_col,
+          fmt::format("StoredTiles<{}, {}, {}>", tile_cols(encoding), first_col, first_col + n_cols));
+    };
+    for (const EncodingPart& part : encoding.parts) {
+      if (part.grid() != nullptr && !is_fused_) {
+        add_stored(part.first_col, part.n_features);
+      } else {
+        add(part.first_col, part_type(encoding, part, format_of(layout_)));
+      }
+    }
+    for (const ReductionStep& step : encoding.reductions) add_stored(step.first_col, step.n_cols);
+    for (const Padding& padding : encoding.paddings) add(padding.first_col, padding_type(padding));
+    return fmt::format("Concatenation<{}>", fmt::join(parts, ", "));
+  }
+
+  std::string head(const SegmentShape& shape) const {
+    if (!shape.ends_network()) return fmt::format("StoredDeltas<{}>", shape.outputs);
+    return fmt::format("ObjectiveHead<{}, {}>", outputs(), objective_type(kind_));
+  }
+
+  std::string outputs() const {
+    return fmt::format("{}, {}", layout_.n_outputs,
+                       enum_value("Activation", layout_.network.output_activation));
+  }
+
+  const ModelLayout& layout_;
+  PassKind kind_;
+  bool is_fused_;
+  PlanRequest request_;
+};
+
+}  // namespace
+
+std::optional<std::string> obstacle_to_fusing(const ModelLayout& layout, const cuda::Arch& arch,
+                                              const PassKind& kind) {
+  if (layout.precision == Precision::kFp32) return "its precision is fp32";
+  if (working_precision(layout, arch) == Precision::kFp32) return fmt::format("sm_{} has no bf16", arch.sm);
+  const std::optional<int> layer =
+      oversized_layer({layout, arch}, kind.is_training, needs_feature_deltas(layout, kind));
+  if (!layer) return std::nullopt;
+  return fmt::format("a layer of {} inputs and {} outputs is too large to {} in one kernel on sm_{}",
+                     layout.layers[*layer].cols, layout.layers[*layer].rows,
+                     kind.is_training ? "train" : "run", arch.sm);
+}
+
+FusedPlan::FusedPlan(const ModelLayout& layout, const cuda::Arch& arch, const PassKind& kind)
+    : encoder(layout.encoding, format_of(layout), arch, {true, kind.is_training, kind.input_gradient}) {
+  const bool has_stage = !encoder.grids.empty() || !layout.encoding.reductions.empty();
+  if (can_fuse(layout.encoding)) fused = StepMaker(layout, arch, kind, true).steps();
+  if (has_stage) gathered = StepMaker(layout, arch, kind, false).steps();
+  if (kind.is_training && !kind.loss && layout.precision == Precision::kFp16) {
+    unit_chooser = make_program("choose_delta_unit", "sums.cu", "");
+  }
+
+  if (has_stage || kind.input_gradient) feature_cols = tile_cols(layout.encoding);
+  for (const std::vector<Step>* steps : {&fused, &gathered}) {
+    for (const Step& step : *steps) hidden_slots = std::max(hidden_slots, step.input_slot + 1);
+  }
+  const int64_t sample_bytes = 2 * (feature_cols + int64_t{hidden_slots} * padded_width(layout));
+  chunk_samples = sample_bytes == 0
+                      ? kMaxChunkWithoutWorkspace
+                      : std::clamp<int64_t>(std::bit_floor<uint64_t>(kWorkspaceBytes / sample_bytes),
+                                            kMinChunk, EncoderPlan::kMaxChunk);
+}
+
+std::vector<cuda::Program> FusedPlan::all_programs() const {
+  std::vector<cuda::Program> all;
+  for (const Step& step : fused) all.push_back(step.program);
+  for (const Step& step : gathered) all.push_back(step.program);
+  std::ranges::copy(encoder.all_programs(), std::back_inserter(all));
+  if (unit_chooser) all.push_back(*unit_chooser);
+  return all;
+}
+
+}  // namespace warpfuse::field

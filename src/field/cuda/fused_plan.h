@@ -1,0 +1,54 @@
+// All of a fused trip through a model that can be settled with no GPU: its kernels and its workspace.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "field/cuda/encoder_plan.h"
+#include "field/cuda/pass.h"
+#include "field/cuda/segment_plan.h"
+
+namespace warpfuse::field {
+
+/// Why no FusedPlan can be made, if none can.
+std::optional<std::string> obstacle_to_fusing(const ModelLayout& layout, const cuda::Arch& arch,
+                                              const PassKind& kind);
+
+/// The workspace has a slot for the encoding's features, and numbered slots for hidden activations.
+inline constexpr int kFeatureSlot = -1;
+
+struct Step {
+  SegmentPlan segment;
+  cuda::Program program;
+  int input_slot;
+  int output_slot;
+  /// The fewest samples worth a block of their own.
+  int block_samples;
+  bool trains = false;
+  bool last_first = false;
+};
+
+struct FusedPlan {
+  FusedPlan(const ModelLayout& layout, const cuda::Arch& arch, const PassKind& kind);
+
+  /// Those of `fused`, of `gathered`, of the encoder, and then unit_chooser.
+  std::vector<cuda::Program> all_programs() const;
+
+  /// In launch order, with all of the encoding computed inside the first segment. Empty if it is too large
+  /// for that, or has reductions.
+  std::vector<Step> fused;
+  /// The same for an encoding whose grids and reductions are computed beforehand. Empty if it has neither.
+  std::vector<Step> gathered;
+  EncoderPlan encoder;
+  /// Set if a caller's gradients must be brought into range.
+  std::optional<cuda::Program> unit_chooser;
+
+  /// Each slot holds this many samples, and a larger batch is cut into chunks.
+  int64_t chunk_samples = 0;
+  int feature_cols = 0;
+  int hidden_slots = 0;
+};
+
+}  // namespace warpfuse::field

@@ -1,0 +1,79 @@
+#include "field/cuda/grid_encoder.h"
+
+namespace warpfuse::field {
+namespace {
+
+// Below this, moving whole levels through shared memory costs more than it saves (H100, config_hash.json).
+constexpr int64_t kMinSamplesForShared = 1 << 13;
+
+/// With so few samples in a block, hardly more than one level is in flight.
+int64_t narrow_parts(const EncodingArguments& encoding) {
+  return ceil_div<int64_t>(encoding.input.rows(), kGridL2Threads / 2);
+}
+
+}  // namespace
+
+CudaGridEncoder::CudaGridEncoder(const Device& device, const GridPlan& plan)
+    : plan_(plan), sm_count_(device.gpu().info().sm_count), kernels_(device, plan.programs) {
+  const Stream stream(device);
+  slices_ = Buffer<GridSlice>(stream, plan.slices, "the grid's levels");
+  if (!kernels_.has("scatter_exactly")) return;
+  largest_shares_ = Buffer<float>(device, plan.n_levels, "the grid's levels");
+  exact_sums_ = Buffer<int64_t>(device, plan.n_params, "the grid's deterministic gradient");
+  exact_sums_.zero(stream);
+  stream.synchronize();
+}
+
+void CudaGridEncoder::encode(const Stream& stream, const EncodingArguments& encoding,
+                             const FeatureArguments& features) const {
+  const GridArguments arguments{.encoding = encoding, .features = features};
+  const bool is_large = encoding.input.rows() >= kMinSamplesForShared;
+  const int in_shared = is_large ? plan_.levels_gathered_in_shared : 0;
+  const int in_l1 = is_large ? plan_.levels_cached_in_l1 : 0;
+  launch_wide("gather_in_shared", stream, arguments, 0, in_shared);
+  launch_wide("gather_in_l1", stream, arguments, in_shared, in_l1);
+  launch_narrow("gather_in_l2", stream, arguments, in_l1, narrow_parts(encoding));
+}
+
+void CudaGridEncoder::add_gradient(const Stream& stream, const EncodingArguments& encoding,
+                                   const FeatureArguments& d_features, float* d_tables, DeltaUnit unit) {
+  const GridArguments arguments{.encoding = encoding,
+                                .features = d_features,
+                                .slices = slices_.data(),
+                                .d_table = d_tables + plan_.first_param,
+                                .unit = unit,
+                                .largest_shares = largest_shares_.data(),
+                                .exact_sums = exact_sums_.data()};
+  if (exact_sums_.size() > 0) return add_gradient_exactly(stream, arguments);
+  const bool is_large = encoding.input.rows() >= kMinSamplesForShared;
+  if (is_large) launch_wide("scatter_in_shared", stream, arguments, 0, static_cast<int>(slices_.size()));
+  launch_narrow("scatter_in_l2", stream, arguments, is_large ? plan_.levels_scattered_in_shared : 0,
+                narrow_parts(encoding));
+}
+
+void CudaGridEncoder::add_gradient_exactly(const Stream& stream, GridArguments arguments) {
+  const int64_t parts = narrow_parts(arguments.encoding);
+  largest_shares_.zero(stream);
+  launch_narrow("measure_shares", stream, arguments, 0, std::min<int64_t>(parts, sm_count_));
+  launch_narrow("scatter_exactly", stream, arguments, 0, parts);
+  launch_narrow("round_exact_sums", stream, arguments, 0, int64_t{4} * sm_count_);
+}
+
+void CudaGridEncoder::launch_wide(std::string_view kernel, const Stream& stream, GridArguments arguments,
+                                  int first_job, int end_job) const {
+  const int jobs = end_job - first_job;
+  if (jobs == 0) return;
+  arguments.first_job = first_job;
+  arguments.parts = parts_to_fill_waves(jobs, sm_count_);
+  kernels_[kernel].launch(stream, int64_t{jobs} * arguments.parts, kGridThreads, arguments);
+}
+
+void CudaGridEncoder::launch_narrow(std::string_view kernel, const Stream& stream, GridArguments arguments,
+                                    int first_level, int64_t parts) const {
+  if (first_level == plan_.n_levels) return;
+  arguments.first_job = first_level;
+  arguments.parts = static_cast<int>(parts);
+  kernels_[kernel].launch(stream, (plan_.n_levels - first_level) * parts, kGridL2Threads, arguments);
+}
+
+}  // namespace warpfuse::field

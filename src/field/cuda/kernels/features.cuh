@@ -1,0 +1,93 @@
+// An encoding's features or their gradients in memory, for kernels that have one sample a thread. Both kinds
+// move N consecutive features from a multiple of N.
+#pragma once
+
+#include "field/cuda/kernels/arguments.h"
+#include "linalg/cuda/half.cuh"
+
+namespace warpfuse::field {
+
+using namespace linalg;
+
+/// In the tiles that stored.cuh describes.
+template <int Cols>
+struct StoredFeatures {
+  using Number = float;
+  static constexpr int kSampleMultiple = 16;
+
+  HalfPair* words;
+
+  WARPFUSE_INLINE explicit StoredFeatures(const FeatureArguments& arguments) : words(arguments.stored) {}
+
+  WARPFUSE_INLINE bool is_row_major() const { return false; }
+
+  template <int N>
+  WARPFUSE_INLINE void load(float (&values)[N], int sample, int first_col) const {
+    if constexpr (N == 1) {
+      values[0] = single(sample, first_col).get(0);
+    } else {
+#pragma unroll
+      for (int i = 0; i < N; i += 2) {
+        const float2 both = unpack(pair(sample, first_col + i));
+        values[i] = both.x;
+        values[i + 1] = both.y;
+      }
+    }
+  }
+
+  template <int N>
+  WARPFUSE_INLINE void store(const float (&values)[N], int sample, int first_col) const {
+    if constexpr (N == 1) {
+      single(sample, first_col).bits = pack_saturated(values[0], 0);
+    } else {
+#pragma unroll
+      for (int i = 0; i < N; i += 2) pair(sample, first_col + i) = pack(values[i], values[i + 1]);
+    }
+  }
+
+ private:
+  WARPFUSE_INLINE HalfPair& pair(uint32_t sample, uint32_t col) const {
+    return words[sample / 16 * (16 * Cols / 2) + col / 2 * 16 + sample % 16];
+  }
+  WARPFUSE_INLINE Packed<uint16_t, 1>& single(int sample, int col) const {
+    return reinterpret_cast<Packed<uint16_t, 1>*>(&pair(sample, col))[col % 2];
+  }
+};
+
+/// In a strided matrix of floats or Duals.
+template <class T>
+struct PlainFeatures {
+  using Number = T;
+  static constexpr int kSampleMultiple = 1;
+
+  MatrixView<float> matrix;
+
+  WARPFUSE_INLINE explicit PlainFeatures(const FeatureArguments& arguments) : matrix(arguments.plain) {}
+
+  WARPFUSE_INLINE bool is_row_major() const { return matrix.stride[1] == 1; }
+
+  WARPFUSE_INLINE T& operator()(int sample, int col) const {
+    return reinterpret_cast<T*>(matrix.data)[sample * matrix.stride[0] + col * matrix.stride[1]];
+  }
+
+  template <int N>
+  WARPFUSE_INLINE void load(T (&values)[N], int sample, int first_col) const {
+#pragma unroll
+    for (int i = 0; i < N; ++i) values[i] = (*this)(sample, first_col + i);
+  }
+
+  template <int N>
+  WARPFUSE_INLINE void store(const T (&values)[N], int sample, int first_col) const {
+#pragma unroll
+    for (int i = 0; i < N; ++i) (*this)(sample, first_col + i) = values[i];
+  }
+};
+
+template <class Features>
+WARPFUSE_INLINE auto feature_at(const Features& features, int sample, int col) {
+  typename Features::Number value[1];
+  features.load(value, sample, col);
+  return value[0];
+}
+
+}  // namespace warpfuse::field

@@ -1,0 +1,102 @@
+// A grid as a part of an encoding. On its own it is encoded level by level instead: see grid_work.cuh.
+#pragma once
+
+#include "field/cuda/kernels/part.cuh"
+
+namespace warpfuse::field {
+
+struct GridShape {
+  int n_levels;
+  int per_level;
+  // Among those of all the encoding's grids.
+  int first_level;
+  int first_param;
+  /// Whether an entry can be read with one access, which odd sizes ahead of the table may prevent.
+  bool is_aligned;
+};
+
+/// `Param` is the table's type: float, or uint16_t for 16 bits.
+template <Place At, GridShape Shape, Interpolation Kind, class Param>
+struct GridPart : PartInputs<At, Shape.n_levels * Shape.per_level> {
+  using Inputs = PartInputs<At, Shape.n_levels * Shape.per_level>;
+  using Inputs::Inputs, Inputs::kDims, Inputs::kFirstCol;
+  static constexpr int kLevels = Shape.n_levels, kPerLevel = Shape.per_level;
+  static constexpr int kFirstLevel = Shape.first_level, kFirstParam = Shape.first_param;
+
+  template <class T>
+  using Cell = GridCell<kDims, Kind, T>;
+  template <int N>
+  using Params = typename Choice<Shape.is_aligned, Packed<Param, N>, Unpacked<Param, N>>::Type;
+  using Entry = Params<kPerLevel>;
+
+  WARPFUSE_INLINE GridLevel level(int index) const { return this->arguments.levels[kFirstLevel + index]; }
+
+  WARPFUSE_INLINE const Entry* entries(const GridLevel& level) const {
+    const Param* table = static_cast<const Param*>(this->arguments.table) + kFirstParam;
+    return reinterpret_cast<const Entry*>(table) + level.first_entry;
+  }
+
+  /// N features of each entry, starting at `table`, blended over the cell.
+  template <class T, int N>
+  static WARPFUSE_INLINE void interpolate(T (&features)[N], const Cell<T>& cell, const Params<N>* table) {
+#pragma unroll
+    for (int i = 0; i < N; ++i) features[i] = 0.0F;
+#pragma unroll 16
+    for (int corner = 0; corner < cell.kCorners; ++corner) {
+      const Params<N> values = table[cell.entry(corner) * (kPerLevel / N)];
+#pragma unroll
+      for (int i = 0; i < N; ++i) features[i] += cell.weight(corner) * values.get(i);
+    }
+  }
+
+  /// Levels that are off are looked up anyway, so that no branch keeps the loads from overlapping.
+  template <int Octet>
+  WARPFUSE_INLINE HalfPair pair(int first, int tile, int half) const {
+    static_assert(kPerLevel >= 2, "a pair of columns lies within one level");
+    const uint32_t feature = Inputs::template lane_feature<Octet>(0);
+    const GridLevel mine = level(feature / kPerLevel);
+    float x[kDims], features[2];
+    this->load_point(x, sample_of(first, tile, half));
+    interpolate(features, Cell<float>(mine, x),
+                reinterpret_cast<const Params<2>*>(entries(mine)) + feature % kPerLevel / 2);
+    return pack(features[0], features[1]) & (mine.is_off ? 0 : ~0U);
+  }
+
+  template <class Features, class Add>
+  WARPFUSE_INLINE void add_input_gradient(const Features& d_features, const BlockSamples& samples,
+                                          Add&& add) const {
+    using T = typename Features::Number;
+    if constexpr (Kind != Interpolation::kNearest) {
+      samples.for_each<1>(false, [&](int sample, int) {
+        T x[kDims], sums[kDims] = {};
+        this->load_point(x, sample);
+#pragma unroll 1
+        for (int l = 0; l < kLevels; ++l) {
+          T d_level[kPerLevel];
+          d_features.load(d_level, sample, kFirstCol + l * kPerLevel);
+          if (const GridLevel mine = level(l); !mine.is_off) add_slopes(sums, mine, x, d_level);
+        }
+#pragma unroll
+        for (int dim = 0; dim < kDims; ++dim) add(sample, Inputs::kFirstInput + dim, sums[dim]);
+      });
+    }
+  }
+
+ private:
+  template <class T>
+  WARPFUSE_INLINE void add_slopes(T (&sums)[kDims], const GridLevel& level, const T (&x)[kDims],
+                                  const T (&d_level)[kPerLevel]) const {
+    const Cell<T> cell(level, x);
+#pragma unroll 8
+    for (int corner = 0; corner < cell.kCorners; ++corner) {
+      const Entry values = entries(level)[cell.entry(corner)];
+      T d_weight = 0.0F;
+#pragma unroll
+      for (int i = 0; i < kPerLevel; ++i) d_weight += d_level[i] * values.get(i);
+#pragma unroll
+      for (int dim = 0; dim < kDims; ++dim) sums[dim] += d_weight * cell.weight_slope(corner, dim);
+    }
+  }
+};
+
+}  // namespace warpfuse::field

@@ -1,0 +1,6 @@
+// Every type that the generated text ahead of layered_head.cu may name.
+#pragma once
+
+#include "field/cuda/kernels/features.cuh"
+#include "field/cuda/kernels/objectives.cuh"
+#include "field/formulas/activation.h"
