@@ -14,32 +14,22 @@ WARPFUSE_INLINE T blob_mass(T u) {
   return u * (15.0F / 16 + u2 * (-10.0F / 16 + u2 * (3.0F / 16)));
 }
 
-/// The derivative of blob_mass.
-template <class T>
-WARPFUSE_INLINE T blob_density(T u) {
-  u = clamp_magnitude(u, 1.0F);
-  return 15.0F / 16 * (1 - u * u) * (1 - u * u);
-}
-
 template <class T>
 WARPFUSE_INLINE T one_blob_feature(T x, int bin, int n_bins) {
-  T mass = 0;
-  for (int copy = -1; copy <= 1; ++copy) {
-    const T left = static_cast<float>(bin + copy * n_bins) - x * static_cast<float>(n_bins);
-    mass += blob_mass(left + 1) - blob_mass(left);
-  }
-  return mass;
+  const auto bins = static_cast<float>(n_bins);
+  const auto mass_of = [&](float copy) {
+    const T left = static_cast<float>(bin) + copy * bins - x * bins;
+    return blob_mass(left + 1) - blob_mass(left);
+  };
+  if (n_bins < 3) return mass_of(-1) + mass_of(0) + mass_of(1);
+  // A blob covers three bins, so only the nearest copy can reach this one.
+  return mass_of(clamp_magnitude(rintf(plain(x) - (static_cast<float>(bin) + 0.5F) / bins), 1.0F));
 }
 
 /// The derivative of one_blob_feature by `x`.
 template <class T>
 WARPFUSE_INLINE T one_blob_slope(T x, int bin, int n_bins) {
-  T slope = 0;
-  for (int copy = -1; copy <= 1; ++copy) {
-    const T left = static_cast<float>(bin + copy * n_bins) - x * static_cast<float>(n_bins);
-    slope += blob_density(left) - blob_density(left + 1);
-  }
-  return slope * static_cast<float>(n_bins);
+  return one_blob_feature(variable(x), bin, n_bins).tangent;
 }
 
 }  // namespace warpfuse::field
