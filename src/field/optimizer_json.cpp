@@ -124,8 +124,8 @@ Json written(const OptimizerConfig& config) {
       if (nested.n_params_to_optimize) part["n_params_to_optimize"] = *nested.n_params_to_optimize;
     }
   }
-  for (auto wrapper = config.wrappers.rbegin(); wrapper != config.wrappers.rend(); ++wrapper) {
-    Json outer = written_kind(kOptimizers[kCores + wrapper->index()], *wrapper);
+  for (size_t i = config.wrappers.size(); i-- > 0;) {
+    Json outer = written_kind(kOptimizers[kCores + config.wrappers[i].index()], config.wrappers[i]);
     outer["nested"] = std::move(object);
     object = std::move(outer);
   }

@@ -117,7 +117,7 @@ Document decode_document(std::string_view bytes) {
   return flattener.take();
 }
 
-std::string encode_msgpack(Document document) {
+std::string encode_msgpack(Document&& document) {
   json root;
   for (auto& [path, value] : document) {
     std::string pointer = "/" + path;

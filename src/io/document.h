@@ -23,6 +23,6 @@ using Document = std::map<std::string, DocumentValue>;
 /// booleans. Throws FileError if it is damaged or past a limit. Memory grows only with the bytes really
 /// there.
 Document decode_document(std::string_view bytes);
-std::string encode_msgpack(Document document);
+std::string encode_msgpack(Document&& document);
 
 }  // namespace warpfuse::io

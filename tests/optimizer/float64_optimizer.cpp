@@ -174,8 +174,9 @@ Float64Optimizer wrap(const ExponentialDecayConfig& decay, const Float64Optimize
 
 Float64Optimizer make(const OptimizerConfig& config, const Facts& facts) {
   Float64Optimizer optimizer = std::visit([&](const auto& core) { return make(core, facts); }, config.core);
-  for (auto wrapper = config.wrappers.rbegin(); wrapper != config.wrappers.rend(); ++wrapper)
-    optimizer = std::visit([&](const auto& kind) { return wrap(kind, optimizer, facts); }, *wrapper);
+  for (size_t i = config.wrappers.size(); i-- > 0;)
+    optimizer =
+        std::visit([&](const auto& kind) { return wrap(kind, optimizer, facts); }, config.wrappers[i]);
   return optimizer;
 }
 
