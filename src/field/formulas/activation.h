@@ -13,7 +13,7 @@ inline constexpr float kSharpness = 10;
 template <Activation Kind, class Math = Precise, class T>
 WARPFUSE_INLINE T activate(T x) {
   if constexpr (Kind == Activation::kReLU) {
-    return plain(x) <= 0 ? T(0.0F) : x;
+    return plain(x) <= 0 ? T{0.0F} : x;
   } else if constexpr (Kind == Activation::kLeakyReLU) {
     return plain(x) <= 0 ? kLeak * x : x;
   } else if constexpr (Kind == Activation::kSigmoid) {
@@ -55,7 +55,7 @@ template <Activation Kind, class Math = Precise, class T>
 WARPFUSE_INLINE T activation_backward(T y, T d_y) {
   static_assert(result_gives_slope(Kind));
   if constexpr (Kind == Activation::kReLU) {
-    return plain(y) > 0 ? d_y : T(0.0F);
+    return plain(y) > 0 ? d_y : T{0.0F};
   } else if constexpr (Kind == Activation::kLeakyReLU) {
     return plain(y) > 0 ? d_y : kLeak * d_y;
   } else if constexpr (Kind == Activation::kSigmoid) {

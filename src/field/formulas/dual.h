@@ -15,8 +15,8 @@ struct Dual {
   T tangent;
 
   Dual() = default;
-  WARPFUSE_INLINE Dual(float constant)
-      : value(constant), tangent(0) {}  // NOLINT(google-explicit-constructor)
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  WARPFUSE_INLINE Dual(float constant) : value(constant), tangent(0) {}
   WARPFUSE_INLINE Dual(T value, T tangent) : value(value), tangent(tangent) {}
 
   WARPFUSE_INLINE Dual operator-() const { return {-value, -tangent}; }
@@ -52,7 +52,7 @@ WARPFUSE_INLINE float highest_order(Dual<float> x) { return x.tangent; }
 /// `x` as the variable that a formula is to be differentiated by.
 template <class T>
 WARPFUSE_INLINE Dual<T> variable(T x) {
-  return {x, T(1.0F)};
+  return {x, T{1.0F}};
 }
 
 /// Rounded once.
@@ -65,7 +65,7 @@ WARPFUSE_INLINE Dual<T> multiply_add(Dual<T> x, float factor, float term) {
 using warpfuse::clamp_magnitude;
 template <class T>
 WARPFUSE_INLINE Dual<T> clamp_magnitude(Dual<T> x, float limit) {
-  return {clamp_magnitude(x.value, limit), fabs(plain(x)) < limit ? x.tangent : T(0.0F)};
+  return {clamp_magnitude(x.value, limit), fabs(plain(x)) < limit ? x.tangent : T{0.0F}};
 }
 
 }  // namespace warpfuse::field
