@@ -13,6 +13,7 @@ warpfuse_add_part(
   optimizer_json.cpp
   optimizer_plan.cpp
   snapshot.cpp
+  scaling.cpp
   trainer.cpp
   cpu/columns.cpp
   cpu/elementwise.cpp
@@ -25,9 +26,11 @@ warpfuse_add_part(
   cpu/mlp.cpp
   cpu/model_backend.cpp
   cpu/optimizer_backend.cpp
+  cuda/amalgam.cpp
   cuda/encoder.cpp
   cuda/encoder_plan.cpp
   cuda/encoding_backend.cpp
+  cuda/export.cpp
   cuda/fused_pass.cpp
   cuda/fused_plan.cpp
   cuda/grid_encoder.cpp
@@ -58,6 +61,7 @@ warpfuse_embed_kernels(
   src/field/cuda/kernels/encode.cu
   src/field/cuda/kernels/encode_backward.cu
   src/field/cuda/kernels/encodings.cuh
+  src/field/cuda/kernels/exported.cuh
   src/field/cuda/kernels/fast_math.cuh
   src/field/cuda/kernels/features.cuh
   src/field/cuda/kernels/gradient_split.h
