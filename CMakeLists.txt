@@ -20,7 +20,7 @@ add_subdirectory(src/measure)
 add_subdirectory(src/linalg)
 add_subdirectory(src/field)
 add_subdirectory(src/field/bench)
-add_subdirectory(src/field/picture)
+add_subdirectory(src/field/fit)
 add_subdirectory(src/cli)
 
 include(cmake/Install.cmake)

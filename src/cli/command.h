@@ -66,8 +66,11 @@ struct Command {
 
 Command bench_command();
 Command field_draw_command();
+Command field_eval_command();
+Command field_export_command();
 Command field_fit_command();
 Command field_render_command();
+Command field_weights_command();
 Command info_command();
 
 }  // namespace warpfuse::cli

@@ -35,19 +35,19 @@ Results render_model(const RenderFlags& flags, const CommonOptions& common) {
   const bool to_exr = extension_among(flags.output, {".png", ".exr"}) == ".exr";
   const io::OutputFile output = prepare_output(flags.output, {flags.model});
   const Stream stream(open_device(common));
-  auto [model, source] = field::load_model(stream, flags.model);
-  if (!source) {
+  field::SavedModel saved = field::load_model(stream, flags.model);
+  if (!saved.picture) {
     throw FileError(
         fmt::format("cannot render '{}': it is not a picture's model, such as 'warpfuse field fit' makes",
                     flags.model.string()));
   }
 
-  model.set_method(flags.method);
-  field::PictureFormat format = resized(*source, flags);
-  format.bit_depth = to_exr ? 32 : source->bit_depth == 16 ? 16 : 8;
-  const io::Image image = [&, &model = model] {
+  saved.model.set_method(flags.method);
+  field::PictureFormat format = resized(*saved.picture, flags);
+  format.bit_depth = to_exr ? 32 : saved.picture->bit_depth == 16 ? 16 : 8;
+  const io::Image image = [&] {
     ProgressBar bar(format.pixels(), "pixels");
-    return field::render_picture(stream, model, format, [&](int64_t pixels) { bar.show(pixels); });
+    return field::render_picture(stream, saved.model, format, [&](int64_t pixels) { bar.show(pixels); });
   }();
   publish(output, to_exr ? io::encode_exr(image) : io::encode_png(image));
 

@@ -16,7 +16,8 @@ enum ExitStatus { kSuccess = 0, kFailure = 1, kBadUsage = 2, kSignalBase = 128 }
 
 std::vector<Command> all_commands() {
   return {
-      info_command(), field_fit_command(), field_render_command(), field_draw_command(), bench_command(),
+      info_command(),          field_fit_command(),    field_eval_command(), field_render_command(),
+      field_weights_command(), field_export_command(), field_draw_command(), bench_command(),
   };
 }
 
@@ -99,7 +100,7 @@ int run(int argc, char** argv) {
   CLI::App app("Small neural networks at the hardware's limit, on the GPU or the CPU.", "warpfuse");
   app.set_version_flag("--version", fmt::format("warpfuse {}", version()));
   app.require_subcommand(0, 1);
-  app.add_subcommand("field", "Fit and render neural fields")
+  app.add_subcommand("field", "Fit, evaluate and export neural fields")
       ->require_subcommand(0, 1)
       ->footer("Example:\n  warpfuse field fit photo.jpg --output photo.safetensors");
   app.footer("Example:\n  warpfuse field fit photo.jpg --output photo.safetensors");

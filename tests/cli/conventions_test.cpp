@@ -7,8 +7,8 @@ namespace {
 using ::testing::HasSubstr;
 
 TEST(Cli, EveryHelpShowsAnExample) {
-  for (const std::string command :
-       {"", "info", "bench", "field", "field fit", "field render", "field draw"}) {
+  for (const std::string command : {"", "info", "bench", "field", "field fit", "field eval", "field render",
+                                    "field weights", "field export", "field draw"}) {
     const Outcome help = Shell().run("warpfuse " + command + " --help");
     EXPECT_THAT(help, succeeds());
     EXPECT_THAT(help.out, HasSubstr("Example:\n  warpfuse " + command));

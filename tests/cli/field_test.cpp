@@ -1,12 +1,7 @@
-#include <fmt/format.h>
-
 #include <cmath>
 #include <csignal>
-#include <nlohmann/json.hpp>
 
-#include "cli/process.h"
-#include "support/backends.h"
-#include "warpfuse/io/file.h"
+#include "cli/field_fixture.h"
 #include "warpfuse/io/image.h"
 
 namespace warpfuse::cli {
@@ -17,31 +12,13 @@ using ::testing::FieldsAre;
 using ::testing::HasSubstr;
 using ::testing::UnorderedElementsAre;
 
-class FieldCommandTest : public testing::BackendTest {
+class FieldCommandTest : public FieldFixture {
  protected:
   FieldCommandTest() {
     std::vector<uint16_t> ramp(32 * 16);
     for (size_t i = 0; i < ramp.size(); ++i) ramp[i] = 10'000 + 100 * i;
     io::write_file(shell_ / "ramp.png", io::encode_png({32, 16, 1, ramp}));
   }
-
-  static std::string command(const std::string& arguments) {
-    return fmt::format("warpfuse field {} --device {}", arguments, GetParam());
-  }
-  Outcome field(const std::string& arguments) const { return shell_.run(command(arguments)); }
-  nlohmann::json results() const { return nlohmann::json::parse(shell_.read("results.json")); }
-
-  /// Runs a command that must fail, and checks that it left the folder as it was.
-  Outcome failing(const std::string& arguments) const {
-    io::write_file(shell_ / "old.png", "precious");
-    const std::vector<std::string> before = shell_.files();
-    Outcome outcome = field(arguments + " --output old.png --json results.json");
-    EXPECT_EQ(shell_.read("old.png"), "precious");
-    EXPECT_THAT(shell_.files(), ::testing::UnorderedElementsAreArray(before));
-    return outcome;
-  }
-
-  Shell shell_;
 };
 INSTANTIATE_TEST_SUITE_P(On, FieldCommandTest, ::testing::Values("cpu", "cuda"),
                          [](const auto& backend) { return backend.param; });
@@ -110,6 +87,15 @@ TEST_P(FieldCommandTest, AnInterruptedFitShowsProgressAndSavesWhatItReached) {
                 UnorderedElementsAre("ramp.png", "ramp.safetensors", "results.json", "reached.png"));
     std::filesystem::remove(shell_ / "ramp.safetensors");
   }
+}
+
+TEST_P(FieldCommandTest, AResumedFitIsExact) {
+  io::write_file(shell_ / "c.json", R"({"network": {"n_neurons": 16}, "deterministic": true})");
+  const std::string fit = "fit ramp.png --config c.json --batch 100 --cooldown 0 ";
+  ASSERT_THAT(field(fit + "--steps 9 --output whole"), succeeds());
+  ASSERT_THAT(field(fit + "--steps 4 --output parts"), succeeds());
+  ASSERT_THAT(field("fit ramp.png --resume parts --steps 9"), succeeds());
+  EXPECT_TRUE(shell_.read("parts") == shell_.read("whole"));
 }
 
 TEST(Guide, ItsFirstCommandsWork) {

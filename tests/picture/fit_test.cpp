@@ -136,7 +136,7 @@ TEST_P(FitTest, ReportsARunawayThatStaysFinite) {
   PictureFit fit = start(waves<uint8_t>(40, 24, 1));
   fit.model().set_params(stream(), std::vector<float>(fit.model().n_params(), 0.25F));
   EXPECT_THAT([&] { fit.psnr(); }, ::testing::ThrowsMessage<DivergenceError>(
-                                       ::testing::ContainsRegex("misses the picture by [0-9]")));
+                                       ::testing::ContainsRegex("misses its target by [0-9]")));
 }
 
 TEST_P(FitTest, RefusesBadArguments) {

@@ -2,7 +2,8 @@
 
 #include <random>
 
-#include "field/cuda/picture_runner.h"
+#include "field/cuda/job_runner.h"
+#include "field/formulas/samples.h"
 #include "field/picture/pixel_scan.h"
 #include "field/picture/transfer.h"
 #include "runtime/cuda/compiler.h"
@@ -116,9 +117,8 @@ class PictureKernels : public testing::CompilerTest {};
 TEST_F(PictureKernels, CompileWithoutSpills) {
   for (const std::string& name : testing::compiled_archs()) {
     const cuda::Arch arch = cuda::arch_named(name);
-    for (const char* job : {TrainingBatch::kName, PixelCentres::kName}) {
-      EXPECT_FALSE(compiler().compile(picture_program(job), {arch, arch.sm}).spills())
-          << job << " on " << name;
+    for (const char* job : {TrainingBatch::kName, PixelCentres::kName, RandomRows::kName}) {
+      EXPECT_FALSE(compiler().compile(job_program(job), {arch, arch.sm}).spills()) << job << " on " << name;
     }
   }
 }

@@ -12,7 +12,7 @@ cmake_minimum_required(VERSION 3.22)
 project(user C CXX)
 find_package(warpfuse REQUIRED)
 add_executable(user user.cpp)
-target_link_libraries(user warpfuse::picture)
+target_link_libraries(user warpfuse::fit)
 """
 
 

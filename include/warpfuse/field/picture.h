@@ -6,7 +6,7 @@
 #include <functional>
 #include <memory>
 
-#include "warpfuse/field/model.h"
+#include "warpfuse/field/fit.h"
 #include "warpfuse/io/image.h"
 
 namespace warpfuse::field {
@@ -39,42 +39,26 @@ io::Image render_picture(const Stream& stream, Model& model, const PictureFormat
 /// A hash grid whose finest level has a cell for each pixel, and whose tables grow with the picture.
 Config default_picture_config(int64_t width, int64_t height);
 
-struct FitProgress {
-  int64_t steps = 0;  ///< since the fit began
-  float loss = 0;     ///< of the latest step
-};
-
-/// Trains a new model on bilinear look-ups at uniform random points, which the device draws for itself.
-/// Nothing is allocated on the device after the first step.
-class PictureFit {
+/// Trains on bilinear look-ups at uniform random points, which the device draws for itself.
+class PictureFit : public Fit {
  public:
-  static constexpr int64_t kMaxBatch = int64_t{1} << 40;
-
-  /// `seed` decides the first parameters and the points. Throws ShapeError if a sample is not finite.
-  PictureFit(const Stream& stream, io::Image image, const Config& config, int64_t batch,
+  /// `seed` decides the points. Throws ShapeError if a sample is not finite, or the model does not suit.
+  PictureFit(const Stream& stream, io::Image image, Model model, int64_t batch, uint32_t seed);
+  /// Makes a new model, whose first parameters `seed` decides too.
+  PictureFit(const Stream& stream, const io::Image& image, const Config& config, int64_t batch,
              uint32_t seed = Model::kDefaultSeed);
   PictureFit(PictureFit&&) noexcept;
   PictureFit& operator=(PictureFit&&) noexcept;
-  ~PictureFit();
+  ~PictureFit() override;
 
-  Model& model();
-  const Stream& stream() const;
   PictureFormat format() const;
-  int64_t batch() const;
-  FitProgress progress() const;
-
-  /// Lowers the learning rate in a straight line over the `steps` before step `end`, and holds it there. At a
-  /// constant rate the last steps' noise stays in the model. Until this is called, the rate is the config's.
-  void cool_down(int64_t steps, int64_t end);
-
-  /// Takes `steps` more steps. It waits for the device, and asks `keep_going`, only after the first, after
-  /// the last and about ten times a second. Throws DivergenceError.
-  void train(int64_t steps, const std::function<bool(const FitProgress&)>& keep_going = {});
 
   /// In decibels for a peak of 1, against the linear picture at all pixel centres. Throws DivergenceError.
   double psnr(const PixelProgress& progress = {});
 
  private:
+  Batch draw(int64_t step) override;
+
   struct State;
   std::unique_ptr<State> state_;
 };

@@ -1,7 +1,7 @@
 // Where a picture is sampled, and its linear colour there.
 #pragma once
 
-#include "warpfuse/base/portable.h"
+#include "field/formulas/random.h"
 
 namespace warpfuse::field {
 
@@ -9,14 +9,6 @@ struct Point {
   float x;
   float y;
 };
-
-/// SplitMix64 (Steele, Lea and Flood, 2014), whose draws can be made in any order.
-WARPFUSE_INLINE uint64_t random_bits(uint64_t seed, uint64_t index) {
-  uint64_t bits = seed + (index + 1) * 0x9e3779b97f4a7c15;
-  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-  bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-  return bits ^ bits >> 31;
-}
 
 /// Uniform in [0, 1) x [0, 1), with the 24 bits that a float holds exactly.
 WARPFUSE_INLINE Point random_point(uint64_t seed, uint64_t index) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "field/picture/jobs.h"
+#include "field/fit/jobs.h"
 #include "warpfuse/field/picture.h"
 
 namespace warpfuse::field {

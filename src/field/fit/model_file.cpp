@@ -121,12 +121,26 @@ std::optional<TrainerState> trainer_in(const io::Safetensors& file) {
   return state;
 }
 
+std::optional<FitSchedule> schedule_in(const io::Safetensors& file) {
+  if (!file.metadata.contains("fit.batch")) return std::nullopt;
+  return FitSchedule{number<int64_t>(file, "fit.batch"), number<uint32_t>(file, "fit.seed"),
+                     number<int64_t>(file, "fit.cooldown"), number<int64_t>(file, "fit.steps")};
+}
+
+std::vector<ColumnScale> scales_in(const io::Safetensors& file, const std::string& name) {
+  const std::vector<float> values =
+      file.tensors.contains(name) ? file.tensors.at(name).floats() : std::vector<float>();
+  return io::load_all<ColumnScale>(io::bytes_of(std::span(values)));
+}
+
 SavedModel model_in(const Stream& stream, const io::Safetensors& file) {
   check_intact(file);
   const Config config = parse_config(entry(file.metadata, "config"));
   const int n_inputs = number(file, "n_inputs");
   const int n_outputs = number(file, "n_outputs");
   const std::optional<PictureFormat> picture = picture_in(file);
+  const Scaling scaling{scales_in(file, "scaling.input"), scales_in(file, "scaling.output")};
+  check(scaling, n_inputs, n_outputs);
   const ModelLayout layout(config, n_inputs, n_outputs);
   const std::vector<float> params = params_in(file, layout, "");
 
@@ -135,7 +149,7 @@ SavedModel model_in(const Stream& stream, const io::Safetensors& file) {
   if (model.has_inference_params())
     model.set_inference_params(stream, params_in(file, layout, kInferencePrefix));
   if (file.metadata.contains("max_level")) model.set_max_level(stream, number<float>(file, "max_level"));
-  return {std::move(model), picture, trainer_in(file)};
+  return {std::move(model), picture, trainer_in(file), schedule_in(file), scaling};
 }
 
 void add_trainer(io::Safetensors& file, const TrainerState& state) {
@@ -148,13 +162,14 @@ void add_trainer(io::Safetensors& file, const TrainerState& state) {
   }
 }
 
-}  // namespace
+void add_scales(io::Safetensors& file, const std::string& name, std::span<const ColumnScale> columns) {
+  if (!columns.empty())
+    file.tensors[name] = {"F32", {std::ssize(columns), 2}, std::string(io::bytes_of(columns))};
+}
 
-void save_model(const Stream& stream, const std::filesystem::path& path, const Model& model,
-                const std::optional<PictureFormat>& picture, const Trainer* trainer) {
-  if (trainer != nullptr && &trainer->model() != &model) {
-    throw ConfigError("save_model: the trainer trains another model; pass that one");
-  }
+void write_model(const Stream& stream, const std::filesystem::path& path, const Model& model,
+                 const std::optional<PictureFormat>& picture, const std::optional<TrainerState>& trainer,
+                 const std::optional<FitSchedule>& schedule = {}, const Scaling& scaling = {}) {
   io::Safetensors file{.metadata = {{"format", kFormat},
                                     {"version", std::to_string(kVersion)},
                                     {"config", to_json(model.config())},
@@ -169,6 +184,15 @@ void save_model(const Stream& stream, const std::filesystem::path& path, const M
                           {"picture.bit_depth", std::to_string(picture->bit_depth)},
                           {"picture.transfer", transfer_name(picture->bit_depth)}});
   }
+  if (schedule) {
+    file.metadata.insert({{"fit.batch", std::to_string(schedule->batch)},
+                          {"fit.seed", std::to_string(schedule->seed)},
+                          {"fit.cooldown", std::to_string(schedule->cooling_steps)},
+                          {"fit.steps", std::to_string(schedule->end)}});
+  }
+  check(scaling, model.n_inputs(), model.n_outputs());
+  add_scales(file, "scaling.input", scaling.input);
+  add_scales(file, "scaling.output", scaling.output);
   const auto add_params = [&](std::string_view prefix, const std::vector<float>& params) {
     if (!std::ranges::all_of(params, [](float value) { return std::isfinite(value); })) {
       throw DivergenceError(
@@ -183,7 +207,7 @@ void save_model(const Stream& stream, const std::filesystem::path& path, const M
   };
   add_params("", model.params(stream));
   if (model.has_inference_params()) add_params(kInferencePrefix, model.inference_params(stream));
-  if (trainer != nullptr) add_trainer(file, trainer->state(stream));
+  if (trainer) add_trainer(file, *trainer);
   file.metadata["checksum"] = checksum(file);
 
   const std::string bytes = io::encode_safetensors(file);
@@ -194,6 +218,31 @@ void save_model(const Stream& stream, const std::filesystem::path& path, const M
         path.string(), bytes.size(), io::kMaxSafetensorsBytes));
   }
   io::write_file(path, bytes);
+}
+
+}  // namespace
+
+void save_model(const Stream& stream, const std::filesystem::path& path, const Model& model,
+                const std::optional<PictureFormat>& picture, const Trainer* trainer) {
+  if (trainer != nullptr && &trainer->model() != &model) {
+    throw ConfigError("save_model: the trainer trains another model; pass that one");
+  }
+  write_model(stream, path, model, picture,
+              trainer != nullptr ? std::optional(trainer->state(stream)) : std::nullopt);
+}
+
+void save_model(const Stream& stream, const std::filesystem::path& path, const SavedModel& saved) {
+  write_model(stream, path, saved.model, saved.picture, saved.trainer, saved.schedule, saved.scaling);
+}
+
+void save_fit(const std::filesystem::path& path, const PictureFit& fit) {
+  write_model(fit.stream(), path, fit.model(), fit.format(), fit.trainer().state(fit.stream()),
+              fit.schedule());
+}
+
+void save_fit(const std::filesystem::path& path, const SampleFit& fit) {
+  write_model(fit.stream(), path, fit.model(), {}, fit.trainer().state(fit.stream()), fit.schedule(),
+              fit.scaling());
 }
 
 SavedModel load_model(const Stream& stream, const std::filesystem::path& path) {

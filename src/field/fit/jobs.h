@@ -1,9 +1,10 @@
-// Runs the jobs of formulas/picture.h on any device.
+// Runs the jobs of formulas/picture.h or formulas/samples.h on any device.
 #pragma once
 
 #include <algorithm>
 
 #include "field/formulas/picture.h"
+#include "field/formulas/samples.h"
 #include "runtime/cpu.h"
 #include "warpfuse/runtime/stream.h"
 

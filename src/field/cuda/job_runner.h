@@ -6,7 +6,7 @@
 
 namespace warpfuse::field {
 
-/// `job` names a struct of formulas/picture.h.
-cuda::Program picture_program(std::string_view job);
+/// `job` names a struct of formulas/picture.h or formulas/samples.h.
+cuda::Program job_program(std::string_view job);
 
 }  // namespace warpfuse::field
