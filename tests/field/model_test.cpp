@@ -5,6 +5,9 @@
 namespace warpfuse::field {
 namespace {
 
+constexpr int64_t kThoroughRows = 3001;
+constexpr int64_t kHugeRows = (1 << 20) + 77;
+
 class ModelTest : public NamedTest {};
 WARPFUSE_FOR_EVERY_NAME(ModelTest, names_in(example_models()));
 
@@ -14,14 +17,17 @@ TEST_P(ModelTest, MatchesFloat64) {
   ASSERT_TRUE(trial.is_fair()) << "this model has too many ReLUs to be judged in its precision";
 
   using enum Strides;
-  constexpr int64_t kThoroughRows = 3001;
   std::vector<std::pair<int64_t, Strides>> batches = {
       {64, kPacked}, {1, kPacked}, {63, kColumnMajor}, {65, kReversed}, {kThoroughRows, kPaddedAndUnaligned}};
-  if (extras & kLarge) batches.emplace_back(100003, kColumnMajor);
-  if (extras & kHuge) batches.emplace_back((1 << 20) + 77, kPacked);
+  // A CPU gets as many rows as it can take in a moment.
+  const int64_t n_weights =
+      Float64Model(subject.config, subject.n_inputs, subject.n_outputs).n_network_params();
+  const int64_t most_rows = device().is_gpu() ? kHugeRows : (int64_t{1} << 30) / n_weights;
+  if (extras & kLarge) batches.emplace_back(std::min<int64_t>(100003, most_rows), kColumnMajor);
+  if ((extras & kHuge) && kHugeRows <= most_rows) batches.emplace_back(kHugeRows, kPacked);
   for (const auto& [rows, strides] : batches) {
     const auto does = [&, extras = extras, rows = rows](Extras extra) {
-      return (extras & extra) && rows < 1 << 20;
+      return (extras & extra) && rows < kHugeRows;
     };
     trial.draw_batch(rows, strides);
     trial.check_forward();

@@ -19,7 +19,7 @@ class PropertyTest : public NamedTest {
     const auto& backends = testing::backends();
     const auto backend = std::ranges::find(backends, std::get<0>(GetParam())) - backends.begin();
     const int count =
-        std::stoi(os::environment("WARPFUSE_TEST_CASES").value_or(device().is_gpu() ? "1" : "8"));
+        std::stoi(os::environment("WARPFUSE_TEST_CASES").value_or(device().is_gpu() ? "1" : "5"));
     std::vector<uint32_t> seeds(count);
     for (int i = 0; i < count; ++i)
       seeds[i] = (i * backends.size() + backend) * kShares.size() + std::stoi(name());

@@ -50,7 +50,7 @@ std::map<std::string, Example> make_table() {
 
   // The benchmarks' models.
   add("oneblob64", {2, 3, kOneBlobConfig}, kLarge | kHuge | kAlone | kExtreme);
-  add("oneblob128", {2, 3, {OneBlobConfig{64}, {128, 5}}}, kLarge);
+  add("oneblob128", {2, 3, {OneBlobConfig{64}, {128, 5}}}, kLarge | kHuge);
   add("hash", {2, 3, kHashConfig}, kLarge | kHuge | kAlone | kExtreme | kPdf | kSecond);
   add("nerf", {3, 4, {GridConfig{.per_level_scale = 1.4473F}, {64, 2}}}, kHuge);
 
