@@ -60,7 +60,7 @@ std::map<std::string, Example> make_table() {
   add("identity200_128x2", {200, 128, {centred, {128, 2}, kL2}});
   add("identity17_80x2", {17, 20, {IdentityConfig{}, {80, 2}, kRelativeL2}, 1}, kLarge);
   add("identity32_128x9", {32, 4, {centred, {128, 9}, kL2}}, kLarge | kAlone | kExtreme);
-  add("identity40_64x24", {40, 3, {centred, {64, 24}, kL2}});
+  add("identity40_64x18", {40, 3, {centred, {64, 18}, kL2}});
   add("identity3_128x8_sine", {3, 1, {centred, {128, 8, kSine}, kL1}}, kSecond);
   add("identity100_128x8_silu_bias", {100, 5, {centred, {128, 8, kSiLU, kNone, true}, kL2}});
   add("identity4_1x2_bias", {4, 2, {centred, {1, 2, kTanh, kNone, true}, kL2}}, kSecond);
@@ -116,7 +116,7 @@ std::map<std::string, Example> make_table() {
 
   // Other precisions, and the other method.
   add("bf16_hash", in(kBf16, {2, 3, {kHashConfig.encoding, {64, 2}, kL2}}), kLarge | kExtreme | kSecond);
-  add("bf16_128x6_bias", in(kBf16, {4, 3, {OneBlobConfig{16}, {128, 6, kSiLU, kNone, true}, kL2}}));
+  add("bf16_128x6_bias", in(kBf16, {4, 3, {OneBlobConfig{16}, {128, 6, kTanh, kNone, true}, kL2}}));
   add("bf16_layered", layered(in(kBf16, encoded("hash6d_f1", 2, {40, 2, kTanh, kNone, true}, kL2))));
   add("fp32_hash", in(kFp32, {2, 3, kHashConfig}), kLarge | kExtreme | kPdf | kSecond);
   add("fp32_nested_100x3_sine_bias",

@@ -61,8 +61,8 @@ Trial::Trial(const Stream& stream, const Subject& subject, uint32_t seed)
       random_(seed),
       params_(lively_params(reference_, precision_of(subject), random_, subject.overshoot)),
       pool_(smooth_inputs(reference_, params_, precision_of(subject), random_, kPoolSize, subject.overshoot)),
-      d_outputs_(uniform(random_, kPoolSize * n_out_, -1, 1)),
-      dd_inputs_(uniform(random_, kPoolSize * n_in_, -1, 1)),
+      d_outputs_(uniform(random_, kPoolSize * n_out_, -0.6F, 1)),
+      dd_inputs_(uniform(random_, kPoolSize * n_in_, -0.6F, 1)),
       subject_trace_(__FILE__, __LINE__, description(subject, seed)) {}
 
 void Trial::draw_batch(int64_t rows, std::optional<Strides> strides) {
@@ -226,10 +226,13 @@ void Trial::check_gradients(Wanted wanted, float scale, bool is_second_order) {
   SCOPED_TRACE(fmt::format("d_output of size {}{}", scale,
                            std::array{"", ", d_params alone", ", no d_params"}[static_cast<int>(wanted)]));
   Floats weights(samples_.size());
+  Floats totals(kPoolSize);
+  for (size_t row = 0; row < samples_.size(); ++row)
+    totals[samples_[row]] += weights[row] = std::array{-1.0F, -0.5F, 0.5F, 1.0F}[random_() % 4];
   Floats d_output = batch_of(d_outputs_);
   Doubles sums(d_outputs_.size());
   for (size_t row = 0; row < samples_.size(); ++row) {
-    weights[row] = scale * std::array{-1.0F, -0.5F, 0.5F, 1.0F}[random_() % 4];
+    weights[row] *= std::copysign(scale, totals[samples_[row]]);
     for (int j = 0; j < n_out_; ++j)
       sums[samples_[row] * n_out_ + j] += d_output[row * n_out_ + j] *= weights[row];
   }
@@ -304,15 +307,14 @@ void ModelTrial::check_training(bool with_pdf) {
     return predictions;
   };
 
-  // Each output misses its target by 0.5 to 1, on a side that its sample fixes. One side is the more
-  // common, or similar samples' gradients could cancel and leave only their rounding errors.
+  // Each output misses its target by 0.5 to 1, on a side that its sample fixes.
   const int64_t n_terms = std::ssize(samples_) * n_out_;
   const Doubles outputs = predictions_of(reference_);
   const Floats pdf = uniform(random_, with_pdf ? n_terms : 0, 0.5F, 2);
   Floats target = uniform(random_, n_terms, 0.5F, 1);
   for (int64_t i = 0; i < n_terms; ++i) {
     const int64_t pooled = samples_[i / n_out_] * n_out_ + i % n_out_;
-    target[i] = static_cast<float>(outputs[pooled]) + std::copysign(target[i], d_outputs_[pooled] + 0.5F);
+    target[i] = static_cast<float>(outputs[pooled]) + std::copysign(target[i], d_outputs_[pooled] + 0.2F);
   }
 
   // For each sample: first by the exact model, then by the noisy one in each run.

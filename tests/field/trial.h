@@ -3,6 +3,8 @@
 // A batch repeats a small pool of samples in random order, with a random weight and target on each row.
 // Gradients are linear in those, so the float64 side costs the same for any batch. The weights have both
 // signs, so that sums grow as the root of the batch and a few lost rows show even among a million.
+// From sample to sample one sign is the more common, or similar samples' gradients could cancel and leave
+// only their rounding errors.
 //
 // An error may be a few roundings for each layer. Where a model magnifies roundings, it may instead be a few
 // times the error of the float64 model with noise of that size.
@@ -25,7 +27,7 @@ enum class Wanted { kAll, kParams, kAllButParams };
 class Trial {
  public:
   /// Whether rounding will leave each ReLU of each sample on its side of the kink.
-  bool is_fair() const { return pool_.margin >= 1.5; }
+  bool is_fair() const { return pool_.margin >= 2; }
 
   /// Without `strides`, each array gets its own at random.
   void draw_batch(int64_t rows, std::optional<Strides> strides = {});

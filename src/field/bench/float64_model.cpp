@@ -98,7 +98,8 @@ auto Float64Model::run_layers(std::span<const float> params, const Traces& featu
     for (int64_t r = 0; r < layer.n_used_rows; ++r) {
       const Jet bias{layer.n_biases > 0 ? params[layer.first_bias + r] : 0};
       const float* weights = &params[layer.first_weight + r * layer.cols];
-      sums[r] = stored(std::transform_reduce(input.begin(), input.end(), weights, bias));
+      sums[r] = std::transform_reduce(input.begin(), input.end(), weights, bias);
+      if (!is_piecewise_linear(layer.activation)) sums[r] = stored(sums[r]);
       values[r] = stored(activation(layer.activation, sums[r].value).value_at(sums[r]));
     }
   }

@@ -19,7 +19,7 @@ Floats lively_params(const Float64Model& model, Precision precision, std::mt1993
 
 struct SmoothInputs {
   Floats values;
-  /// How near any ReLU comes to its kink, in roundings. Below 1.5, a back end may well put it on the other
+  /// How near any ReLU comes to its kink, in roundings. Below 2, a back end may well put it on the other
   /// side.
   double margin;
 };
