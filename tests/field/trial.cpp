@@ -185,8 +185,15 @@ auto Trial::gradient_for(const OutputGradients& d_outputs, bool is_second_order)
   const auto& layers = reference_.layers();
   Gradient gradient{sum(reference_, reference_.n_params()), Doubles(layers.size())};
   const Float64Model noisy = reference_.noisy(rounding(is_second_order));
+  // The start of a large table speaks for the rest.
+  const int64_t table = reference_.n_network_params();
+  const int64_t table_size = std::min<int64_t>(reference_.n_params() - table, 1 << 18);
   for (int run = 0; run < noisy_runs() && !layers.empty(); ++run) {
-    const Doubles values = sum(noisy, reference_.n_network_params());
+    const Doubles values = sum(noisy, table + table_size);
+    const double grid_error =
+        relative_error(part(values, table, table_size), part(gradient.exact, table, table_size));
+    gradient.relative_noise_of_grids =
+        std::hypot(gradient.relative_noise_of_grids, grid_error / std::sqrt(noisy_runs()));
     for (size_t i = 0; i < layers.size(); ++i) {
       const double error = layer_norm(layers[i], [&](int64_t k) { return values[k] - gradient.exact[k]; });
       gradient.noise_of_layers[i] = std::hypot(gradient.noise_of_layers[i], error / std::sqrt(noisy_runs()));
@@ -199,18 +206,19 @@ void Trial::expect_gradient(const char* what, const Floats& actual, const Gradie
                             bool is_second_order) const {
   const double summing = 0x1p-24 * std::sqrt(samples_.size());
   const double least_room = tolerance(is_second_order) + summing;
-  double grid_room = least_room;
   for (size_t i = 0; i < reference_.layers().size(); ++i) {
     const Float64Model::Layer& layer = reference_.layers()[i];
     const double norm = layer_norm(layer, [&](int64_t k) { return expected.exact[k]; });
     const double error = layer_norm(layer, [&](int64_t k) { return actual[k] - expected.exact[k]; });
     const double room = std::max(least_room, kNoiseRoom * expected.noise_of_layers[i] / norm);
-    if (i == 0) grid_room = room;  // the same deltas reach the grids
     EXPECT_LE(error == 0 ? 0 : error / norm, room) << what << ", layer " << i;
-    EXPECT_TRUE(room <= kMostRoom || noisy_runs() > 1) << what << " is too sensitive to be judged: " << room;
+    EXPECT_TRUE(room <= kMostRoom || has_few_rows()) << what << " is too sensitive to be judged: " << room;
   }
   const int64_t first = reference_.n_network_params();
   const int64_t count = reference_.n_params() - first;
+  const double grid_room = std::max(least_room, kNoiseRoom * expected.relative_noise_of_grids);
+  EXPECT_TRUE(grid_room <= kMostRoom || has_few_rows())
+      << what << " is too sensitive to be judged: " << grid_room;
   EXPECT_LE(relative_error(part(actual, first, count), part(expected.exact, first, count)), grid_room)
       << what << ", the grids";
 }

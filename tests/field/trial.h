@@ -52,7 +52,8 @@ class Trial {
   };
   struct Gradient {
     Doubles exact;
-    std::vector<double> noise_of_layers;  ///< the norms of the noisy model's errors
+    Doubles noise_of_layers;  ///< the norms of the noisy model's errors
+    double relative_noise_of_grids = 0;
   };
   /// The gradient of each sample's output, as a model would see it.
   using OutputGradients = std::function<Doubles(const Float64Model&)>;
@@ -73,8 +74,9 @@ class Trial {
   double rounding(bool is_second_order = false) const;
   /// Relative, for a whole array.
   double tolerance(bool is_second_order = false) const;
-  /// How many noisy answers it takes to tell their spread.
-  int noisy_runs() const { return samples_.size() < 16 ? 8 : 1; }
+  bool has_few_rows() const { return samples_.size() < 16; }
+  /// How many noisy answers it takes to tell their spread. A CPU stays so far below it that one will do.
+  int noisy_runs() const { return has_few_rows() ? 8 : stream_.device().is_gpu() ? 4 : 1; }
   Gradient gradient_for(const OutputGradients& d_outputs, bool is_second_order) const;
   void expect_gradient(const char* what, const Floats& actual, const Gradient& expected,
                        bool is_second_order) const;
