@@ -44,6 +44,7 @@ TEST_P(PropertyTest, ModelsMatchFloat64) {
     std::mt19937 random(seed);
     std::optional<ModelTrial> trial;
     while (!trial || !trial->is_fair()) trial.emplace(stream(), any_subject(random), seed);
+    trial->allow_any_room();
     for (const int most_rows : {70, large_batch()}) {
       check_passes(*trial, random, most_rows);
       trial->check_training(/*with_pdf=*/seed % 2 == 0);

@@ -11,9 +11,6 @@
 namespace warpfuse::field {
 namespace {
 
-/// A check with more room than this would say too little.
-constexpr double kMostRoom = 0.15;
-
 Float64Model reference_of(const Subject& subject) {
   Float64Model model = subject.n_outputs == 0
                            ? Float64Model(subject.config.encoding, subject.n_inputs)
@@ -150,7 +147,7 @@ void Trial::expect_rows(Result result, const Floats& actual, const Floats& weigh
     for (size_t i = group; i < room.size(); i += n_groups)
       room[i] = std::max(relative * (typical + std::abs(exact[i])), kNoiseRoom * (typical_noise + noise[i]));
   }
-  EXPECT_LE(kNoiseRoom * root_mean_square(noise, 0, 1), kMostRoom * root_mean_square(exact, 0, 1))
+  EXPECT_FALSE(kNoiseRoom * root_mean_square(noise, 0, 1) > most_room_ * root_mean_square(exact, 0, 1))
       << what << " is too sensitive to rounding to be judged";
 
   std::string first_fault;
@@ -212,12 +209,12 @@ void Trial::expect_gradient(const char* what, const Floats& actual, const Gradie
     const double error = layer_norm(layer, [&](int64_t k) { return actual[k] - expected.exact[k]; });
     const double room = std::max(least_room, kNoiseRoom * expected.noise_of_layers[i] / norm);
     EXPECT_LE(error == 0 ? 0 : error / norm, room) << what << ", layer " << i;
-    EXPECT_TRUE(room <= kMostRoom || has_few_rows()) << what << " is too sensitive to be judged: " << room;
+    EXPECT_TRUE(room <= most_room_ || has_few_rows()) << what << " is too sensitive to be judged: " << room;
   }
   const int64_t first = reference_.n_network_params();
   const int64_t count = reference_.n_params() - first;
   const double grid_room = std::max(least_room, kNoiseRoom * expected.relative_noise_of_grids);
-  EXPECT_TRUE(grid_room <= kMostRoom || has_few_rows())
+  EXPECT_TRUE(grid_room <= most_room_ || has_few_rows())
       << what << " is too sensitive to be judged: " << grid_room;
   EXPECT_LE(relative_error(part(actual, first, count), part(expected.exact, first, count)), grid_room)
       << what << ", the grids";

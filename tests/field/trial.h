@@ -29,6 +29,9 @@ class Trial {
   /// Whether rounding will leave each ReLU of each sample on its side of the kink.
   bool is_fair() const { return pool_.margin >= 2; }
 
+  /// A check fails if it needs so much room that it says little. Among random models, a few must.
+  void allow_any_room() { most_room_ = HUGE_VAL; }
+
   /// Without `strides`, each array gets its own at random.
   void draw_batch(int64_t rows, std::optional<Strides> strides = {});
 
@@ -107,6 +110,7 @@ class Trial {
   void expect_rows(Result result, const Floats& actual, const Floats& weights);
   void check_gradients(Wanted wanted, float scale, bool is_second_order);
 
+  double most_room_ = 0.15;
   std::optional<Strides> strides_;
   Answers answers_[4];
   ::testing::ScopedTrace subject_trace_;
