@@ -86,6 +86,7 @@ warpfuse_embed_kernels(
   src/field/cuda/kernels/part.cuh
   src/field/cuda/kernels/refresh.cu
   src/field/cuda/kernels/samples.cuh
+  src/field/cuda/kernels/second_order.cuh
   src/field/cuda/kernels/segment_shape.h
   src/field/cuda/kernels/separable_parts.cuh
   src/field/cuda/kernels/stages.cuh

@@ -27,7 +27,7 @@ class CompileTest : public testing::CompilerTest, public ::testing::WithParamInt
   /// By the method that the model would choose.
   void add(const NamedModel& model, const PassKind& kind) {
     const ModelLayout layout(model.config, model.n_inputs, model.n_outputs);
-    const bool is_layered = kind.is_second_order || obstacle_to_fusing(layout, arch_, kind);
+    const bool is_layered = obstacle_to_fusing(layout, arch_, kind).has_value();
     add(is_layered ? LayeredPlan(layout, arch_, kind).all_programs()
                    : FusedPlan(layout, arch_, kind).all_programs());
   }
@@ -87,6 +87,7 @@ TEST_P(CompileTest, AwkwardFusedModelsCompileWithoutWarnings) {
   const NamedModel odd_and_deep{"", {kEveryPart, {100, 4, kSine, kSigmoid, true}}, 8, 20};
   add(odd_and_deep, kInference);
   add(odd_and_deep, kBackward);
+  add({"", {IdentityConfig{}, {32, 2, kSoftplus, kTanh, true}}, 3, 1}, kSecondOrder);
   add({"", {.encoding = kProduct, .network = {16, 0}, .deterministic = true}, 3, 6},
       {.is_training = true, .loss = Loss::kRelativeL2Luminance, .has_pdf = true});
   add({"",
@@ -99,7 +100,8 @@ TEST_P(CompileTest, AwkwardFusedModelsCompileWithoutWarnings) {
 
 TEST_P(CompileTest, LayeredModelsCompileWithoutWarnings) {
   using enum Activation;
-  add({"", {kEveryPart, {32, 1, kSiLU, kTanh}}, 8, 2}, kSecondOrder);
+  add({"", {.encoding = kEveryPart, .network = {32, 1, kSiLU, kTanh}, .precision = Precision::kFp32}, 8, 2},
+      kSecondOrder);
   add({"", {kProduct, {300, 1}}, 3, 3}, {.is_training = true, .loss = Loss::kVariance, .has_pdf = true});
   expect_no_warnings();
 }

@@ -145,7 +145,7 @@ TEST(Plan, ASmallNetworkIsOneKernelWithNoWorkspace) {
   const ModelLayout layout(model.config, model.n_inputs, model.n_outputs);
   const FusedPlan plan(layout, cuda::arch_named("sm_90"), {.is_training = true, .loss = Loss::kL2});
   EXPECT_EQ(plan.fused.size(), 1);
-  EXPECT_EQ(plan.feature_cols + plan.hidden_slots, 0);
+  EXPECT_EQ(plan.feature_words + plan.hidden_slots, 0);
 }
 
 TEST(Plan, NamesALayerThatIsTooLarge) {

@@ -1,7 +1,7 @@
 warpfuse_add_part(
   field_bench
   benchmarks.cpp
-  ceilings.cpp
+  cuda/ceilings.cpp
   float64_adam.cpp
   float64_encoding.cpp
   float64_features.cpp

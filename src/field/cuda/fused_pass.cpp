@@ -22,9 +22,9 @@ class FusedPass final : public Pass {
         kernels_(device.gpu().load(plan_.all_programs())),
         encoder_(device, plan_.encoder),
         sums_(device, kind.is_training && layout.deterministic, largest_sums()),
-        features_(device, plan_.chunk_samples * plan_.feature_cols / 2, "the encoded features"),
+        features_(device, feature_stride() * plan_.feature_words, "the encoded features"),
         hidden_(device, plan_.hidden_slots * slot_words(), "the network's activations"),
-        chosen_unit_(device, plan_.unit_chooser ? 1 : 0, "the gradient's scale") {}
+        chosen_units_(device, plan_.unit_chooser ? 2 : 0, "the gradient's scale") {}
 
  private:
   int64_t chunk_samples() const override { return plan_.chunk_samples; }
@@ -33,37 +33,49 @@ class FusedPass final : public Pass {
     const int64_t n_samples = chunk.input.rows();
     const int64_t limit = kind_.is_training ? kMaxSamplesForFusedTraining : kMaxSamplesForFusedInference;
     const bool is_fused = plan_.gathered.empty() || (!plan_.fused.empty() && n_samples <= limit);
-    const FeatureArguments features{.stored = features_.data()};
-    const DeltaUnit unit = choose_unit(stream, chunk);
+    const FeatureArguments features{{.data = duals(), .stride = {1, feature_stride()}}, features_.data()};
+    HeadArguments head{chunk.output, chunk.target, chunk.pdf, {chunk.scale}};
+    if (plan_.unit_chooser) chosen_units_.zero(stream);
     if (!is_fused) encoder_.encode(stream, params.encoding(chunk), features);
+    if (plan_.unit_chooser) choose_units(stream, head);
 
     const cuda::Kernel* kernel = kernels_.data() + (is_fused ? 0 : plan_.fused.size());
     for (const Step& step : is_fused ? plan_.fused : plan_.gathered) {
-      const SumShape shape = sum_shape(step, n_samples);
+      const SumShape shape = sum_shape(step, network_rows(chunk));
       sums_.add(stream, step.trains ? totals(step, chunk) : GradientSums{}, shape,
                 [&](const GradientSums& sums) {
-                  const HeadArguments head{chunk.output, chunk.target, chunk.pdf, unit, sums};
+                  head.sums = sums;
                   kernel->launch(stream, shape.n_parts, step.segment.shape.threads(),
                                  arguments(step, params, chunk, head));
                 });
       ++kernel;
     }
     if (!kind_.is_training) return;
-    encoder_.backward(stream, params.encoding(chunk), features, unit,
+    encoder_.backward(stream, params.encoding(chunk), features,
+                      kind_.is_second_order ? DeltaUnit{} : head.unit,
                       chunk.gradient(layout_.n_network_params), chunk.d_input);
   }
 
-  /// A caller's gradients may have any size, so they are brought into fp16's range by a power of two.
-  DeltaUnit choose_unit(const Stream& stream, const Batch& chunk) {
-    if (!plan_.unit_chooser) return {chunk.scale};
-    constexpr int64_t kValuesPerBlock = int64_t{4} * kElementwiseThreads;
-    const int64_t pieces = ceil_div(chunk.target.rows() * chunk.target.cols(), kValuesPerBlock);
-    chosen_unit_.zero(stream);
-    kernels_.back().launch(stream, std::min(pieces, int64_t{8} * sm_count_), kElementwiseThreads,
-                           chunk.target, chosen_unit_.data());
-    // The largest becomes about 64, or 1/4 if an exponential's slope is yet to multiply it.
-    return {layout_.network.output_activation == Activation::kExponential ? 0x1p2F : 0x1p-6F,
-            chosen_unit_.data()};
+  /// A caller's gradients and the features' tangents may have any size, so powers of two bring them into
+  /// fp16's range.
+  void choose_units(const Stream& stream, HeadArguments& head) const {
+    const auto choose = [&](MatrixView<const float> values, float largest_becomes, float* chosen) {
+      const int64_t pieces = ceil_div(values.rows() * values.cols(), int64_t{4} * kElementwiseThreads);
+      kernels_.back().launch(stream, std::min(pieces, int64_t{16} * sm_count_), kElementwiseThreads, values,
+                             chosen);
+      return DeltaUnit{1 / largest_becomes, chosen};
+    };
+    // Deltas need room to grow: by the slope of an exponential, or in second order by the tangents.
+    const bool is_exponential = layout_.network.output_activation == Activation::kExponential;
+    head.unit = choose(head.target,
+                       is_exponential          ? 0.25F
+                       : kind_.is_second_order ? 2
+                                               : 64,
+                       chosen_units_.data());
+    if (!kind_.is_second_order) return;
+    const MatrixView<const float> tangents{
+        duals() + 1, {layout_.encoding.n_cols, head.target.rows()}, {2 * feature_stride(), 2}};
+    head.tangent_unit = choose(tangents, 2, chosen_units_.data() + 1);
   }
 
   SegmentArguments arguments(const Step& step, const Parameters& params, const Batch& chunk,
@@ -71,13 +83,15 @@ class FusedPass final : public Pass {
     const auto slot = [&](int number) {
       return number == kFeatureSlot ? features_.data() : hidden_.data() + number * slot_words();
     };
-    return {.n_samples = static_cast<int>(chunk.input.rows()),
+    return {.n_samples = static_cast<int>(network_rows(chunk)),
             .weights = params.working + working_offset(layout_, step.segment.first_layer),
             .biases = params.master + layout_.layers[step.segment.first_layer].first_bias,
             .encoding = params.encoding(chunk),
             .stored_inputs = slot(step.input_slot),
             .stored_outputs = slot(step.output_slot),
             .slot_words = slot_words(),
+            .duals = duals(),
+            .dual_stride = static_cast<int>(feature_stride()),
             .last_first = step.last_first,
             .head = head};
   }
@@ -115,7 +129,13 @@ class FusedPass final : public Pass {
   int64_t resident_blocks(const Step& step) const {
     return int64_t{sm_count_} * step.segment.shape.blocks_per_sm;
   }
-  int64_t slot_words() const { return plan_.chunk_samples * padded_width(layout_) / 2; }
+  int64_t slot_words() const { return plan_.chunk_samples * plan_.hidden_words; }
+  int64_t network_rows(const Batch& chunk) const {
+    return chunk.input.rows() * (kind_.is_second_order ? 2 : 1);
+  }
+  /// Rows of Duals that were a power of two apart would compete for the same sets of the cache.
+  int64_t feature_stride() const { return plan_.chunk_samples + 32; }
+  float* duals() const { return reinterpret_cast<float*>(features_.data()); }
 
   const ModelLayout& layout_;
   PassKind kind_;
@@ -126,7 +146,7 @@ class FusedPass final : public Pass {
   PartSums sums_;
   Buffer<uint32_t> features_;
   Buffer<uint32_t> hidden_;
-  Buffer<float> chosen_unit_;
+  Buffer<float> chosen_units_;
 };
 
 }  // namespace

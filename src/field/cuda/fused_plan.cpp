@@ -20,8 +20,9 @@ constexpr int64_t kMaxChunkWithoutWorkspace = 1 << 23;
 constexpr int kMaxFusedLookups = 32;
 constexpr int kFusedGridRegisters = 56;
 
-EncodingFormat format_of(const ModelLayout& layout) {
-  return {FeatureType::kTiles, layout.precision, layout.n_network_params, layout.deterministic};
+EncodingFormat format_of(const ModelLayout& layout, const PassKind& kind) {
+  return {kind.is_second_order ? FeatureType::kDuals : FeatureType::kTiles, layout.precision,
+          layout.n_network_params, layout.deterministic};
 }
 
 bool needs_feature_deltas(const ModelLayout& layout, const PassKind& kind) {
@@ -44,10 +45,10 @@ std::string shape_definition(const SegmentShape& shape) {
   return fmt::format(
       "constexpr SegmentShape kShape{{.n_layers = {}, .inputs = {}, .width = {}, .outputs = {}, "
       ".network_outputs = {}, .neurons = {}, .has_biases = {}, .activation = {}, .follows_hidden_layer = {}, "
-      ".needs_input_deltas = {}, .warps = {}, .tiles = {}, .blocks_per_sm = {}}};\n",
+      ".needs_input_deltas = {}, .is_dual = {}, .warps = {}, .tiles = {}, .blocks_per_sm = {}}};\n",
       shape.n_layers, shape.inputs, shape.width, shape.outputs, shape.network_outputs, shape.neurons,
       shape.has_biases, enum_value("Activation", shape.activation), shape.follows_hidden_layer,
-      shape.needs_input_deltas, shape.warps, shape.tiles, shape.blocks_per_sm);
+      shape.needs_input_deltas, shape.is_dual, shape.warps, shape.tiles, shape.blocks_per_sm);
 }
 
 class StepMaker {
@@ -56,7 +57,8 @@ class StepMaker {
       : layout_(layout),
         kind_(kind),
         is_fused_(is_fused),
-        request_{layout, arch, is_fused && layout.encoding.n_params > 0 ? kFusedGridRegisters : 0} {}
+        request_{layout, arch, is_fused && layout.encoding.n_params > 0 ? kFusedGridRegisters : 0,
+                 kind.is_second_order} {}
 
   std::vector<Step> steps() const { return kind_.is_training ? training() : inference(); }
 
@@ -113,12 +115,13 @@ class StepMaker {
   }
 
   std::string stored_inputs(const SegmentPlan& segment) const {
+    if (segment.first_layer == 0 && kind_.is_second_order) return "DualFeatures";
     return fmt::format("StoredTiles<{}>",
                        segment.first_layer > 0 ? segment.shape.inputs : tile_cols(layout_.encoding));
   }
 
   std::string source(const SegmentPlan& segment) const {
-    if (segment.first_layer > 0) return stored_inputs(segment);
+    if (segment.first_layer > 0 || kind_.is_second_order) return stored_inputs(segment);
     const EncodingLayout& encoding = layout_.encoding;
     std::vector<std::string> parts;
     const auto add = [&](int first_col, const std::string& type) {
@@ -132,7 +135,7 @@ class StepMaker {
       if (part.grid() != nullptr && !is_fused_) {
         add_stored(part.first_col, part.n_features);
       } else {
-        add(part.first_col, part_type(encoding, part, format_of(layout_)));
+        add(part.first_col, part_type(encoding, part, format_of(layout_, kind_)));
       }
     }
     for (const ReductionStep& step : encoding.reductions) add_stored(step.first_col, step.n_cols);
@@ -142,6 +145,7 @@ class StepMaker {
 
   std::string head(const SegmentShape& shape) const {
     if (!shape.ends_network()) return fmt::format("StoredDeltas<{}>", shape.outputs);
+    if (kind_.is_second_order) return fmt::format("DualHead<{}>", outputs());
     return fmt::format("ObjectiveHead<{}, {}>", outputs(), objective_type(kind_));
   }
 
@@ -171,19 +175,22 @@ std::optional<std::string> obstacle_to_fusing(const ModelLayout& layout, const c
 }
 
 FusedPlan::FusedPlan(const ModelLayout& layout, const cuda::Arch& arch, const PassKind& kind)
-    : encoder(layout.encoding, format_of(layout), arch, {true, kind.is_training, kind.input_gradient}) {
-  const bool has_stage = !encoder.grids.empty() || !layout.encoding.reductions.empty();
-  if (can_fuse(layout.encoding)) fused = StepMaker(layout, arch, kind, true).steps();
+    : encoder(layout.encoding, format_of(layout, kind), arch, {true, kind.is_training, kind.input_gradient}) {
+  const bool has_stage =
+      kind.is_second_order || !encoder.grids.empty() || !layout.encoding.reductions.empty();
+  if (!kind.is_second_order && can_fuse(layout.encoding)) fused = StepMaker(layout, arch, kind, true).steps();
   if (has_stage) gathered = StepMaker(layout, arch, kind, false).steps();
   if (kind.is_training && !kind.loss && layout.precision == Precision::kFp16) {
     unit_chooser = make_program("choose_delta_unit", "sums.cu", "");
   }
 
-  if (has_stage || kind.input_gradient) feature_cols = tile_cols(layout.encoding);
+  if (has_stage || kind.input_gradient)
+    feature_words = kind.is_second_order ? 2 * layout.encoding.n_work_cols : tile_cols(layout.encoding) / 2;
+  hidden_words = kind.is_second_order ? padded_width(layout) : padded_width(layout) / 2;
   for (const std::vector<Step>* steps : {&fused, &gathered}) {
     for (const Step& step : *steps) hidden_slots = std::max(hidden_slots, step.input_slot + 1);
   }
-  const int64_t sample_bytes = 2 * (feature_cols + int64_t{hidden_slots} * padded_width(layout));
+  const int64_t sample_bytes = 4 * (feature_words + int64_t{hidden_slots} * hidden_words);
   chunk_samples = sample_bytes == 0
                       ? kMaxChunkWithoutWorkspace
                       : std::clamp<int64_t>(std::bit_floor<uint64_t>(kWorkspaceBytes / sample_bytes),

@@ -37,9 +37,10 @@ struct FusedPlan {
   std::vector<cuda::Program> all_programs() const;
 
   /// In launch order, with all of the encoding computed inside the first segment. Empty if it is too large
-  /// for that, or has reductions.
+  /// for that, has reductions, or is to give Duals.
   std::vector<Step> fused;
-  /// The same for an encoding whose grids and reductions are computed beforehand. Empty if it has neither.
+  /// The same with its grids and reductions computed beforehand, or in second order all of it. Empty if that
+  /// leaves nothing to compute.
   std::vector<Step> gathered;
   EncoderPlan encoder;
   /// Set if a caller's gradients must be brought into range.
@@ -47,8 +48,10 @@ struct FusedPlan {
 
   /// Each slot holds this many samples, and a larger batch is cut into chunks.
   int64_t chunk_samples = 0;
-  int feature_cols = 0;
   int hidden_slots = 0;
+  // Of one sample in a slot, in 32 bits.
+  int feature_words = 0;
+  int hidden_words = 0;
 };
 
 }  // namespace warpfuse::field

@@ -68,7 +68,7 @@ class CudaModel final : public ModelBackend {
 
   std::unique_ptr<Pass> make_pass(const PassKind& kind) const {
     const cuda::Arch& arch = device_.gpu().arch();
-    if (method_ != Method::kLayered && !kind.is_second_order) {
+    if (method_ != Method::kLayered) {
       const std::optional<std::string> obstacle = obstacle_to_fusing(layout_, arch, kind);
       if (!obstacle) return make_fused_pass(device_, layout_, kind);
       if (method_ == Method::kFused) {

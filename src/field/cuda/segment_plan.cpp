@@ -29,10 +29,12 @@ struct Occupancy {
 
 // Best first, as measured on an H100 with the benchmark models. wgmma wants several warpgroups, to cover for
 // each other's waits. mma.sync wants two tiles a warp, which halves the weights it reads from shared memory.
-constexpr Occupancy kHopperInference[] = {{16, 1, 1}, {12, 1, 1}, {8, 1, 1}};
-constexpr Occupancy kHopperTraining[] = {{8, 1, 2}, {16, 1, 1}, {12, 1, 1}, {8, 1, 1}};
-constexpr Occupancy kPortableInference[] = {{16, 2, 1}, {12, 2, 1}, {8, 2, 1}, {12, 1, 1}, {8, 1, 1}};
-constexpr Occupancy kPortableTraining[] = {{8, 2, 1}, {16, 1, 1}, {12, 1, 1}, {8, 1, 1}};
+// Only narrow networks fit the first few, and they need that many samples in flight to keep memory busy.
+constexpr Occupancy kHopperInference[] = {{16, 4, 1}, {16, 2, 1}, {16, 1, 1}, {12, 1, 1}, {8, 1, 1}};
+constexpr Occupancy kHopperTraining[] = {{4, 2, 4}, {4, 2, 3}, {8, 1, 2}, {16, 1, 1}, {12, 1, 1}, {8, 1, 1}};
+constexpr Occupancy kPortableInference[] = {{16, 4, 1}, {16, 2, 1}, {12, 2, 1},
+                                            {8, 2, 1},  {12, 1, 1}, {8, 1, 1}};
+constexpr Occupancy kPortableTraining[] = {{4, 2, 4}, {8, 2, 1}, {16, 1, 1}, {12, 1, 1}, {8, 1, 1}};
 // For a lone layer that fits no other way. Fewer warps need less shared memory, but spill more of the
 // gradient.
 constexpr int kLastResortWarps[] = {8, 4, 2, 1};
@@ -51,8 +53,8 @@ int register_budget(const SegmentShape& shape) {
 }
 
 // A warp's 16 rows take a quarter of a register for each fp16 column, and half for each fp32 one.
-int matrix_registers(const SegmentShape& shape, Work work) {
-  int most = 0;
+int matrix_registers(const SegmentShape& shape, Work work, int raw_inputs) {
+  int most = shape.inputs / 4 + raw_inputs / 2;
   for (int layer = 0; layer < shape.n_layers; ++layer) {
     const int cols = shape.cols(layer);
     const int rows = shape.rows(layer);
@@ -126,6 +128,7 @@ class Planner {
         .activation = layout.network.activation,
         .follows_hidden_layer = first > 0,
         .needs_input_deltas = work_ == Work::kTraining && (first > 0 || needs_feature_deltas_),
+        .is_dual = request_.is_dual,
         .warps = occupancy.warps,
         .tiles = occupancy.tiles,
         .blocks_per_sm = occupancy.blocks_per_sm};
@@ -146,7 +149,11 @@ class Planner {
     const SegmentShape& shape = plan.shape;
     const int source = plan.first_layer == 0 ? shape.tiles * request_.source_registers : 0;
     const int gradient = work_ == Work::kTraining ? gradient_registers(shape, request_.arch) : 0;
-    return kSpareRegisters + matrix_registers(shape, work_) + source + gradient;
+    const int raw_inputs = plan.first_layer > 0 ? 0
+                           : shape.is_dual      ? shape.inputs
+                                                : request_.layout.encoding.n_inputs;
+    return kSpareRegisters + matrix_registers(shape, work_, std::min(raw_inputs, shape.inputs)) + source +
+           gradient;
   }
 
   const PlanRequest& request_;

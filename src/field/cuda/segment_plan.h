@@ -24,6 +24,7 @@ struct PlanRequest {
   const cuda::Arch& arch;
   /// What the first segment's source needs beyond its fragment.
   int source_registers = 0;
+  bool is_dual = false;
 };
 
 /// A layer that is too large for a segment of its own.

@@ -23,10 +23,20 @@ WARPFUSE_INLINE void for_each_pair(Visit&& visit) {
   for (int i = 0; i < Tiles * Cols / 4; ++i) visit(i / (Cols / 4), i % (Cols / 4) / 2, i % 2);
 }
 
+template <int Tiles, int Cols, class Visit>
+WARPFUSE_INLINE void for_each_octet(Visit&& visit) {
+#pragma unroll
+  for (int i = 0; i < Tiles * Cols / 8; ++i) visit(i / (Cols / 8), i % (Cols / 8));
+}
+
 template <int Tiles, int Cols>
 struct Fragment {
   static_assert(Cols % 16 == 0, "a product consumes 16 columns at a time");
   HalfPair pair[Tiles][Cols / 8][2];  // [tile][octet][upper or lower rows]
+
+  WARPFUSE_INLINE float2 values(int tile, int octet, int half) const {
+    return unpack(pair[tile][octet][half]);
+  }
 
   /// The four registers of columns `col` to `col + 15`.
   WARPFUSE_INLINE HalfPair* block(int tile, int col) { return pair[tile][col / 8]; }
@@ -44,6 +54,8 @@ template <int Tiles, int Cols>
 struct Accumulator {
   static_assert(Cols % 8 == 0);
   float2 pair[Tiles][Cols / 8][2];
+
+  WARPFUSE_INLINE float2 values(int tile, int octet, int half) const { return pair[tile][octet][half]; }
 
   /// The registers from column `col` on.
   WARPFUSE_INLINE float* from(int tile, int col) { return &pair[tile][col / 8][0].x; }
@@ -68,7 +80,8 @@ WARPFUSE_INLINE void for_each_place(const float* values, Visit&& visit) {
 /// The order in which the four cores of a 16 x 16 block meet four registers.
 enum class CoreOrder { kDownFirst, kAcrossFirst };
 
-template <int Cols>
+/// If `Flipped`, loads and stores exchange the upper and lower eight rows of each tile.
+template <int Cols, bool Flipped = false>
 struct SharedMatrix {
   static constexpr int kCoreBytes = 128;
   static constexpr int kCoreRowBytes = Cols / 8 * kCoreBytes;
@@ -129,9 +142,9 @@ struct SharedMatrix {
   WARPFUSE_INLINE void store_singly(const Fragment<Tiles, N>& fragment) const {
     const uint32_t lane_bytes = opaque(4 * lane_index());
     for_each_pair<Tiles, N>([&](int tile, int octet, int half) {
-      asm volatile(
-          "st.shared.b32 [%0], %1;" ::"r"(from(16 * tile + 8 * half, 8 * octet).address + lane_bytes),
-          "r"(fragment.pair[tile][octet][half]));
+      asm volatile("st.shared.b32 [%0], %1;" ::"r"(from(16 * tile + 8 * (half ^ Flipped), 8 * octet).address +
+                                                   lane_bytes),
+                   "r"(fragment.pair[tile][octet][half]));
     });
   }
 
@@ -142,7 +155,7 @@ struct SharedMatrix {
     const int first = lane_index() / 8 % 2, second = lane_index() / 16;
     const int down = Order == CoreOrder::kDownFirst ? first : second;
     const int across = Order == CoreOrder::kDownFirst ? second : first;
-    return opaque(down * kCoreRowBytes + across * kCoreBytes + lane_index() % 8 * 16);
+    return opaque((down ^ Flipped) * kCoreRowBytes + across * kCoreBytes + lane_index() % 8 * 16);
   }
 };
 

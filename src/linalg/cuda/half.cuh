@@ -47,6 +47,11 @@ WARPFUSE_INLINE HalfPair pack_saturated(float first, float second) {
 #endif
 }
 
+/// Keeps a finite number finite when it is packed.
+WARPFUSE_INLINE float saturated_if_finite(float value) {
+  return kHalfIsBfloat16 || !isfinite(value) ? value : clamp_magnitude(value, 65504.0F);
+}
+
 WARPFUSE_INLINE float2 unpack(HalfPair pair) {
   if constexpr (kHalfIsBfloat16) return {float_from_bits(pair << 16), float_from_bits(pair & 0xffff0000)};
   float2 values;
@@ -66,7 +71,9 @@ WARPFUSE_INLINE uint32_t positive_mask(HalfPair pair) {
 /// Multiplies by `factor` each half of `pair` whose half of `signs` is not positive.
 WARPFUSE_INLINE HalfPair scale_unless_positive(HalfPair pair, float factor, HalfPair signs) {
   HalfPair scaled;
-  asm("fma.rn." WARPFUSE_HALF "x2 %0, %1, %2, %3;" : "=r"(scaled) : "r"(pair), "r"(pack(factor, factor)), "r"(0));
+  asm("fma.rn." WARPFUSE_HALF "x2 %0, %1, %2, %3;"
+      : "=r"(scaled)
+      : "r"(pair), "r"(pack(factor, factor)), "r"(0));
   const uint32_t kept = positive_mask(signs);
   return (pair & kept) | (scaled & ~kept);
 }

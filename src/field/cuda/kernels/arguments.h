@@ -51,17 +51,20 @@ struct HeadArguments {
   MatrixView<const float> target;  ///< or the outputs' gradients
   MatrixView<const float> pdf;
   DeltaUnit unit;
+  DeltaUnit tangent_unit;
   GradientSums sums;
 };
 
 struct SegmentArguments {
-  int n_samples;
+  int n_samples;  ///< twice as many in second order: see second_order.cuh
   const uint16_t* weights;
   const float* biases;
   EncodingArguments encoding;
   uint32_t* stored_inputs;   ///< training replaces them by their deltas
   uint32_t* stored_outputs;  ///< the first of consecutive slots; in training, the deltas from above
   int64_t slot_words;
+  float* duals;
+  int dual_stride;
   bool last_first;
   HeadArguments head;
 };

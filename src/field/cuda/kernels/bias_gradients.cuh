@@ -27,7 +27,7 @@ class BiasGradients {
     for (int i = 0; i < kTiles * Rows / 16; ++i) {
       const int group = kFirstGroup + i / kTiles;
       const HalfPair ones = lane_row() == group % 8 ? kPairOfOnes : 0;
-      const HalfPair column[] = {ones, ones};
+      const HalfPair column[] = {ones, Shape.is_dual ? 0 : ones};  // tangents are in the upper rows
       HalfPair transposed[4];
       deltas.from(i % kTiles * 16, i / kTiles * 16)
           .template load_block<CoreOrder::kAcrossFirst, true>(transposed);

@@ -101,7 +101,7 @@ class ObjectiveHead {
     };
     for_each_output<Outputs, Tiles>(arguments_.target, first, compare, sums, targets, pdfs, luminances,
                                     exact);
-    result = activated<Activation::kNone>(exact);
+    result = packed(exact, pack<>);
   }
 
   WARPFUSE_INLINE float loss() const { return loss_; }
@@ -142,9 +142,8 @@ class ObjectiveHead {
   /// target above 41 while the prediction is still near 0, and the clip then keeps the direction. A given
   /// gradient that is not finite stays so, since no loss reports it.
   static WARPFUSE_INLINE float within_range(float delta) {
-    if constexpr (kHalfIsBfloat16) return delta;
-    if constexpr (Objective::kIsLoss) return clamp_magnitude(delta, 8192.0F);
-    return isfinite(delta) ? clamp_magnitude(delta, 65504.0F) : delta;
+    return Objective::kIsLoss && !kHalfIsBfloat16 ? clamp_magnitude(delta, 8192.0F)
+                                                  : saturated_if_finite(delta);
   }
 
   const HeadArguments& arguments_;

@@ -1,4 +1,4 @@
-// One layer at a time, through memory, for networks that cannot be fused and for second derivatives.
+// One layer at a time, through memory, for networks that cannot be fused.
 //
 // Arrays have a row for each neuron. A row of Duals is to a product a row of twice as many floats, and a
 // thread is given both halves of each, so second order costs these kernels nothing but their number type.

@@ -29,17 +29,39 @@ WARPFUSE_INLINE Fragment<Tiles, Cols> packed(const Accumulator<Tiles, Cols>& sum
   return result;
 }
 
-template <Activation Kind, int Tiles, int Cols>
-WARPFUSE_INLINE Fragment<Tiles, Cols> activated(const Accumulator<Tiles, Cols>& sums) {
-  return packed(sums, [](float x, float y) {
-    if constexpr (Kind == Activation::kReLU) {
-      return pack_rectified(x, y);
-    } else if constexpr (Kind == Activation::kLeakyReLU) {
-      return scale_unless_positive(pack(x, y), kLeak, pack(x, y));
-    } else {
-      return pack(activate<Kind, Fast>(x), activate<Kind, Fast>(y));
-    }
+/// Packs `function` of the numbers that `sums` and `others` have in each place. If `IsDual`, a lane's two
+/// rows are the two halves of its numbers.
+template <bool IsDual, int Tiles, int Cols, class Function, class... Others>
+WARPFUSE_INLINE Fragment<Tiles, Cols> mapped(Function&& function, const Accumulator<Tiles, Cols>& sums,
+                                             const Others&... others) {
+  Fragment<Tiles, Cols> result;
+  for_each_pair<Tiles, Cols>([&](int tile, int octet, int half) {
+    const auto in_column = [&](float float2::*column) {
+      const auto number = [&](const auto& matrix) {
+        if constexpr (IsDual) {
+          return Dual<float>{matrix.values(tile, octet, 0).*column, matrix.values(tile, octet, 1).*column};
+        } else {
+          return matrix.values(tile, octet, half).*column;
+        }
+      };
+      const auto y = function(number(sums), number(others)...);
+      return half == 0 ? plain(y) : highest_order(y);
+    };
+    result.pair[tile][octet][half] = pack_saturated(in_column(&float2::x), in_column(&float2::y));
   });
+  return result;
+}
+
+template <Activation Kind, bool IsDual, int Tiles, int Cols>
+WARPFUSE_INLINE Fragment<Tiles, Cols> activated(const Accumulator<Tiles, Cols>& sums) {
+  if constexpr (Kind == Activation::kReLU && !IsDual) {
+    return packed(sums, pack_rectified);
+  } else if constexpr (Kind == Activation::kLeakyReLU && !IsDual) {
+    return packed(sums,
+                  [](float x, float y) { return scale_unless_positive(pack(x, y), kLeak, pack(x, y)); });
+  } else {
+    return mapped<IsDual>([](auto x) { return activate<Kind, Fast>(x); }, sums);
+  }
 }
 
 /// What inference and training have in common: the parameters, at the start of shared memory, and the forward
@@ -84,6 +106,7 @@ struct Segment {
       constexpr int kFirstBias = Shape.biases_before(Layer);
       const auto* mine = reinterpret_cast<const float2*>(biases() + kFirstBias + first + lane_column());
       for_each_pair<kTiles, Rows>([&](int tile, int octet, int half) {
+        if (Shape.is_dual && half == 1) return;
         sums.pair[tile][octet][half].x += mine[4 * octet].x;
         sums.pair[tile][octet][half].y += mine[4 * octet].y;
       });
@@ -111,7 +134,7 @@ struct Segment {
       Inputs<Layer + 1> next;
       multiply_in_parts<Layer>(inputs, [&](int first, const auto& sums) {
         see.template operator()<Layer>(first, sums);
-        next.set_columns(first, activated<Shape.activation>(sums));
+        next.set_columns(first, activated<Shape.activation, Shape.is_dual>(sums));
       });
       keep.template operator()<Layer>(next);
       return forward<End, Layer + 1>(next, see, keep);

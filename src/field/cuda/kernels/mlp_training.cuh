@@ -17,28 +17,26 @@
 namespace warpfuse::field {
 
 /// Takes gradients back through an activation. `panel` has its results or, if those do not tell, its slopes.
-template <Activation Kind, int Tiles, int Cols, int PanelCols>
+template <Activation Kind, bool IsDual, int Tiles, int Cols, int PanelCols>
 WARPFUSE_INLINE Fragment<Tiles, Cols> before_activation(const Accumulator<Tiles, Cols>& gradients,
                                                         SharedMatrix<PanelCols> panel) {
-  Fragment<Tiles, Cols> result;
-  if constexpr (Kind != Activation::kNone) panel.load(result);
-  for_each_pair<Tiles, Cols>([&](int tile, int octet, int half) {
-    const float2 d_y = gradients.pair[tile][octet][half];
-    HalfPair& pair = result.pair[tile][octet][half];
-    if constexpr (Kind == Activation::kNone) {
-      pair = pack_saturated(d_y.x, d_y.y);
-    } else if constexpr (Kind == Activation::kReLU) {
-      pair = pack_saturated(d_y.x, d_y.y) & positive_mask(pair);
-    } else if constexpr (Kind == Activation::kLeakyReLU) {
-      pair = scale_unless_positive(pack_saturated(d_y.x, d_y.y), kLeak, pair);
+  Fragment<Tiles, Cols> result = packed(gradients, pack_saturated);
+  if constexpr (Kind != Activation::kNone) {
+    Fragment<Tiles, Cols> kept;
+    panel.load(kept);
+    if constexpr (Kind == Activation::kReLU || Kind == Activation::kLeakyReLU) {
+      for_each_pair<Tiles, Cols>([&](int tile, int octet, int half) {
+        const HalfPair y = kept.pair[tile][octet][IsDual ? 0 : half];
+        HalfPair& pair = result.pair[tile][octet][half];
+        pair = Kind == Activation::kReLU ? pair & positive_mask(y) : scale_unless_positive(pair, kLeak, y);
+      });
     } else if constexpr (result_gives_slope(Kind)) {
-      const float2 y = unpack(pair);
-      pair = pack_saturated(activation_backward<Kind, Fast>(y.x, d_y.x),
-                            activation_backward<Kind, Fast>(y.y, d_y.y));
+      result = mapped<IsDual>([](auto d_y, auto y) { return activation_backward<Kind, Fast>(y, d_y); },
+                              gradients, kept);
     } else {
-      pair = pack_saturated(unpack(pair).x * d_y.x, unpack(pair).y * d_y.y);
+      result = mapped<IsDual>([](auto d_y, auto slope) { return d_y * slope; }, gradients, kept);
     }
-  });
+  }
   return result;
 }
 
@@ -58,6 +56,7 @@ class SegmentTrainer : Segment<Shape> {
   using Inputs = typename Layers::template Inputs<Layer>;
   using Gradients = WeightGradients<Shape, Role>;
   static constexpr int kLast = kLayers - 1;
+  static constexpr bool kIsDual = Shape.is_dual;
 
  public:
   WARPFUSE_INLINE SegmentTrainer(const Source& source, Head& head, const Sink& sink)
@@ -83,7 +82,8 @@ class SegmentTrainer : Segment<Shape> {
       gradients_.template finish<0>();
       block_barrier();
     }
-    add_results(job.head.sums.of_part(blockIdx.x), job.head.unit.value());
+    add_results(job.head.sums.of_part(blockIdx.x),
+                job.head.unit.value() * (kIsDual ? job.head.tangent_unit.value() : 1));
   }
 
  private:
@@ -109,11 +109,16 @@ class SegmentTrainer : Segment<Shape> {
     }
   }
 
-  template <int Cols>
-  static WARPFUSE_INLINE Fragment<kTiles, Cols> slopes(const Accumulator<kTiles, Cols>& sums) {
-    return packed(sums, [](float x, float y) {
-      return pack(activation_slope<Shape.activation, Fast>(x), activation_slope<Shape.activation, Fast>(y));
-    });
+  /// The same rows once they hold deltas. The tangent of a weight's gradient pairs the value of each factor
+  /// with the tangent of the other, so Duals go in upside down.
+  template <int Layer>
+  WARPFUSE_INLINE auto my_deltas() const {
+    return SharedMatrix<Shape.cols(Layer), kIsDual>{my_rows<Layer>().address};
+  }
+
+  template <class Number>
+  static WARPFUSE_INLINE Number slope(Number sum) {
+    return activation_slope<Shape.activation, Fast>(sum);
   }
 
   WARPFUSE_INLINE void load(int first) {
@@ -125,7 +130,8 @@ class SegmentTrainer : Segment<Shape> {
   WARPFUSE_INLINE Inputs<kLayers> forward(int first) {
     const auto keep = [&]<int Layer>(const auto& activations) { my_rows<Layer + 1>().store(activations); };
     const auto see = [&]<int Layer>(int col, const auto& sums) {
-      if constexpr (Shape.keeps_slopes()) my_slopes<Layer + 1>().from(0, col).store(slopes(sums));
+      if constexpr (Shape.keeps_slopes())
+        my_slopes<Layer + 1>().from(0, col).store(mapped<kIsDual>([](auto sum) { return slope(sum); }, sums));
     };
     Inputs<kLayers> deltas;
     if constexpr (Shape.follows_hidden_layer) {
@@ -138,22 +144,24 @@ class SegmentTrainer : Segment<Shape> {
       head_.fetch(given, first);
       Inputs<kLast> hidden = Layers::template forward<kLast>(inputs_, see, keep);
       head_.deltas(deltas, Layers::template multiply<kLast>(hidden), given, first);
-      my_rows<kLayers>().store_singly(deltas);
+      my_deltas<kLayers>().store_singly(deltas);
     } else {
       // The deltas wait in their panel, which frees their registers for the forward pass.
-      my_rows<kLayers>().store(given_deltas_);
+      my_deltas<kLayers>().store(given_deltas_);
       [[maybe_unused]] Inputs<kLast> hidden = Layers::template forward<kLast>(inputs_, see, keep);
       __syncwarp();
       if constexpr (Shape.keeps_slopes()) {
-        // Here the slopes are in registers and the deltas in the panel, which gives the same product.
-        Layers::template multiply_in_parts<kLast>(hidden, [&](int col, auto sums) {
-          for_each_value(sums, [](float& sum) { sum = activation_slope<Shape.activation, Fast>(sum); });
-          deltas.set_columns(col, before_activation<Shape.activation>(sums, my_rows<kLayers>().from(0, col)));
-        });
+        Layers::template multiply_in_parts<kLast>(
+            hidden, [&]<int Cols>(int col, const Accumulator<kTiles, Cols>& sums) {
+              Fragment<kTiles, Cols> given;
+              my_deltas<kLayers>().from(0, col).load(given);
+              deltas.set_columns(
+                  col, mapped<kIsDual>([](auto sum, auto d_y) { return d_y * slope(sum); }, sums, given));
+            });
         __syncwarp();
-        my_rows<kLayers>().store(deltas);
+        my_deltas<kLayers>().store(deltas);
       } else {
-        my_rows<kLayers>().load(deltas);
+        my_deltas<kLayers>().load(deltas);
       }
     }
     return deltas;
@@ -167,7 +175,7 @@ class SegmentTrainer : Segment<Shape> {
       Inputs<Layer> below = carry_back<Layer>(deltas);
       gradients_.template finish<Layer>();
       block_barrier();
-      my_rows<Layer>().store(below);
+      my_deltas<Layer>().store(below);
       backward<Layer - 1>(below, first);
     } else if constexpr (Shape.needs_input_deltas) {
       sink_.store(carry_back<Layer>(deltas), first);
@@ -197,7 +205,7 @@ class SegmentTrainer : Segment<Shape> {
       start_product<true>(sums, deltas, Layers::template weights<Layer>().from(0, first));
       if (kProductsRunAside && first == 0) start_gradient<Layer>();
       finish_product<Gradients::template kBatches<Layer>>(sums, deltas);
-      below.set_columns(first, before_activation<kBefore>(sums, my_slopes<Layer>().from(0, first)));
+      below.set_columns(first, before_activation<kBefore, kIsDual>(sums, my_slopes<Layer>().from(0, first)));
     }
     return below;
   }

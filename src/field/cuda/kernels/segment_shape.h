@@ -26,6 +26,8 @@ struct SegmentShape {
   bool follows_hidden_layer;
   /// Whether training sends deltas back through the first layer.
   bool needs_input_deltas;
+  /// See second_order.cuh.
+  bool is_dual;
 
   // The configuration.
   int warps;

@@ -4,4 +4,5 @@
 #include "field/cuda/kernels/concatenation.cuh"
 #include "field/cuda/kernels/encodings.cuh"
 #include "field/cuda/kernels/heads.cuh"
+#include "field/cuda/kernels/second_order.cuh"
 #include "field/cuda/kernels/stored.cuh"
