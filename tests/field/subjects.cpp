@@ -59,7 +59,7 @@ std::map<std::string, Example> make_table() {
   add("identity200_no_hidden", {200, 128, {centred, {16, 0}, kL2}});
   add("identity200_128x2", {200, 128, {centred, {128, 2}, kL2}});
   add("identity17_80x2", {17, 20, {IdentityConfig{}, {80, 2}, kRelativeL2}, 1}, kLarge);
-  add("identity32_128x9", {32, 4, {centred, {128, 9}, kL2}}, kLarge | kAlone | kExtreme);
+  add("identity32_128x9", {32, 4, {centred, {128, 9}, kL2}}, kLarge | kAlone | kExtreme | kSecond);
   add("identity40_64x18", {40, 3, {centred, {64, 18}, kL2}});
   add("identity3_128x8_sine", {3, 1, {centred, {128, 8, kSine}, kL1}}, kSecond);
   add("identity100_128x8_silu_bias", {100, 5, {centred, {128, 8, kSiLU, kNone, true}, kL2}});
@@ -121,7 +121,7 @@ std::map<std::string, Example> make_table() {
   add("fp32_hash", in(kFp32, {2, 3, kHashConfig}), kLarge | kExtreme | kPdf | kSecond);
   add("fp32_nested_100x3_sine_bias",
       in(kFp32, encoded("nested", 5, {100, 3, kSine, kSigmoid, true}, kVariance)), kSecond | kAlone);
-  add("layered_hash", layered({2, 3, kHashConfig}), kLarge | kHuge | kExtreme | kPdf | kAlone);
+  add("layered_hash", layered({2, 3, kHashConfig}), kLarge | kHuge | kExtreme | kPdf | kAlone | kSecond);
   add("layered_no_hidden", layered({21, 3, {FrequencyConfig{2}, {16, 0, kNone, kSiLU, true}, kSmape}}));
   return table;
 }

@@ -86,7 +86,7 @@ Floats Trial::batch_of(const Floats& pooled) const {
 // A GPU takes second derivatives with TF32 products, which have fp16's precision.
 double Trial::rounding(bool is_second_order) const {
   const Precision precision = stream_.device().is_gpu() ? precision_of(subject_) : Precision::kFp32;
-  return rounding_of(is_second_order && precision == Precision::kBf16 ? Precision::kFp16 : precision);
+  return rounding_of(precision);
 }
 
 // Each layer rounds in each direction, and the errors add in quadrature. Features are short sums.
