@@ -12,8 +12,8 @@ warpfuse_add_part(
   optimizer_config.cpp
   optimizer_json.cpp
   optimizer_plan.cpp
-  snapshot.cpp
   scaling.cpp
+  snapshot.cpp
   trainer.cpp
   cpu/columns.cpp
   cpu/elementwise.cpp
@@ -35,6 +35,7 @@ warpfuse_add_part(
   cuda/fused_plan.cpp
   cuda/grid_encoder.cpp
   cuda/grid_plan.cpp
+  cuda/job_runner.cpp
   cuda/layered_pass.cpp
   cuda/layered_plan.cpp
   cuda/model_backend.cpp
@@ -61,6 +62,7 @@ warpfuse_embed_kernels(
   src/field/cuda/kernels/encode.cu
   src/field/cuda/kernels/encode_backward.cu
   src/field/cuda/kernels/encodings.cuh
+  src/field/cuda/kernels/exact_sums.cuh
   src/field/cuda/kernels/exported.cuh
   src/field/cuda/kernels/fast_math.cuh
   src/field/cuda/kernels/features.cuh

@@ -42,7 +42,10 @@ TEST_P(ModelTest, MatchesFloat64) {
       }
     }
     if (does(kExtreme) && rows >= kThoroughRows) {
-      for (const float scale : {1e-10F, 1e10F}) trial.check_backward(Wanted::kAll, scale);
+      for (const float scale : {1e-10F, 1e10F}) {
+        trial.check_backward(Wanted::kAll, scale);
+        if (does(kSecond)) trial.check_double_backward(Wanted::kAll, scale);
+      }
     }
     if (HasFailure()) return;
   }

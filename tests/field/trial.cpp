@@ -83,16 +83,15 @@ Floats Trial::batch_of(const Floats& pooled) const {
   return values;
 }
 
-// A GPU takes second derivatives with TF32 products, which have fp16's precision.
-double Trial::rounding(bool is_second_order) const {
+double Trial::rounding() const {
   const Precision precision = stream_.device().is_gpu() ? precision_of(subject_) : Precision::kFp32;
   return rounding_of(precision);
 }
 
 // Each layer rounds in each direction, and the errors add in quadrature. Features are short sums.
-double Trial::tolerance(bool is_second_order) const {
+double Trial::tolerance() const {
   const size_t n_layers = reference_.layers().size();
-  return rounding(is_second_order) * (n_layers == 0 ? 2 : 3 * std::sqrt(n_layers + 1));
+  return rounding() * (n_layers == 0 ? 2 : 3 * std::sqrt(n_layers + 1));
 }
 
 std::span<const float> Trial::direction(int64_t sample, bool is_second_order) const {
@@ -122,7 +121,7 @@ auto Trial::answers(Result result) -> const Answers& {
   if (!answers.exact.empty()) return answers;
   answers.exact = evaluate(reference_, result);
   answers.noise.resize(answers.exact.size());
-  const Float64Model noisy = reference_.noisy(rounding(result > Result::kDInput));
+  const Float64Model noisy = reference_.noisy(rounding());
   for (int run = 0; run < kRuns; ++run) {
     const Doubles values = evaluate(noisy, result);
     for (size_t i = 0; i < values.size(); ++i)
@@ -137,7 +136,7 @@ void Trial::expect_rows(Result result, const Floats& actual, const Floats& weigh
   const char* what = names[static_cast<int>(result)];
   const auto& [exact, noise] = answers(result);
   const size_t cols = exact.size() / kPoolSize;
-  const double relative = 3 * tolerance(result > Result::kDInput);
+  const double relative = 3 * tolerance();
   // Inputs go to encodings of very different slopes, so each is judged by its own column.
   const size_t n_groups = result == Result::kDInput || result == Result::kSecondDInput ? cols : 1;
   Doubles room(exact.size());
@@ -181,7 +180,7 @@ auto Trial::gradient_for(const OutputGradients& d_outputs, bool is_second_order)
   };
   const auto& layers = reference_.layers();
   Gradient gradient{sum(reference_, reference_.n_params()), Doubles(layers.size())};
-  const Float64Model noisy = reference_.noisy(rounding(is_second_order));
+  const Float64Model noisy = reference_.noisy(rounding());
   // The start of a large table speaks for the rest.
   const int64_t table = reference_.n_network_params();
   const int64_t table_size = std::min<int64_t>(reference_.n_params() - table, 1 << 18);
@@ -199,10 +198,9 @@ auto Trial::gradient_for(const OutputGradients& d_outputs, bool is_second_order)
   return gradient;
 }
 
-void Trial::expect_gradient(const char* what, const Floats& actual, const Gradient& expected,
-                            bool is_second_order) const {
+void Trial::expect_gradient(const char* what, const Floats& actual, const Gradient& expected) const {
   const double summing = 0x1p-24 * std::sqrt(samples_.size());
-  const double least_room = tolerance(is_second_order) + summing;
+  const double least_room = tolerance() + summing;
   for (size_t i = 0; i < reference_.layers().size(); ++i) {
     const Float64Model::Layer& layer = reference_.layers()[i];
     const double norm = layer_norm(layer, [&](int64_t k) { return expected.exact[k]; });
@@ -241,6 +239,13 @@ void Trial::check_gradients(Wanted wanted, float scale, bool is_second_order) {
     for (int j = 0; j < n_out_; ++j)
       sums[samples_[row] * n_out_ + j] += d_output[row * n_out_ + j] *= weights[row];
   }
+  // Every result is linear in dd_input.
+  const float tangent_scale = is_second_order ? scale : 1;
+  Floats tangents = is_second_order ? batch_of(dd_inputs_) : Floats{};
+  for (Floats* values : {&tangents, &weights}) {
+    for (float& value : *values) value *= tangent_scale;
+  }
+  for (double& sum : sums) sum *= tangent_scale;
   const bool wants_params = wanted != Wanted::kAllButParams;
   const bool wants_rows = wanted != Wanted::kParams;
   const Gradient expected =
@@ -250,7 +255,7 @@ void Trial::check_gradients(Wanted wanted, float scale, bool is_second_order) {
   const GuardedMatrix d_params(stream_, earlier);
   const GuardedMatrix input = on_device(batch_of(pool_.values), n_in_);
   const GuardedMatrix given = on_device(d_output, n_out_);
-  const GuardedMatrix dd_input = on_device(is_second_order ? batch_of(dd_inputs_) : Floats{}, n_in_);
+  const GuardedMatrix dd_input = on_device(tangents, n_in_);
   const GuardedMatrix d_input = result(n_in_);
   const GuardedMatrix dd_output = result(is_second_order ? n_out_ : 0);
   const auto view_if = [](bool is_there, const GuardedMatrix& matrix) {
@@ -262,11 +267,11 @@ void Trial::check_gradients(Wanted wanted, float scale, bool is_second_order) {
   if (wants_params) {
     Floats added = d_params.download();
     std::ranges::transform(added, earlier, added.begin(), std::minus());
-    expect_gradient(is_second_order ? "double_backward" : "backward", added, expected, is_second_order);
+    expect_gradient(is_second_order ? "double_backward" : "backward", added, expected);
   }
   if (!wants_rows) return;
   expect_rows(is_second_order ? Result::kSecondDInput : Result::kDInput, d_input.download(), weights);
-  if (is_second_order) expect_rows(Result::kDdOutput, dd_output.download(), {});
+  if (is_second_order) expect_rows(Result::kDdOutput, dd_output.download(), Floats(samples_.size(), scale));
 }
 
 EncodingTrial::EncodingTrial(const Stream& stream, const Subject& subject, uint32_t seed)
@@ -353,7 +358,7 @@ void ModelTrial::check_training(bool with_pdf) {
   const GuardedMatrix density = on_device(pdf, n_out_);
   trainer_.accumulate(stream_, input.view(), given.view(), with_pdf ? density.view() : MatrixView<float>{});
   expect_gradient(with_pdf ? "training with a pdf" : "training", trainer_.gradient().download(stream_),
-                  expected, false);
+                  expected);
   trainer_.update(stream_);
   const double room =
       std::max(magnitude * (tolerance() + 0x1p-24 * std::sqrt(samples_.size())), kNoiseRoom * noise);

@@ -40,7 +40,10 @@ class Trial {
   void check_backward(Wanted wanted = Wanted::kAll, float scale = 1) {
     check_gradients(wanted, scale, false);
   }
-  void check_double_backward(Wanted wanted = Wanted::kAll) { check_gradients(wanted, 1, true); }
+  /// `scale` multiplies d_output and dd_input.
+  void check_double_backward(Wanted wanted = Wanted::kAll, float scale = 1) {
+    check_gradients(wanted, scale, true);
+  }
 
  protected:
   struct Arrays {
@@ -74,15 +77,14 @@ class Trial {
   GuardedMatrix on_device(const Floats& values, int cols) { return {stream_, values, cols, next_strides()}; }
   GuardedMatrix result(int cols) { return {stream_, std::ssize(samples_), cols, next_strides()}; }
 
-  double rounding(bool is_second_order = false) const;
+  double rounding() const;
   /// Relative, for a whole array.
-  double tolerance(bool is_second_order = false) const;
+  double tolerance() const;
   bool has_few_rows() const { return samples_.size() < 16; }
   /// How many noisy answers it takes to tell their spread. A CPU stays so far below it that one will do.
   int noisy_runs() const { return has_few_rows() ? 8 : stream_.device().is_gpu() ? 4 : 1; }
   Gradient gradient_for(const OutputGradients& d_outputs, bool is_second_order) const;
-  void expect_gradient(const char* what, const Floats& actual, const Gradient& expected,
-                       bool is_second_order) const;
+  void expect_gradient(const char* what, const Floats& actual, const Gradient& expected) const;
 
   static constexpr int64_t kPoolSize = 127;
   static constexpr double kNoiseRoom = 5;

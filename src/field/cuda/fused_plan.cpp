@@ -19,6 +19,13 @@ constexpr int64_t kMaxChunkWithoutWorkspace = 1 << 23;
 // A fused grid's look-ups are all unrolled, and as many as possible are in flight at once.
 constexpr int kMaxFusedLookups = 32;
 constexpr int kFusedGridRegisters = 56;
+// Where parts meet inside an octet, each lane keeps track of its own inputs.
+constexpr int kCompositeRegisters = 8;
+
+int source_registers(const EncodingLayout& encoding, bool is_fused) {
+  if (is_fused && encoding.n_params > 0) return kFusedGridRegisters;
+  return encoding.parts.size() > 1 ? kCompositeRegisters : 0;
+}
 
 EncodingFormat format_of(const ModelLayout& layout, const PassKind& kind) {
   return {kind.is_second_order ? FeatureType::kDuals : FeatureType::kTiles, layout.precision,
@@ -57,8 +64,7 @@ class StepMaker {
       : layout_(layout),
         kind_(kind),
         is_fused_(is_fused),
-        request_{layout, arch, is_fused && layout.encoding.n_params > 0 ? kFusedGridRegisters : 0,
-                 kind.is_second_order} {}
+        request_{layout, arch, source_registers(layout.encoding, is_fused), kind.is_second_order} {}
 
   std::vector<Step> steps() const { return kind_.is_training ? training() : inference(); }
 

@@ -44,19 +44,17 @@ void CudaGridEncoder::add_gradient(const Stream& stream, const EncodingArguments
                                 .unit = unit,
                                 .largest_shares = largest_shares_.data(),
                                 .exact_sums = exact_sums_.data()};
-  if (exact_sums_.size() > 0) return add_gradient_exactly(stream, arguments);
+  const bool is_exact = exact_sums_.size() > 0;
+  const int64_t parts = narrow_parts(encoding);
+  if (is_exact) {
+    largest_shares_.zero(stream);
+    launch_narrow("measure_shares", stream, arguments, 0, std::min<int64_t>(parts, sm_count_));
+  }
   const bool is_large = encoding.input.rows() >= kMinSamplesForShared;
   if (is_large) launch_wide("scatter_in_shared", stream, arguments, 0, static_cast<int>(slices_.size()));
-  launch_narrow("scatter_in_l2", stream, arguments, is_large ? plan_.levels_scattered_in_shared : 0,
-                narrow_parts(encoding));
-}
-
-void CudaGridEncoder::add_gradient_exactly(const Stream& stream, GridArguments arguments) {
-  const int64_t parts = narrow_parts(arguments.encoding);
-  largest_shares_.zero(stream);
-  launch_narrow("measure_shares", stream, arguments, 0, std::min<int64_t>(parts, sm_count_));
-  launch_narrow("scatter_exactly", stream, arguments, 0, parts);
-  launch_narrow("round_exact_sums", stream, arguments, 0, int64_t{4} * sm_count_);
+  launch_narrow(is_exact ? "scatter_exactly" : "scatter_in_l2", stream, arguments,
+                is_large ? plan_.levels_scattered_in_shared : 0, parts);
+  if (is_exact) launch_narrow("round_exact_sums", stream, arguments, 0, sm_count_);
 }
 
 void CudaGridEncoder::launch_wide(std::string_view kernel, const Stream& stream, GridArguments arguments,

@@ -18,8 +18,6 @@ class CudaGridEncoder {
                     const FeatureArguments& d_features, float* d_tables, DeltaUnit unit);
 
  private:
-  void add_gradient_exactly(const Stream& stream, GridArguments arguments);
-
   /// Blocks of kGridThreads that each keep to one job, and to one SM's shared memory or L1.
   void launch_wide(std::string_view kernel, const Stream& stream, GridArguments arguments, int first_job,
                    int end_job) const;

@@ -69,9 +69,9 @@ GridPlan::GridPlan(const EncodingLayout& layout, const EncodingPart& part, const
     for (const char* kernel : {"measure_shares", "scatter_exactly", "round_exact_sums"}) {
       add(kernel, "grid_exact_scatter.cu");
     }
-    return;
+  } else {
+    add("scatter_in_l2", "grid_scatter.cu");
   }
-  add("scatter_in_l2", "grid_scatter.cu");
   // Fixed point in 32 bits is about as fine as deltas in 16, but coarser than those in fp32.
   if (format.features == FeatureType::kTiles) plan_shared_scatter(*this, part, arch);
   if (!slices.empty()) add("scatter_in_shared", "grid_shared_scatter.cu", scatter_shared_bytes);

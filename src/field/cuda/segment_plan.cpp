@@ -13,6 +13,8 @@ namespace {
 
 // Addresses, indices and loop counters: the most seen in ptxas's reports, over what the matrices take.
 constexpr int kSpareRegisters = 28;
+// What training needs for biases besides their sums, likewise.
+constexpr int kBiasRegisters = 12;
 constexpr int kMaxRegisters = 255;
 // In training each warpgroup has its own copy of every layer, and each copy takes NVRTC 13.0 a fifth of a
 // second.
@@ -71,7 +73,8 @@ int matrix_registers(const SegmentShape& shape, Work work, int raw_inputs) {
 }
 
 int gradient_registers(const SegmentShape& shape, const cuda::Arch& arch) {
-  const int biases = shape.has_biases ? 4 * ceil_div(shape.biases_before(shape.n_layers), 128) : 0;
+  const int biases =
+      shape.has_biases ? kBiasRegisters + 4 * ceil_div(shape.biases_before(shape.n_layers), 128) : 0;
   return biases + (arch.has_wgmma() ? std::ranges::max(WarpgroupSplit(shape).registers)
                                     : WarpSplit::registers_before(shape, shape.n_layers));
 }

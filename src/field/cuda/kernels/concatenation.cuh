@@ -5,7 +5,7 @@
 
 namespace warpfuse::field {
 
-/// `Parts` cover every column once. Which of them meet in an octet is known at compile time.
+/// `Parts` cover every column once.
 template <class... Parts>
 struct Concatenation {
   const SegmentArguments& arguments;
@@ -19,29 +19,24 @@ struct Concatenation {
 
   template <int Tiles, int Cols>
   WARPFUSE_INLINE void load(Fragment<Tiles, Cols>& fragment, int first) const {
+    fragment = {};
 #pragma unroll
     for (int tile = 0; tile < Tiles; ++tile) {
-      unrolled<0, Cols / 8>([&]<int Octet>() {
-#pragma unroll
-        for (int half = 0; half < 2; ++half) {
-          fragment.pair[tile][Octet][half] = (share<Parts, Octet>(first, tile, half) | ...);
-        }
+      PartList<Parts...>::for_each(arguments, [&]<class Part>(const Part& part) {
+        part.fill(first + 16 * tile, [&](int octet, int half, HalfPair pair) {
+          fragment.pair[tile][octet][half] |=
+              pair & mask(Part::kFirstCol - 8 * octet, Part::kEndCol - 8 * octet);
+        });
       });
     }
   }
 
  private:
-  /// The part's columns of a lane's pair, with zeros in the others.
-  template <class Part, int Octet>
-  WARPFUSE_INLINE HalfPair share(int first, int tile, int half) const {
-    constexpr int kBegin = Part::kFirstCol - 8 * Octet, kEnd = Part::kEndCol - 8 * Octet;
-    if constexpr (kEnd <= 0 || kBegin >= 8) {
-      return 0;
-    } else {
-      const auto holds = [](int col) { return (kBegin <= 0 || col >= kBegin) && (kEnd >= 8 || col < kEnd); };
-      const uint32_t mask = (holds(lane_column()) ? 0xffff : 0) | (holds(lane_column() + 1) ? 0xffff0000 : 0);
-      return Part(arguments).template pair<Octet>(first, tile, half) & mask;
-    }
+  /// Those of a lane's two columns of an octet that lie from `begin` up to `end`. For most octets that is
+  /// both, which the compiler sees.
+  static WARPFUSE_INLINE uint32_t mask(int begin, int end) {
+    const auto holds = [&](int col) { return (begin <= 0 || col >= begin) && (end >= 8 || col < end); };
+    return (holds(lane_column()) ? 0xffff : 0) | (holds(lane_column() + 1) ? 0xffff0000 : 0);
   }
 };
 

@@ -1,5 +1,6 @@
 // A grid's gradient, the same in every run. Integers add up alike in any order, so three kernels find each
 // level's largest share, add all shares in 64-bit fixed point, and round the sums.
+#include "field/cuda/kernels/exact_sums.cuh"
 #include "field/cuda/kernels/grid_work.cuh"
 
 namespace warpfuse::field {
@@ -27,11 +28,6 @@ WARPFUSE_INLINE void for_each_share(const GridArguments& arguments, const Work& 
   }
 }
 
-/// A chunk has at most 2^20 samples of 2^7 corners, so sums of shares up to 2^35 stay under 2^63.
-WARPFUSE_INLINE float fixed_point_step(float largest_share) {
-  return isfinite(largest_share) ? fmaxf(largest_share * 0x1p-35F, 0x1p-126F) : largest_share;
-}
-
 extern "C" __global__ void __launch_bounds__(kGridL2Threads)
     measure_shares(const __grid_constant__ GridArguments arguments) {
   allow_next_kernel();
@@ -49,13 +45,8 @@ extern "C" __global__ void __launch_bounds__(kGridL2Threads)
   allow_next_kernel();
   await_earlier_kernels();
   const Work work(arguments, arguments.encoding.input.rows());
-  const float steps = 1 / fixed_point_step(arguments.largest_shares[work.job]);
-  for_each_share(arguments, work, [&](uint32_t param, float share) {
-    // If any share is not finite, neither is the step, and a count of shares marks the entries that it
-    // spoils.
-    const int64_t fixed = steps == 0 ? 1 : __float2ll_rn(share * steps);
-    atomicAdd(reinterpret_cast<uint64_t*>(arguments.exact_sums + param), static_cast<uint64_t>(fixed));
-  });
+  const ExactSums sums(arguments, work.job);
+  for_each_share(arguments, work, [&](uint32_t param, float share) { sums.add(param, share); });
 }
 
 /// Its parts share out a level's parameters. It leaves the exact sums zero.
@@ -65,7 +56,7 @@ extern "C" __global__ void __launch_bounds__(kGridL2Threads)
   await_earlier_kernels();
   const int index = blockIdx.x / arguments.parts;
   const GridLevel level = Grid(arguments.encoding).level(index);
-  const float step = fixed_point_step(arguments.largest_shares[index]), unit = arguments.unit.value();
+  const float step = ExactSums(arguments, index).step, unit = arguments.unit.value();
   const uint32_t end = (level.first_entry + level.n_entries) * kPerLevel;
   for (uint32_t i =
            level.first_entry * kPerLevel + blockIdx.x % arguments.parts * kGridL2Threads + threadIdx.x;

@@ -50,16 +50,18 @@ struct GridPart : PartInputs<At, Shape.n_levels * Shape.per_level> {
   }
 
   /// Levels that are off are looked up anyway, so that no branch keeps the loads from overlapping.
-  template <int Octet>
-  WARPFUSE_INLINE HalfPair pair(int first, int tile, int half) const {
+  template <class Put>
+  WARPFUSE_INLINE void fill(int first, Put&& put) const {
     static_assert(kPerLevel >= 2, "a pair of columns lies within one level");
-    const uint32_t feature = Inputs::template lane_feature<Octet>(0);
-    const GridLevel mine = level(feature / kPerLevel);
-    float x[kDims], features[2];
-    this->load_point(x, sample_of(first, tile, half));
-    interpolate(features, Cell<float>(mine, x),
-                reinterpret_cast<const Params<2>*>(entries(mine)) + feature % kPerLevel / 2);
-    return pack(features[0], features[1]) & (mine.is_off ? 0 : ~0U);
+    Inputs::fill_by_pairs(first, put, [&](int sample, int octet) {
+      const uint32_t feature = Inputs::feature_in(octet, lane_column());
+      const GridLevel mine = level(feature / kPerLevel);
+      float x[kDims], features[2];
+      this->load_point(x, sample);
+      interpolate(features, Cell<float>(mine, x),
+                  reinterpret_cast<const Params<2>*>(entries(mine)) + feature % kPerLevel / 2);
+      return pack(features[0], features[1]) & (mine.is_off ? 0 : ~0U);
+    });
   }
 
   template <class Features, class Add>

@@ -1,4 +1,5 @@
 // The gradient of a grid's small levels, summed in shared memory.
+#include "field/cuda/kernels/exact_sums.cuh"
 #include "field/cuda/kernels/grid_work.cuh"
 
 namespace warpfuse::field {
@@ -83,11 +84,16 @@ extern "C" __global__ void __launch_bounds__(kGridThreads, 1)
   });
   __syncthreads();
 
-  const float unit = arguments.unit.value() / scale;
-  float* d_slice = arguments.d_table + uint64_t{level.first_entry + slice.first} * kPerLevel;
+  const float step = (arguments.exact_sums != nullptr ? 1 : arguments.unit.value()) / scale;
+  const uint32_t first_param = (level.first_entry + slice.first) * kPerLevel;
   for (uint32_t i = threadIdx.x; i < slice.count * kPerLevel; i += kGridThreads) {
     const int sum = sums[i % kPerLevel * slice.count + i / kPerLevel];
-    if (sum != 0) add_to_global(d_slice + i, {unit * sum});
+    if (sum == 0) continue;
+    if (arguments.exact_sums != nullptr) {
+      ExactSums(arguments, slice.level).add(first_param + i, step * sum);
+    } else {
+      add_to_global(arguments.d_table + first_param + i, {step * sum});
+    }
   }
 }
 

@@ -10,16 +10,22 @@ struct HarmonicsPart : PartInputs<At, Degree * Degree> {
   using Inputs = PartInputs<At, Degree * Degree>;
   using Inputs::Inputs, Inputs::kFirstCol;
 
-  /// Each lane runs the whole recurrence, once for all octets, and keeps its own columns.
-  template <int Octet>
-  WARPFUSE_INLINE HalfPair pair(int first, int tile, int half) const {
-    float point[3], mine[2] = {};
-    this->load_point(point, sample_of(first, tile, half));
-    spherical_harmonics<Degree>(point, [&](int feature, float value) {
-      const int col = kFirstCol + feature;
-      if (col / 8 == Octet) mine[col % 2] = col % 8 / 2 * 2 == lane_column() ? value : mine[col % 2];
-    });
-    return pack(mine[0], mine[1]);
+  /// Each lane runs the whole recurrence, and keeps its own columns.
+  template <class Put>
+  WARPFUSE_INLINE void fill(int first, Put&& put) const {
+#pragma unroll
+    for (int half = 0; half < 2; ++half) {
+      float point[3], mine[Inputs::kOctets][2] = {};
+      this->load_point(point, sample_of(first, 0, half));
+      spherical_harmonics<Degree>(point, [&](int feature, float value) {
+        const int col = kFirstCol % 8 + feature;
+        float& place = mine[col / 8][col % 2];
+        place = col % 8 / 2 * 2 == lane_column() ? value : place;
+      });
+#pragma unroll
+      for (int i = 0; i < Inputs::kOctets; ++i)
+        put(Inputs::kFirstOctet + i, half, pack(mine[i][0], mine[i][1]));
+    }
   }
 
   template <class Features>

@@ -3,7 +3,9 @@
 //
 // Inside the fused network (see concatenation.cuh), in registers:
 //   prefetch<Tiles>(first)
-//   pair<Octet>(first, tile, half)    a lane's two columns of that octet; anything in those of other parts
+//   fill(first, put)    calls put(octet, half, pair) for a lane's pairs of one tile, in each octet that the
+//   part
+//                       reaches. Other parts' columns may get anything.
 // On its own (see encode.cu), through memory, for a block's samples:
 //   encode(features, samples)
 //   add_input_gradient(d_features, samples, add)    calls add(sample, input, gradient) once for each
@@ -56,18 +58,21 @@ struct PartInputs {
     prefetch_rows<Tiles, kDims>(arguments.input, first, kFirstInput);
   }
 
-  /// The part's features that lie in an octet of columns.
-  template <int Octet>
-  static constexpr int kFirstIn = 8 * Octet > kFirstCol ? 8 * Octet - kFirstCol : 0;
-  template <int Octet>
-  static constexpr int kLastIn = (8 * Octet + 8 < kEndCol ? 8 * Octet + 8 : kEndCol) - 1 - kFirstCol;
+  static constexpr int kFirstOctet = kFirstCol / 8, kOctets = ceil_div(kEndCol, 8) - kFirstOctet;
 
-  /// The feature in the lane's first or second column of an octet, or the nearest that there is.
-  template <int Octet>
-  static WARPFUSE_INLINE uint32_t lane_feature(int second) {
-    int feature = 8 * Octet - kFirstCol + lane_column() + second;
-    if constexpr (8 * Octet < kFirstCol) feature = max(feature, 0);
-    if constexpr (8 * Octet + 8 > kEndCol) feature = min(feature, NFeatures - 1);
+  /// Fills a tile with `pair_of(sample, octet)`.
+  template <class Put, class PairOf>
+  static WARPFUSE_INLINE void fill_by_pairs(int first, Put&& put, PairOf&& pair_of) {
+    for_each_pair<1, 8 * kOctets>([&](int, int octet, int half) {
+      put(kFirstOctet + octet, half, pair_of(sample_of(first, 0, half), kFirstOctet + octet));
+    });
+  }
+
+  /// The feature in one of an octet's columns, or the nearest that there is.
+  static WARPFUSE_INLINE uint32_t feature_in(int octet, int col) {
+    int feature = 8 * octet + col - kFirstCol;
+    if (8 * octet < kFirstCol) feature = max(feature, 0);
+    if (8 * octet + 8 > kEndCol) feature = min(feature, NFeatures - 1);
     return feature;
   }
 };
@@ -102,9 +107,10 @@ struct ConstantColumns {
   template <int Tiles>
   WARPFUSE_INLINE void prefetch(int) const {}
 
-  template <int Octet>
-  WARPFUSE_INLINE HalfPair pair(int, int, int) const {
-    return Value * kPairOfOnes;
+  template <class Put>
+  WARPFUSE_INLINE void fill(int, Put&& put) const {
+    for_each_pair<1, round_up(kEndCol, 8) - FirstCol / 8 * 8>(
+        [&](int, int octet, int half) { put(FirstCol / 8 + octet, half, Value * kPairOfOnes); });
   }
 
   template <class Features>

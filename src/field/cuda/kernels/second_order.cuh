@@ -48,9 +48,8 @@ class DualFeatures {
  private:
   /// The first of the lane's two in an octet.
   WARPFUSE_INLINE float2* column_at(int sample, int octet) const {
-    return opaque(reinterpret_cast<float2*>(arguments_.duals) +
-                  (lane_column() * arguments_.dual_stride + sample)) +
-           8 * octet * arguments_.dual_stride;
+    return reinterpret_cast<float2*>(arguments_.duals) +
+           ((8 * octet + lane_column()) * arguments_.dual_stride + sample);
   }
 
   const SegmentArguments& arguments_;

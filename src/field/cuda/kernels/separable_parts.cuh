@@ -15,17 +15,18 @@ struct SeparablePart : PartInputs<At, At.n_inputs * PerInput> {
   using Inputs = PartInputs<At, At.n_inputs * PerInput>;
   using Inputs::Inputs, Inputs::kDims, Inputs::kFirstCol;
 
-  template <int Octet>
-  WARPFUSE_INLINE HalfPair pair(int first, int tile, int half) const {
-    constexpr int kFirstDim = Inputs::template kFirstIn<Octet> / PerInput;
-    constexpr bool kOneDim = Inputs::template kLastIn<Octet> / PerInput == kFirstDim;
-    const auto value = [&](int second) {
-      const uint32_t feature = Inputs::template lane_feature<Octet>(second);
-      const uint32_t dim = kOneDim ? kFirstDim : feature / PerInput;
-      return Formula::template value<Fast>(this->input(sample_of(first, tile, half), dim),
-                                           feature - dim * PerInput);
-    };
-    return pack(value(0), value(1));
+  template <class Put>
+  WARPFUSE_INLINE void fill(int first, Put&& put) const {
+    Inputs::fill_by_pairs(first, put, [&](int sample, int octet) {
+      const uint32_t first_dim = Inputs::feature_in(octet, 0) / PerInput;
+      const bool has_one_dim = Inputs::feature_in(octet, 7) / PerInput == first_dim;
+      const auto value = [&](int col) {
+        const uint32_t feature = Inputs::feature_in(octet, col),
+                       dim = has_one_dim ? first_dim : feature / PerInput;
+        return Formula::template value<Fast>(this->input(sample, dim), feature - dim * PerInput);
+      };
+      return pack(value(lane_column()), value(lane_column() + 1));
+    });
   }
 
   template <class Features>
@@ -90,19 +91,27 @@ struct OneBlobPart : SeparablePart<At, Bins, OneBlobFormula<Bins>> {
   using Base::Base, Base::kFirstCol;
 
   /// A blob covers three bins, and a lane's pairs are eight apart, so only the nearest of them can be
-  /// non-zero. All of an input's octets share the work of finding it.
-  template <int Octet>
-  WARPFUSE_INLINE HalfPair pair(int first, int tile, int half) const {
+  /// non-zero.
+  template <class Put>
+  WARPFUSE_INLINE void fill(int first, Put&& put) const {
     if constexpr (Bins < 8 || kFirstCol % 8 != 0) {
-      return Base::template pair<Octet>(first, tile, half);
+      Base::fill(first, put);
     } else {
-      constexpr int kOctets = Bins / 8, kOwn = Octet - kFirstCol / 8;
-      const float centre = this->input(sample_of(first, tile, half), kOwn / kOctets) * Bins - lane_column();
-      // Further out than this, neither the blob nor its two copies reach any bin.
-      const float nearest = fminf(fmaxf(rintf((centre - 1) / 8), -kOctets), 2 * kOctets - 1);
-      const float left = 8 * nearest - centre, middle = blob_mass(left + 1);
-      const HalfPair lit = pack(middle - blob_mass(left), blob_mass(left + 2) - middle);
-      return (static_cast<int>(nearest) & (kOctets - 1)) == kOwn % kOctets ? lit : 0;
+      constexpr int kOctets = Bins / 8;
+#pragma unroll
+      for (int i = 0; i < 2 * Base::kDims; ++i) {
+        const int half = i / Base::kDims, dim = i % Base::kDims;
+        const float centre = this->input(sample_of(first, 0, half), dim) * Bins - lane_column();
+        // Further out than this, neither the blob nor its two copies reach any bin.
+        const float nearest = fminf(fmaxf(rintf((centre - 1) / 8), -kOctets), 2 * kOctets - 1);
+        const float left = 8 * nearest - centre, middle = blob_mass(left + 1);
+        const HalfPair pair = pack(middle - blob_mass(left), blob_mass(left + 2) - middle);
+        const int lit = static_cast<int>(nearest) & (kOctets - 1);
+#pragma unroll
+        for (int octet = 0; octet < kOctets; ++octet) {
+          put(kFirstCol / 8 + dim * kOctets + octet, half, octet == lit ? pair : 0);
+        }
+      }
     }
   }
 };

@@ -40,16 +40,26 @@ struct StoredTiles {
     }
   }
 
-  template <int Octet>
-  WARPFUSE_INLINE HalfPair pair(int first, int tile, int half) const {
-    return pair_at(first + 16 * tile, Octet, half);
+  /// Tiles past the end are read from kZeroTile. Zeroing their registers under a branch instead would have
+  /// ptxas serialise the wgmmas that are in flight meanwhile.
+  template <class Put>
+  WARPFUSE_INLINE void fill(int first, Put&& put) const {
+    const uint2* mine = my_rows(first < n_samples ? tile_of(first) : kZeroTile<16 * round_up(EndCol, 8) / 2>);
+#pragma unroll
+    for (int octet = FirstCol / 8; octet < ceil_div(EndCol, 8); ++octet) {
+      const uint2 rows = mine[octet * kWarpSize];
+      put(octet, 0, rows.x);
+      put(octet, 1, rows.y);
+    }
   }
 
   template <int Tiles, int Cols>
   WARPFUSE_INLINE void load(Fragment<Tiles, Cols>& fragment, int first) const {
-    for_each_pair<Tiles, Cols>([&](int tile, int octet, int half) {
-      fragment.pair[tile][octet][half] = pair_at(first + 16 * tile, octet, half);
-    });
+#pragma unroll
+    for (int tile = 0; tile < Tiles; ++tile) {
+      fill(first + 16 * tile,
+           [&](int octet, int half, HalfPair pair) { fragment.pair[tile][octet][half] = pair; });
+    }
   }
 
   template <int Tiles, int Cols>
@@ -72,14 +82,6 @@ struct StoredTiles {
   /// The lane's two rows of the tile's first octet.
   static WARPFUSE_INLINE uint2* my_rows(HalfPair* tile) {
     return opaque(reinterpret_cast<uint2*>(tile) + (4 * lane_column() + lane_row()));
-  }
-
-  /// Tiles past the end are read from kZeroTile. Zeroing their registers under a branch instead would have
-  /// ptxas serialise the wgmmas that are in flight meanwhile.
-  WARPFUSE_INLINE HalfPair pair_at(int sample, int octet, int half) const {
-    const uint2* mine = my_rows(sample < n_samples ? tile_of(sample) : kZeroTile<16 * round_up(EndCol, 8) / 2>);
-    // As one number, so that both halves share a load.
-    return reinterpret_cast<const uint64_t*>(mine)[octet * kWarpSize] >> (32 * half);
   }
 };
 
