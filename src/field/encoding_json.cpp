@@ -62,7 +62,7 @@ GridConfig read_grid(ConfigReader& reader, Name otype) {
   }
   reader.read("per_level_scale", grid.per_level_scale);
   reader.choose("hash", kHashes, 0, kOtherHashes);
-  reader.expect_only("stochastic_interpolation", false);
+  value_or(reader, "stochastic_interpolation", false);  // estimates the gradient that we find exactly
   reader.expect_only("fixed_point_pos", false);
   return grid;
 }

@@ -37,6 +37,7 @@ TEST(ConfigTest, ReadsEachEncoding) {
   const std::pair<std::string, EncodingConfig> cases[] = {
       {R"("otype": "Identity")", IdentityConfig{1, 0}},
       {R"("otype": "Frequency")", FrequencyConfig{12}},
+      {R"("otype": "Grid", "stochastic_interpolation": true)", GridConfig{}},
       {R"("otype": "TriangleWave", "n_frequencies": 5)", TriangleWaveConfig{5}},
       {R"("otype": "SphericalHarmonics")", SphericalHarmonicsConfig{4}},
       {R"("otype": "NRC")", nrc_encoding(12, 4)},
@@ -111,8 +112,6 @@ TEST(ConfigTest, ErrorsNameTheFileTheKeyAndTheValue) {
       {R"({"encoding": {"otype": "HashGird"}})", R"(encoding.otype is "HashGird", which is unknown)"},
       {R"({"encoding": {"n_bins": 12}})", "encoding.n_bins is 12, but must be a power of two"},
       {R"({"encoding": {"otype": "Grid", "hash": "Prime"}})", R"(hash is "Prime", which is not supported)"},
-      {R"({"encoding": {"otype": "Grid", "stochastic_interpolation": true}})",
-       "stochastic_interpolation is true"},
       {R"({"encoding": {"otype": "Grid", "fixed_point_pos": true}})", "fixed_point_pos is true"},
       {R"({"encoding": {"otype": "Grid", "n_levels": 2, "n_features": 4}})", "n_features is 4"},
       {R"({"encoding": {"otype": "Grid", "n_features": 5}})", "n_features is 5"},
