@@ -69,7 +69,7 @@ INSTANTIATE_TEST_SUITE_P(On, ArraysCommandTest, ::testing::Values("cpu", "cuda")
 TEST_P(ArraysCommandTest, TheDefaultsLearnDataOfAnyRangeAndWidth) {
   for (const int cols : {1, 3, 9}) {
     const auto function = [](Row& x) {
-      const Row y = {5000 + 100 * std::sin(4 * x[0] + 2 * x.back()), 1e-4F * x[0] * x[x.size() / 2], 7};
+      Row y = {5000 + 100 * std::sin(4 * x[0] + 2 * x.back()), 1e-4F * x[0] * x[x.size() / 2], 7};
       for (size_t i = 0; i < x.size(); ++i) x[i] = i % 2 == 0 ? 300 * x[i] - 1000 : 1e-3F * x[i];
       return y;
     };
