@@ -64,13 +64,16 @@ class PeerTest : public NamedTest {
 
 // Without the recordings these suites are empty, and PeerFilesTest is reported as skipped.
 #define WARPFUSE_PEER_SUITE(Suite, kind)                \
-  class Suite : public PeerTest {};                     \
   GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(Suite); \
   WARPFUSE_FOR_EVERY_NAME(Suite, peer_cases(kind))
 
+class PeerEncodingTest : public PeerTest {};
 WARPFUSE_PEER_SUITE(PeerEncodingTest, "encoding");
+class PeerModelTest : public PeerTest {};
 WARPFUSE_PEER_SUITE(PeerModelTest, "model");
+class PeerTrainingTest : public PeerTest {};
 WARPFUSE_PEER_SUITE(PeerTrainingTest, "train");
+class PeerLossTest : public PeerTest {};
 WARPFUSE_PEER_SUITE(PeerLossTest, "loss");
 
 TEST_P(PeerEncodingTest, Agrees) {

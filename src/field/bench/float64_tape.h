@@ -2,6 +2,7 @@
 // A tape gives gradients. Its numbers are jets, so each gradient comes with its own derivative.
 #pragma once
 
+#include <cstddef>
 #include <vector>
 
 namespace warpfuse::field {
@@ -47,9 +48,9 @@ class Tape {
   /// Give the results their gradients, then rewind, then read those of the variables.
   Jet& gradient(int step) { return steps_[step].gradient; }
   void rewind() {
-    for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
-      for (const Cause& cause : step->causes) {
-        if (cause.step != kNoStep) gradient(cause.step) += step->gradient * cause.slope;
+    for (size_t i = steps_.size(); i-- > 0;) {
+      for (const Cause& cause : steps_[i].causes) {
+        if (cause.step != kNoStep) gradient(cause.step) += steps_[i].gradient * cause.slope;
       }
     }
   }
