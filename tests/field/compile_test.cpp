@@ -82,6 +82,12 @@ const CompositeConfig kProduct{
     {{GridConfig{GridType::kHash, Interpolation::kNearest, 1, 8}, 2}, {OneBlobConfig{8}, 1}},
     Reduction::kProduct};
 
+TEST_P(CompileTest, BiasesCostNoSpills) {
+  add({"", {IdentityConfig{}, {64, 4, Activation::kReLU, Activation::kNone, true}}, 3, 3},
+      {.is_training = true, .loss = Loss::kL2});
+  for (const auto& [text, cubin] : compile()) EXPECT_FALSE(cubin.spills()) << text << cubin.log;
+}
+
 TEST_P(CompileTest, AwkwardFusedModelsCompileWithoutWarnings) {
   using enum Activation;
   const NamedModel odd_and_deep{"", {kEveryPart, {100, 4, kSine, kSigmoid, true}}, 8, 20};

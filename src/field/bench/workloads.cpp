@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <numeric>
 #include <random>
 
 #include "field/bench/float64_adam.h"
@@ -165,7 +167,7 @@ class Training final : public FieldWorkload {
         network.check("weight gradient", limit + summing),
         steps.check("parameters after Adam", 1e-6),
         {"uncleared gradients", static_cast<double>(uncleared), 0},
-        check_outputs(stepped)};
+        check_working_copy(stepped)};
     if (model_.n_params() > reference_.n_network_params()) {
       checks.push_back(table.check("grid gradient", limit + summing));
     }
@@ -268,12 +270,14 @@ class Training final : public FieldWorkload {
   }
 
   /// Shows whether updates reach the copy of the parameters that kernels read.
-  Check check_outputs(const Floats& params) {
-    const Floats outputs = outputs_for(distinct_);
-    Comparison comparison;
-    for (size_t k = 0; k < kDistinct; ++k)
-      compare_output(comparison, params, distinct_point(k), &outputs[k * n_outputs_]);
-    return comparison.check("outputs after Adam", tolerance());
+  Check check_working_copy(const Floats& params) {
+    const Floats stepped = outputs_for(distinct_);
+    model_.set_params(stream_, params);
+    const Floats reloaded = outputs_for(distinct_);
+    return {"outputs that change when the stepped parameters are loaded again",
+            std::inner_product(stepped.begin(), stepped.end(), reloaded.begin(), 0.0, std::plus(),
+                               std::not_equal_to()),
+            0};
   }
 
   Trainer trainer_;

@@ -13,8 +13,6 @@ namespace {
 
 // Addresses, indices and loop counters: the most seen in ptxas's reports, over what the matrices take.
 constexpr int kSpareRegisters = 28;
-// What training needs for biases besides their sums, likewise.
-constexpr int kBiasRegisters = 12;
 constexpr int kMaxRegisters = 255;
 // In training each warpgroup has its own copy of every layer, and each copy takes NVRTC 13.0 a fifth of a
 // second.
@@ -33,7 +31,8 @@ struct Occupancy {
 // each other's waits. mma.sync wants two tiles a warp, which halves the weights it reads from shared memory.
 // Only narrow networks fit the first few, and they need that many samples in flight to keep memory busy.
 constexpr Occupancy kHopperInference[] = {{16, 4, 1}, {16, 2, 1}, {16, 1, 1}, {12, 1, 1}, {8, 1, 1}};
-constexpr Occupancy kHopperTraining[] = {{4, 2, 4}, {4, 2, 3}, {8, 1, 2}, {16, 1, 1}, {12, 1, 1}, {8, 1, 1}};
+constexpr Occupancy kHopperTraining[] = {{4, 2, 4}, {4, 2, 3},  {8, 1, 2}, {16, 1, 1},
+                                         {8, 2, 1}, {12, 1, 1}, {8, 1, 1}};
 constexpr Occupancy kPortableInference[] = {{16, 4, 1}, {16, 2, 1}, {12, 2, 1},
                                             {8, 2, 1},  {12, 1, 1}, {8, 1, 1}};
 constexpr Occupancy kPortableTraining[] = {{4, 2, 4}, {8, 2, 1}, {16, 1, 1}, {12, 1, 1}, {8, 1, 1}};
@@ -73,8 +72,7 @@ int matrix_registers(const SegmentShape& shape, Work work, int raw_inputs) {
 }
 
 int gradient_registers(const SegmentShape& shape, const cuda::Arch& arch) {
-  const int biases =
-      shape.has_biases ? kBiasRegisters + 4 * ceil_div(shape.biases_before(shape.n_layers), 128) : 0;
+  const int biases = shape.has_biases ? 4 * ceil_div(shape.biases_before(shape.n_layers), 128) : 0;
   return biases + (arch.has_wgmma() ? std::ranges::max(WarpgroupSplit(shape).registers)
                                     : WarpSplit::registers_before(shape, shape.n_layers));
 }

@@ -33,6 +33,7 @@ class BiasGradients {
           .template load_block<CoreOrder::kAcrossFirst, true>(transposed);
       mma(sums_.from(group / 8, 0), transposed, column);
     }
+    scheduling_fence();  // nothing waits for these sums, so ptxas would put them off and hold their operands
   }
 
   /// Adds `unit` times the block's sums to `d_biases`. It overwrites shared memory.

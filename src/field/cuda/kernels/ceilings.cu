@@ -18,6 +18,7 @@ extern "C" __global__ void __launch_bounds__(kProbeThreads, 1) use_tensor_cores(
   for_each_pair<1, kProbeWidth>(
       [&](int, int octet, int half) { rows.pair[0][octet][half] = any_pair(2 * octet + half); });
   Accumulator<1, kProbeWidth> sums = {};
+  float total = 0;
 #if WARPFUSE_ARCH == 90
   for (int i = threadIdx.x; i < kProbeSharedBytes / 4; i += kProbeThreads) {
     reinterpret_cast<HalfPair*>(dynamic_shared())[i] = any_pair(i / kProbeThreads);
@@ -26,6 +27,7 @@ extern "C" __global__ void __launch_bounds__(kProbeThreads, 1) use_tensor_cores(
   for (int round = 0; round < rounds; ++round) {
     start_product<false>(sums, rows, SharedMatrix<kProbeWidth>{shared_address(dynamic_shared())});
     finish_product(sums, rows);
+    total += *sums.from(0, 0);  // or ptxas drops the product
   }
 #else
   // Both operands stay in registers.
@@ -37,7 +39,6 @@ extern "C" __global__ void __launch_bounds__(kProbeThreads, 1) use_tensor_cores(
     }
   }
 #endif
-  float total = 0;
   for_each_value(sums, [&](float sum) { total += sum; });
   *result = total;
 }
