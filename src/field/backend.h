@@ -46,8 +46,8 @@ class ModelBackend {
 
   /// Rebuilds the back end's working copy after the master parameters were written from outside.
   virtual void params_changed(const Stream& stream) = 0;
-  /// What an optimizer's kernels write along with the master parameters. If it has no values,
-  /// params_changed() follows each step instead.
+  /// What a GPU optimizer's kernels write along with the master parameters. Only they know the type, so the
+  /// default, which has no values, is defined beside them.
   virtual WorkingCopy working_copy() const;
   /// Follows a change in which of the layout's grid levels are off.
   virtual void levels_changed(const Stream& /*stream*/) {}

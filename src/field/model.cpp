@@ -63,9 +63,8 @@ void Model::set_inference_params(const Stream& stream, std::span<const float> pa
   CallCheck("Model::set_inference_params", device_, stream).params("params", params, n_params());
   if (!has_inference_params()) {
     throw ConfigError(
-        "Model::set_inference_params: the config's optimizer keeps no average, so inference uses the "
-        "training "
-        "parameters; call set_params");
+        "Model::set_inference_params: the config's optimizer keeps no average, "
+        "so inference uses the training parameters; call set_params");
   }
   inference_params_.upload(stream, params);
   inference_backend_->params_changed(stream);

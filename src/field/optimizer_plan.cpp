@@ -148,9 +148,8 @@ class Planner {
     for (const NestedOptimizer& part : composite.nested) claimed += part.n_params_to_optimize.value_or(0);
     if (claimed > node.range.count) {
       throw ConfigError(
-          fmt::format("the parts of {} have {} parameters to optimize, but it has only {}; lower "
-                      "n_params_to_optimize, or "
-                      "leave it out of one part, which then takes the rest",
+          fmt::format("the parts of {} have {} parameters to optimize, but it has only {}; "
+                      "lower n_params_to_optimize, or leave it out of one part, which then takes the rest",
                       node.path, claimed, node.range.count));
     }
 

@@ -27,9 +27,8 @@ void check_same_sizes(const Sizes& given, const Sizes& needed) {
     for (const auto& [name, size] : *sizes) {
       if (described(given, name) == described(needed, name)) continue;
       throw ShapeError(
-          fmt::format("Trainer::set_state: for '{}' the state has {} but the trainer has {}; use the config "
-                      "that the state "
-                      "was made with",
+          fmt::format("Trainer::set_state: for '{}' the state has {} but the trainer has {}; "
+                      "use the config that the state was made with",
                       name, described(given, name), described(needed, name)));
     }
   }

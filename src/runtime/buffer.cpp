@@ -42,8 +42,7 @@ Memory allocate_on_gpu(const Device& device, size_t bytes, std::string_view purp
     driver().get_free_memory(&free_bytes, &total_bytes);
     throw OutOfMemoryError(
         fmt::format("too little GPU memory for {}, which needs {:.0f} MiB: {} has {:.0f} of {:.0f} MiB free; "
-                    "use a smaller "
-                    "model or batch, or the CPU",
+                    "use a smaller model or batch, or the CPU",
                     purpose, mebibytes(bytes), device.name(), mebibytes(free_bytes), mebibytes(total_bytes)));
   }
   check(result, "allocating memory");

@@ -62,17 +62,13 @@ static {macro}INLINE void {name}_derivative(const float* input, const float* dir
 {undefinitions})";
 
 constexpr std::string_view kKeywords =
-    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t "
-    "class"
-    " co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue "
-    "decltype"
-    " default delete do double dynamic_cast else enum explicit export extern false float for friend goto if"
-    " inline int long main mutable namespace new noexcept not not_eq nullptr operator or or_eq private "
-    "protected"
-    " public register reinterpret_cast requires return short signed sizeof static static_assert static_cast "
-    "std"
-    " struct switch template this thread_local throw true try typedef typeid typename union unsigned using"
-    " virtual void volatile wchar_t while xor xor_eq ";
+    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t"
+    " char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr"
+    " constinit continue decltype default delete do double dynamic_cast else enum explicit export extern"
+    " false float for friend goto if inline int long main mutable namespace new noexcept not not_eq"
+    " nullptr operator or or_eq private protected public register reinterpret_cast requires return short"
+    " signed sizeof static static_assert static_cast std struct switch template this thread_local throw"
+    " true try typedef typeid typename union unsigned using virtual void volatile wchar_t while xor xor_eq ";
 
 /// Floats to a vector load, which every run of the exported parameters is aligned for.
 constexpr int kQuad = 4;

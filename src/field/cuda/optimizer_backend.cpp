@@ -7,6 +7,12 @@
 #include "field/cuda/programs.h"
 #include "runtime/cuda/gpu.h"
 
+namespace warpfuse::field {
+
+WorkingCopy ModelBackend::working_copy() const { return {}; }
+
+}  // namespace warpfuse::field
+
 namespace warpfuse::field::optim {
 namespace {
 
@@ -46,9 +52,6 @@ class CudaOptimizer final : public OptimizerBackend {
           },
           pass.rule);
     }
-    for (ModelBackend* model : {call.training, call.inference}) {
-      if (model != nullptr && model->working_copy().values == nullptr) model->params_changed(stream);
-    }
   }
 
   void steps_changed(const Stream& stream, uint32_t steps) override {
@@ -86,6 +89,3 @@ std::unique_ptr<OptimizerBackend> make_cuda_optimizer(const Stream& stream,
 }
 
 }  // namespace warpfuse::field::optim
-
-// Here, since only CUDA code sees the type.
-warpfuse::field::WorkingCopy warpfuse::field::ModelBackend::working_copy() const { return {}; }

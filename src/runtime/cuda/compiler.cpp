@@ -75,8 +75,8 @@ Compiler Compiler::find(int newest_major) {
     }
   }
   throw DeviceError(
-      fmt::format("NVRTC, the kernel compiler, was not found; install CUDA {0}'s (the toolkit, or the "
-                  "package cuda-nvrtc), "
+      fmt::format("NVRTC, the kernel compiler, was not found; "
+                  "install CUDA {0}'s (the toolkit, or the package cuda-nvrtc), "
                   "or set WARPFUSE_NVRTC to the path of libnvrtc.so.{0}",
                   newest_major));
 }

@@ -87,13 +87,8 @@ WARPFUSE_INLINE void run(const SegmentSums& rule, const Sweep& sweep, const Work
   }
 
   __shared__ float warp_sums[kParamThreads / kWarpSize];
-  sum = warp_sum(sum);
-  if (threadIdx.x % kWarpSize == 0) warp_sums[threadIdx.x / kWarpSize] = sum;
-  __syncthreads();
-  if (threadIdx.x != 0) return;
-  float total = 0;
-  for (const float part : warp_sums) total += part;
-  rule.sums[blockIdx.x] = total;
+  sum = block_sum(sum, warp_sums);
+  if (threadIdx.x == 0) rule.sums[blockIdx.x] = sum;
 }
 
 WARPFUSE_INLINE void run(const SecondMoments& rule, const Sweep& sweep, const WorkingCopy& /*copy*/,
