@@ -38,6 +38,8 @@ Results evaluate_model(EvalFlags flags, const CommonOptions& common) {
       throw FileError(fmt::format("cannot evaluate '{}': {}", flags.input.string(), error.what()));
     }
   }();
+  if (const auto stray = field::input_out_of_range(input, saved.model.config(), saved.scaling))
+    print_warning(*stray);
   const int64_t not_finite =
       std::ranges::count_if(output.values, [](float value) { return !std::isfinite(value); });
   if (not_finite > 0) print_warning(fmt::format("{} outputs are not finite; are all inputs?", not_finite));

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <chrono>
 #include <future>
 #include <nlohmann/json.hpp>
@@ -19,6 +20,9 @@ constexpr int64_t kSteps = 1000;
 constexpr int64_t kGpuBatch = 1 << 18;
 constexpr int64_t kCpuBatch = 1 << 15;
 constexpr const char* kChannelNames[] = {"grey", "grey and alpha", "RGB", "RGB and alpha"};
+/// What the commands read or write as something else than a model.
+constexpr std::string_view kOtherFormats[] = {".msgpack", ".json", ".npy", ".cuh", ".h",   ".png",
+                                              ".jpg",     ".jpeg", ".exr", ".hdr", ".tga", ".bmp"};
 
 struct FitFlags {
   fs::path image;
@@ -46,6 +50,13 @@ void check_usage(const FitFlags& flags) {
   if (flags.normalize && !flags.resume.empty()) {
     throw UsageError("a resumed model keeps its scaling; leave out --normalize");
   }
+  if (const std::string extension = extension_of(flags.output);
+      std::ranges::count(kOtherFormats, extension) > 0) {
+    throw UsageError(
+        fmt::format("--output is a model, so it should end in .safetensors and not in {}; "
+                    "'warpfuse field export', 'eval' and 'render' make other files from it",
+                    extension));
+  }
 }
 
 fs::path checked_output(const FitFlags& flags) {
@@ -54,12 +65,16 @@ fs::path checked_output(const FitFlags& flags) {
   if (output.empty() && !from_snapshot) output = flags.resume;
   if (output.empty())
     output = (flags.image.empty() ? flags.target : flags.image).filename().replace_extension(".safetensors");
-  if (output.extension() == ".msgpack") {
-    throw UsageError("a fit writes a .safetensors file, which 'warpfuse field export' turns into a snapshot");
-  }
   prepare_output(output, {flags.image, flags.input, flags.target, flags.pdf, flags.config,
                           from_snapshot ? flags.resume : ""});
   return output;
+}
+
+/// A state without its count is refused later, by the trainer.
+int64_t steps_taken(const field::SavedModel& saved) {
+  if (!saved.trainer) return 0;
+  const auto steps = saved.trainer->counts.find("steps");
+  return steps == saved.trainer->counts.end() || steps->second.empty() ? 0 : steps->second.front();
 }
 
 /// Nothing if Ctrl-C comes first.
@@ -127,8 +142,9 @@ class FitJob {
         starting_point(stream, n_inputs, n_outputs, field::default_sample_config(n_inputs, rows));
     if (flags_.resume.empty() && (flags_.normalize || !config_)) {
       start.scaling = field::normalizing_scaling(samples);
-    } else if (const auto stray = config_ ? field::input_out_of_range(samples, *config_) : std::nullopt) {
-      print_warning(*stray + "; --normalize brings it in");
+    } else if (const auto stray =
+                   field::input_out_of_range(samples.input, start.model.config(), start.scaling)) {
+      print_warning(*stray + (flags_.resume.empty() ? "; --normalize brings it in" : ""));
     }
     field::SampleFit fit(stream, std::move(samples), std::move(start.model), start.scaling,
                          start.schedule->batch, start.schedule->seed);
@@ -159,14 +175,11 @@ class FitJob {
             ? field::SavedModel{field::Model(stream.device(), config_.value_or(default_config), n_inputs,
                                              n_outputs, common_.seed)}
             : ModelSource{flags_.resume, flags_.config, n_inputs, n_outputs}.load(stream, true);
-    if (!flags_.resume.empty() && !start.trainer) {
-      print_warning(fmt::format("'{}' holds no training state, so the optimizer starts afresh",
-                                flags_.resume.string()));
-    }
     start.model.set_method(flags_.method);
 
-    const field::FitSchedule before = start.schedule.value_or(field::FitSchedule{
-        stream.device().is_gpu() ? kGpuBatch : kCpuBatch, common_.seed, kSteps / 10, kSteps});
+    const field::FitSchedule before =
+        start.schedule.value_or(field::FitSchedule{stream.device().is_gpu() ? kGpuBatch : kCpuBatch,
+                                                   common_.seed, kSteps / 10, steps_taken(start) + kSteps});
     const int64_t end = flags_.steps.value_or(before.end);
     const int64_t cooling_steps =
         end == before.end || before.cooling_steps == 0 ? before.cooling_steps : end / 10;
@@ -264,7 +277,8 @@ Command field_fit_command() {
                   {"--resume", &flags->resume,
                    "Carry on with this model, or with this snapshot and its --config"},
                   {"--steps", &flags->steps,
-                   fmt::format("Training steps, resumed ones included (default: {})", kSteps)},
+                   fmt::format("Training steps, resumed ones included (default: {}, after any of a snapshot)",
+                               kSteps)},
                   {"--batch", &flags->batch,
                    fmt::format("Samples a step (default: {} on a GPU, {} on the CPU)", kGpuBatch, kCpuBatch)},
                   {.names = "--cooldown",

@@ -17,12 +17,13 @@ field::SavedModel load_snapshot(const Stream& stream, const ModelSource& source,
                                                    : "--n-inputs and --n-outputs",
                                  source.path.string()));
   }
-  field::SavedModel saved{field::Model(stream.device(), field::load_config(source.config, print_warning),
+  const auto load_config = for_training ? field::load_config : field::load_inference_config;
+  field::SavedModel saved{field::Model(stream.device(), load_config(source.config, print_warning),
                                        static_cast<int>(*source.n_inputs),
                                        static_cast<int>(*source.n_outputs))};
   std::optional<field::Trainer> trainer;
   if (for_training) trainer.emplace(saved.model);
-  field::load_snapshot(stream, source.path, saved.model, trainer ? &*trainer : nullptr);
+  field::load_snapshot(stream, source.path, saved.model, trainer ? &*trainer : nullptr, print_warning);
   if (trainer) saved.trainer = trainer->state(stream);
   return saved;
 }
@@ -62,6 +63,10 @@ field::SavedModel ModelSource::load(const Stream& stream, bool for_training) con
   };
   require_width("inputs", n_inputs, saved.model.n_inputs());
   require_width("outputs", n_outputs, saved.model.n_outputs());
+  if (for_training && !saved.trainer) {
+    print_warning(
+        fmt::format("the optimizer starts afresh from '{}': it holds no training state", path.string()));
+  }
   return saved;
 }
 

@@ -26,10 +26,15 @@ io::OutputFile prepare_output(const std::filesystem::path& path,
   return io::OutputFile(path);
 }
 
-std::string extension_among(const std::filesystem::path& path,
-                            std::initializer_list<std::string_view> allowed) {
+std::string extension_of(const std::filesystem::path& path) {
   std::string extension = path.extension().string();
   for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return extension;
+}
+
+std::string extension_among(const std::filesystem::path& path,
+                            std::initializer_list<std::string_view> allowed) {
+  std::string extension = extension_of(path);
   if (std::ranges::count(allowed, extension) == 0) {
     throw UsageError(
         fmt::format("--output must end in {}, and '{}' does not", fmt::join(allowed, " or "), path.string()));

@@ -14,6 +14,9 @@ bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b
 io::OutputFile prepare_output(const std::filesystem::path& path,
                               std::initializer_list<std::filesystem::path> inputs = {});
 
+/// In lower case, with its dot.
+std::string extension_of(const std::filesystem::path& path);
+
 /// The extension of `path` in lower case. Throws UsageError unless it is `allowed`.
 std::string extension_among(const std::filesystem::path& path,
                             std::initializer_list<std::string_view> allowed);

@@ -5,6 +5,7 @@
 
 #include "field/config_json.h"
 #include "field/limits.h"
+#include "warpfuse/field/snapshot.h"
 #include "warpfuse/io/file.h"
 
 namespace warpfuse::field {
@@ -49,27 +50,53 @@ Json written(const NetworkConfig& network) {
           {"bias", network.bias}};
 }
 
+void check_limits_of(const Config& config, std::string_view origin) try {
+  check_limits(config);
+} catch (const ConfigError& error) {
+  throw ConfigError(fmt::format("{}: {}", origin, error.what()));
+}
+
+Config read_config(std::string_view json, std::string_view origin, const WarningHandler& warn,
+                   bool is_for_training) {
+  ConfigReader reader(json, origin, warn);
+  ConfigReader encoding = reader.section("encoding");
+  Config config{.encoding = read_encoding(encoding), .network = read_network(reader.section("network"))};
+  encoding.finish();
+  read_enum(reader, "precision", config.precision, kPrecisions);
+  reader.read("deterministic", config.deterministic);
+  check_limits_of(config, origin);
+
+  const auto read_training_section = [&](Name key, const auto& read) {
+    try {
+      Config changed = config;
+      read(reader.section(key), changed);
+      check_limits_of(changed, origin);
+      config = std::move(changed);
+    } catch (const ConfigError& error) {
+      if (is_for_training) throw;
+      if (warn)
+        warn(
+            fmt::format("only training needs the {}, so the default takes its place: {}", key, error.what()));
+    }
+  };
+  read_training_section("loss",
+                        [](ConfigReader loss, Config& into) { into.loss = read_loss(std::move(loss)); });
+  read_training_section("optimizer", [](ConfigReader optimizer, Config& into) {
+    into.optimizer = read_optimizer(optimizer);
+    optimizer.finish();
+  });
+  reader.finish();
+  return config;
+}
+
 }  // namespace
 
 Config parse_config(std::string_view json, std::string_view origin, const WarningHandler& warn) {
-  ConfigReader reader(json, origin, warn);
-  ConfigReader encoding = reader.section("encoding");
-  ConfigReader optimizer = reader.section("optimizer");
-  Config config{.encoding = read_encoding(encoding),
-                .network = read_network(reader.section("network")),
-                .loss = read_loss(reader.section("loss")),
-                .optimizer = read_optimizer(optimizer)};
-  read_enum(reader, "precision", config.precision, kPrecisions);
-  reader.read("deterministic", config.deterministic);
-  encoding.finish();
-  optimizer.finish();
-  reader.finish();
-  try {
-    check_limits(config);
-  } catch (const ConfigError& error) {
-    throw ConfigError(fmt::format("{}: {}", origin, error.what()));
-  }
-  return config;
+  return read_config(json, origin, warn, true);
+}
+
+Config load_inference_config(const std::filesystem::path& path, const WarningHandler& warn) {
+  return read_config(io::read_file(path, ConfigReader::kMaxBytes), path.string(), warn, false);
 }
 
 Config load_config(const std::filesystem::path& path, const WarningHandler& warn) {

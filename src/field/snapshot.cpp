@@ -8,6 +8,7 @@
 #include <cmath>
 #include <limits>
 #include <optional>
+#include <stdexcept>
 
 #include "field/optimizer_plan.h"
 #include "io/bytes.h"
@@ -26,9 +27,8 @@ constexpr float kHalfLossScale = 128;
 void check_arguments(std::string_view operation, const Model& model, const Trainer* trainer) {
   if (model.config().network.bias) {
     throw ConfigError(
-        fmt::format("{}: the model has biases, but tiny-cuda-nn's snapshots have none; set network.bias to "
-                    "false, or use a "
-                    "warpfuse model file",
+        fmt::format("{}: the model has biases, but tiny-cuda-nn's snapshots have none; "
+                    "set network.bias to false, or use a warpfuse model file",
                     operation));
   }
   if (trainer != nullptr && &trainer->model() != &model) {
@@ -159,6 +159,11 @@ class Writer {
   TrainerState state_;
 };
 
+struct OtherOptimizer : std::runtime_error {
+  explicit OtherOptimizer(const std::string& sign)
+      : runtime_error(sign + ", so it was trained by another optimizer than the config's") {}
+};
+
 class Reader {
  public:
   explicit Reader(std::string_view bytes) : document_(io::decode_document(bytes)) {
@@ -177,9 +182,8 @@ class Reader {
     }
     if (std::ssize(params) != n_params) {
       throw FileError(
-          fmt::format("it holds {} parameters, but the model has {}; use the config and the numbers of "
-                      "inputs and outputs "
-                      "that it was trained with",
+          fmt::format("it holds {} parameters, but the model has {}; use the config "
+                      "and the numbers of inputs and outputs that it was trained with",
                       params.size(), n_params));
     }
     if (!std::ranges::all_of(params, [](float value) { return std::isfinite(value); })) {
@@ -258,11 +262,8 @@ class Reader {
   template <class T>
   const T& get(const std::string& key) const {
     if (!has(key)) {
-      throw FileError(
-          fmt::format("it has no '{}', so {}", key,
-                      is_optimizer_array(key)
-                          ? "it was trained by another optimizer than the config's; load it without a trainer"
-                          : "it is not a tiny-cuda-nn snapshot"));
+      if (is_optimizer_array(key)) throw OtherOptimizer(fmt::format("it has no '{}'", key));
+      throw FileError(fmt::format("it has no '{}', so it is not a tiny-cuda-nn snapshot", key));
     }
     const T* value = std::get_if<T>(&document_.at(key));
     if (value == nullptr) throw FileError(fmt::format("it is damaged: its '{}' has the wrong type", key));
@@ -285,10 +286,8 @@ class Reader {
   template <class T>
   static void replace(const std::string& name, std::vector<T>& values, std::vector<T> stored) {
     if (stored.size() != values.size()) {
-      throw FileError(fmt::format(
-          "its '{}_binary' holds {} values, but the config's optimizer needs {}; use the config that it was "
-          "trained with, or load it without a trainer",
-          name, stored.size(), values.size()));
+      throw OtherOptimizer(fmt::format("its '{}_binary' holds {} values, but the config's optimizer needs {}",
+                                       name, stored.size(), values.size()));
     }
     values = std::move(stored);
   }
@@ -324,21 +323,41 @@ class Reader {
   std::optional<float> rate_;
 };
 
+/// A trainer's averages start from the parameters that it was made with, so it needs a new one's state. Its
+/// arrays stay where they are, for any Graph that has recorded them.
+void restart(const Stream& stream, Trainer& trainer) {
+  stream.synchronize();
+  Trainer fresh(trainer.model());
+  fresh.set_learning_rate(trainer.learning_rate());
+  trainer.set_state(stream, fresh.state(stream));
+}
+
 }  // namespace
 
-void load_snapshot(const Stream& stream, const std::filesystem::path& path, Model& model, Trainer* trainer) {
+void load_snapshot(const Stream& stream, const std::filesystem::path& path, Model& model, Trainer* trainer,
+                   const WarningHandler& warn) {
   check_arguments("load_snapshot", model, trainer);
   std::optional<TrainerState> state;
-  if (trainer != nullptr) state = trainer->state(stream);
+  std::string why_afresh = "it holds no training state";
   const Floats params = io::decode_file(path, kMaxSnapshotBytes, [&](std::string_view bytes) {
     Reader reader(bytes);
     Floats stored = reader.params(model.n_params());
-    if (!reader.has_optimizer()) state.reset();
-    if (state) state = reader.optimizer(model.config().optimizer, std::move(*state));
+    if (trainer == nullptr || !reader.has_optimizer()) return stored;
+    try {
+      state = reader.optimizer(model.config().optimizer, trainer->state(stream));
+    } catch (const OtherOptimizer& other) {
+      why_afresh = other.what();
+      if (!warn)
+        throw FileError(why_afresh +
+                        "; use the config that it was trained with, or load it without a trainer");
+    }
     return stored;
   });
   model.set_params(stream, params);
-  if (state) trainer->set_state(stream, *state);
+  if (trainer == nullptr) return;
+  if (state) return trainer->set_state(stream, *state);
+  restart(stream, *trainer);
+  if (warn) warn(fmt::format("the optimizer starts afresh from '{}': {}", path.string(), why_afresh));
 }
 
 void save_snapshot(const Stream& stream, const std::filesystem::path& path, const Model& model,

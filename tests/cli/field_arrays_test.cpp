@@ -8,6 +8,7 @@
 namespace warpfuse::cli {
 namespace {
 
+using ::testing::_;
 using ::testing::AllOf;
 using ::testing::ElementsAre;
 using ::testing::FieldsAre;
@@ -44,6 +45,13 @@ class ArraysCommandTest : public FieldFixture {
     };
     write("x", inputs);
     write("y", targets);
+  }
+
+  /// kConfig, with the keys of `patch` in place of its own.
+  void write_config(const std::string& name, const char* patch) const {
+    auto config = nlohmann::json::parse(kConfig);
+    config.merge_patch(nlohmann::json::parse(patch));
+    io::write_file(shell_ / name, config.dump());
   }
 
   io::NpyArray read(const std::string& name) const { return io::read_npy(shell_ / name); }
@@ -137,6 +145,60 @@ TEST_P(ArraysCommandTest, WarnsOfInputsThatAConfigsGridDoesNotCover) {
   EXPECT_THAT(failing("export y.safetensors", "old.msgpack"), fails(1, "normalizes"));
 }
 
+TEST_P(ArraysCommandTest, WarnsOfInputsThatASavedModelsGridDoesNotCover) {
+  sample("_far", 2000, 2, [](Row& x) { return Row{x[1] -= 2}; });
+  ASSERT_THAT(fit("-c c.json --steps 1 -o near"), succeeds());
+  ASSERT_THAT(field("fit -i x_far.npy -t y_far.npy -c c.json --normalize --steps 1 -o far"), succeeds());
+  for (const char* use : {"eval -o out.npy", "fit -t y.npy --steps 2 -o out --resume"}) {
+    const auto with = [&](const char* model, const char* input) {
+      return field(fmt::format("{} {} -i {}", use, model, input));
+    };
+    EXPECT_THAT(with("near", "x.npy"), FieldsAre(0, _, "")) << use;
+    EXPECT_THAT(with("far", "x_far.npy"), FieldsAre(0, _, "")) << use;
+    EXPECT_THAT(with("near", "x_far.npy"),
+                FieldsAre(0, _, AllOf(HasSubstr("column 1"), HasSubstr("[0, 1]"))));
+    EXPECT_THAT(with("far", "x.npy"), FieldsAre(0, _, AllOf(HasSubstr("column 1"), HasSubstr("[-1.99"))));
+  }
+}
+
+TEST_P(ArraysCommandTest, AResumedSnapshotsAveragesStartFromItsWeights) {
+  ASSERT_THAT(fit("-c c.json --steps 100 --json results.json"), succeeds());
+  const double before = results()["rmse"];
+  ASSERT_THAT(field("export y.safetensors -o m.msgpack"), succeeds());
+  write_config("slow.json", R"({"optimizer": {"nested": {"otype": "Batched", "batch_size_multiplier": 4,
+    "nested": {"otype": "Lookahead", "nested": {"otype": "Adam", "learning_rate": 1e-5}}}}})");
+  EXPECT_THAT(fit("--resume m.msgpack -c slow.json --steps 8 --json results.json"),
+              FieldsAre(0, _, HasSubstr("afresh")));
+  EXPECT_LT(results()["rmse"], 1.1 * before);
+}
+
+TEST_P(ArraysCommandTest, OnlyTrainingNeedsASnapshotsLossAndOptimizer) {
+  ASSERT_THAT(fit("-c c.json --steps 10"), succeeds());
+  ASSERT_THAT(field("export y.safetensors -o m.msgpack"), succeeds());
+  const std::string model = "m.msgpack -c other.json --n-inputs 2 --n-outputs 1";
+  const Row expected = eval("m.msgpack -c c.json --n-outputs 1").values;
+  for (const auto& [patch, name] : {std::pair(R"({"loss": {"otype": "Huber"}})", "Huber"),
+                                    {R"({"optimizer": {"nested": {"otype": "Shampoo"}}})", "Shampoo"},
+                                    {R"({"optimizer": {"decay": 2}})", "optimizer.decay"}}) {
+    write_config("other.json", patch);
+    for (const char* use : {"eval -i x.npy -o out.npy", "weights", "export -o m.cuh"}) {
+      EXPECT_THAT(field(fmt::format("{} {}", use, model)),
+                  FieldsAre(0, _, AllOf(HasSubstr(name), HasSubstr("default"))));
+    }
+    EXPECT_EQ(read("out.npy").values, expected);
+    EXPECT_THAT(fit("--resume m.msgpack -c other.json"), fails(1, name));
+    EXPECT_THAT(fit("-c other.json"), fails(1, name));
+  }
+  write_config("other.json", R"({"network": {"activation": "Mish"}})");
+  EXPECT_THAT(field("weights " + model), fails(1, "Mish"));
+}
+
+TEST_P(ArraysCommandTest, AFitRefusesTheExtensionOfAnotherFormat) {
+  for (const char* name : {"old.npy", "old.cuh", "old.h", "old.json", "old.MsgPack", "old.png", "old.exr"}) {
+    EXPECT_THAT(failing("fit -i x.npy -t y.npy", name), fails(2, ".safetensors")) << name;
+  }
+}
+
 TEST_P(ArraysCommandTest, EvaluatesMoreRowsThanAChunkByEitherMethod) {
   ASSERT_THAT(fit("-c c.json --steps 100 --method layered"), succeeds());
   const io::NpyArray once = eval("y.safetensors --method fused");
@@ -152,7 +214,7 @@ TEST_P(ArraysCommandTest, EvaluatesMoreRowsThanAChunkByEitherMethod) {
   EXPECT_THAT(eval("y.safetensors", "none.npy").shape, ElementsAre(0, 1));
 }
 
-TEST_P(ArraysCommandTest, EvaluatesThePeersSnapshot) {
+TEST_P(ArraysCommandTest, EvaluatesAndResumesThePeersSnapshot) {
   const auto reference = testing::reference_directory();
   if (!reference) GTEST_SKIP() << "no reference data";
   const auto folder = std::filesystem::absolute(*reference / "field/cases/snapshot_image");
@@ -164,6 +226,18 @@ TEST_P(ArraysCommandTest, EvaluatesThePeersSnapshot) {
       eval(fmt::format("'{}/snapshot.msgpack' --config c.json --n-outputs 3", folder.string()),
            fmt::format("'{}/input.npy'", folder.string()));
   EXPECT_LT(rms_difference(output, expected), 5e-3 * rms_difference(expected, zero));
+
+  const std::string resume =
+      fmt::format("fit -i '{0}/input.npy' -t '{0}/target.npy' --resume '{0}/snapshot.msgpack' --batch 64 -c ",
+                  folder.string());
+  EXPECT_THAT(field(resume + "c.json"), FieldsAre(0, HasSubstr("Trained  2000 steps"), ""));
+  EXPECT_THAT(field(resume + "c.json --steps 100"), fails(2, "1000 steps already"));
+  auto averaged = description["config"];
+  averaged["optimizer"] = {{"otype", "EMA"}, {"nested", averaged["optimizer"]}};
+  io::write_file(shell_ / "ema.json", averaged.dump());
+  EXPECT_THAT(field(resume + "ema.json --steps 3"),
+              FieldsAre(0, HasSubstr("Trained  3 steps"),
+                        AllOf(HasSubstr("another optimizer"), HasSubstr("afresh"))));
 }
 
 TEST_P(ArraysCommandTest, ExportsKeepTheModel) {
@@ -212,7 +286,8 @@ TEST_P(ArraysCommandTest, TheGuidesCommandsWork) {
     at += std::string_view("```sh").size();
     script += guide.substr(at, guide.find("```", at) - at);
   }
-  ASSERT_THAT(shell_.run(script), FieldsAre(0, HasSubstr("Trained  300 steps"), ""));
+  ASSERT_THAT(shell_.run(script), FieldsAre(0, HasSubstr("Trained  300 steps"),
+                                            ::testing::MatchesRegex("[^\n]*starts afresh[^\n]*\n")));
   EXPECT_LT(rms_difference(read("predicted.npy"), eval("peer.safetensors")), 2e-3);
   EXPECT_EQ(read("predicted.npy").values, eval("ours.safetensors").values);
 }
@@ -231,7 +306,7 @@ TEST_P(ArraysCommandTest, AFailedFitNamesItsCauseAndKeepsTheOldOutput) {
   EXPECT_THAT(failing("fit -i c.json -t y.npy"), fails(1, "c.json", "not a NumPy"));
   EXPECT_THAT(failing("fit -i x3.npy -t y3.npy --pdf zero.npy"), fails(1, "pdf[0, 0] is 0"));
   EXPECT_THAT(failing("fit -i x3.npy -t y3.npy --pdf x3.npy"), fails(1, "pdf has 3 columns"));
-  EXPECT_THAT(fit("--output y.npy"), fails(1, "also an input"));
+  EXPECT_THAT(fit("--config c --output c"), fails(1, "also an input"));
   ASSERT_THAT(fit("--steps 1"), succeeds());
   EXPECT_THAT(failing("fit -i x3.npy -t y3.npy --resume y.safetensors"), fails(1, "2 inputs", "given 3"));
 }

@@ -19,7 +19,10 @@ class FieldFixture : public testing::BackendTest {
   nlohmann::json results() const { return nlohmann::json::parse(shell_.read("results.json")); }
 
   /// Runs a command that must fail, and checks that it left the folder as it was.
-  Outcome failing(const std::string& arguments, const std::string& output = "old.png") const {
+  Outcome failing(const std::string& arguments) const {
+    return failing(arguments, arguments.starts_with("fit") ? "old.safetensors" : "old.png");
+  }
+  Outcome failing(const std::string& arguments, const std::string& output) const {
     io::write_file(shell_ / output, "precious");
     const std::vector<std::string> before = shell_.files();
     Outcome outcome = field(fmt::format("{} --output {} --json results.json", arguments, output));

@@ -62,7 +62,7 @@ TEST_P(FieldCommandTest, AFailedFitNamesItsCauseAndKeepsTheOldOutput) {
   EXPECT_THAT(failing("fit ramp.png --config wild.json --batch 1000"), fails(1, "diverged", "learning_rate"));
   EXPECT_THAT(failing("fit ramp.png --batch 1000000000000"), fails(1, "memory", "batch of 1000000000000"));
   EXPECT_THAT(failing("fit ramp.png --batch 9000000000000000000"), fails(1, "9000000000000000000"));
-  EXPECT_THAT(failing("fit old.png"), fails(1, "also an input"));
+  EXPECT_THAT(failing("fit old.safetensors"), fails(1, "also an input"));
   EXPECT_THAT(field("fit ramp.png --steps 1000000000 --output absent/model"), fails(1, "absent"));
 }
 

@@ -80,6 +80,23 @@ TEST_P(SnapshotResumeTest, KeepsTheOptimizersState) {
   }
 }
 
+TEST_P(SnapshotResumeTest, WithoutAnOptimizerStartsAfreshFromItsParameters) {
+  const Config config = plain_model(optimizer_);
+  Model source(device(), config, 2, 3, /*seed=*/7);
+  save_snapshot(stream(), path_, source);
+  load_snapshot(stream(), path_, source);
+  stream().synchronize();
+
+  Student student(stream(), config);
+  student.train(3);
+  std::string warning;
+  load_snapshot(stream(), path_, student.model, &student.trainer,
+                [&](const std::string& text) { warning = text; });
+  EXPECT_THAT(warning, ::testing::HasSubstr("afresh"));
+  EXPECT_EQ(student.model.inference_params(stream()), source.params(stream()));
+  EXPECT_TRUE(student.trainer.state(stream()) == Trainer(source).state(stream()));
+}
+
 class SnapshotFileTest : public testing::DeviceTest {
  protected:
   void SetUp() override { use_backend("cpu"); }
@@ -141,17 +158,18 @@ TEST_F(SnapshotFileTest, PooledGradientsCarryThePeersLossScale) {
   EXPECT_EQ(student.trainer.state(stream()).floats.at("optimizer.averaged_gradients"), Floats(1904));
 }
 
-TEST_F(SnapshotFileTest, WithoutAnOptimizerLeavesTheTrainerAlone) {
+TEST_F(SnapshotFileTest, WithoutAnOptimizerKeepsOnlyTheTrainersRate) {
   Student student(stream(), plain_model({}));
   const Floats start = student.model.params(stream());
   save_snapshot(stream(), path_, student.model);
   EXPECT_EQ(outline(unpacked(path_)),
             (Json{{"n_params", 1904}, {"params_type", "__half"}, {"params_binary", 3808}}));
   student.train(3);
-  const TrainerState state = student.trainer.state(stream());
+  student.trainer.set_learning_rate(0.25F);
   load_snapshot(stream(), path_, student.model, &student.trainer);
   EXPECT_LE(relative_error(student.model.params(stream()), start), 0x1p-11);
-  EXPECT_TRUE(student.trainer.state(stream()) == state);
+  EXPECT_EQ(student.trainer.steps(stream()), 0);
+  EXPECT_EQ(student.trainer.learning_rate(), 0.25F);
 }
 
 TEST_F(SnapshotFileTest, WhatDoesNotFitIsRefusedAndChangesNothing) {

@@ -23,8 +23,10 @@ void check(const SampleSet& samples);
 /// Takes each input's range to [0, 1], and each target to a mean of 0 and a standard deviation of 1.
 Scaling normalizing_scaling(const SampleSet& samples);
 
-/// Describes the first input that leaves [0, 1] although `config` gives it to a grid or OneBlob, if any does.
-std::optional<std::string> input_out_of_range(const SampleSet& samples, const Config& config);
+/// Describes the first column, if any, that `scaling` leaves outside [0, 1] although a grid or OneBlob gets
+/// it.
+std::optional<std::string> input_out_of_range(const io::NpyArray& input, const Config& config,
+                                              const Scaling& scaling = {});
 
 /// For normalized samples. Up to 3 inputs get a grid, no finer than the samples are dense.
 Config default_sample_config(int n_inputs, int64_t n_samples);

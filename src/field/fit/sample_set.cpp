@@ -90,17 +90,23 @@ Scaling normalizing_scaling(const SampleSet& samples) {
   return scaling;
 }
 
-std::optional<std::string> input_out_of_range(const SampleSet& samples, const Config& config) {
+std::optional<std::string> input_out_of_range(const io::NpyArray& input, const Config& config,
+                                              const Scaling& scaling) {
   constexpr double kSlack = 0.01;
-  check(samples);
-  const std::vector<ColumnSummary> columns = summarize(samples.input);
+  io::check_table(input);
+  const std::vector<ColumnSummary> columns = summarize(input);
+  check({.input = scaling.input}, static_cast<int>(columns.size()), 0);
   const EncodingLayout layout(config.encoding, static_cast<int>(columns.size()));
   for (const EncodingPart& part : layout.parts) {
     if (part.grid() == nullptr && !std::holds_alternative<OneBlobConfig>(part.config)) continue;
     for (int i = part.first_input; i < part.first_input + part.n_inputs; ++i) {
-      if (columns[i].low >= -kSlack && columns[i].high <= 1 + kSlack) continue;
-      return fmt::format("input column {} runs from {:.3g} to {:.3g}, but its encoding is made for [0, 1]", i,
-                         columns[i].low, columns[i].high);
+      const ColumnScale scale = scaling.input.empty() ? ColumnScale{} : scaling.input[i];
+      const auto [low, high] = std::minmax({scale.to_data(0), scale.to_data(1)});
+      const double slack = kSlack * std::abs(scale.scale);
+      if (columns[i].low >= low - slack && columns[i].high <= high + slack) continue;
+      return fmt::format(
+          "input column {} runs from {:g} to {:g}, but the model's encoding is made for [{:g}, {:g}]", i,
+          columns[i].low, columns[i].high, low, high);
     }
   }
   return std::nullopt;
