@@ -95,6 +95,24 @@ TEST_P(PeerEncodingTest, Agrees) {
   expect_stored(second, "second_d_output", "second_input", "second_params");
 }
 
+// A network's kernels have encodings of their own.
+TEST_P(PeerEncodingTest, AgreesThroughAModelThatCopiesItsFeatures) {
+  const int padded = round_up(n_out_, 16);
+  const bool pads_first = std::holds_alternative<SphericalHarmonicsConfig>(case_.config.encoding);
+  Floats params(int64_t{padded} * padded);
+  for (int i = 0; i < n_out_; ++i) params[i * padded + i + (pads_first ? padded - n_out_ : 0)] = 1;
+  std::ranges::copy(case_.params(), std::back_inserter(params));
+
+  Model model(device(), {case_.config.encoding, {.n_hidden_layers = 0}}, n_in_, n_out_);
+  model.set_method(Method::kFused);
+  model.set_params(stream(), params);
+  const GuardedMatrix input = given("input", n_in_);
+  const GuardedMatrix output(stream(), input.view().rows(), n_out_);
+  model.infer(stream(), input.view(), output.view());
+  EXPECT_LE(relative_error(output.download(), case_.stored(case_.is_fp16 ? "output" : "output_fp16")),
+            kFp16Limit);
+}
+
 TEST_P(PeerModelTest, Agrees) {
   const GuardedMatrix input = given("input", n_in_);
   const GuardedMatrix d_output = given("d_output", n_out_);
