@@ -5,6 +5,8 @@
 namespace warpfuse::field {
 namespace {
 
+constexpr int kMostGridInputs = 7;
+
 struct Maker {
   template <class T>
   T any(T low, T high) {
@@ -74,7 +76,7 @@ struct Maker {
       case 7: return scattered(n_inputs, depth - 1);
       case 8: return consecutive(n_inputs, depth - 1);
       case 9: return reduced(n_inputs, depth - 1);
-      default: return grid(n_inputs);
+      default: return n_inputs <= kMostGridInputs ? EncodingConfig{grid(n_inputs)} : consecutive(n_inputs, 0);
     }
   }
 
@@ -86,12 +88,13 @@ struct Maker {
 Subject any_subject(std::mt19937& random) {
   using enum Activation;
   Maker maker{random};
-  Subject subject{maker.any(1, 7), maker.one_in(4) ? maker.any(9, 40) : maker.any(1, 8)};
+  Subject subject{maker.one_in(4) ? maker.any(8, 20) : maker.any(1, kMostGridInputs),
+                  maker.one_in(4) ? maker.any(9, 40) : maker.any(1, 8)};
   Config& config = subject.config;
   config.encoding = maker.encoding(subject.n_inputs, 2);
-  config.network = {maker.one_in(2) ? 16 * maker.any(1, 9) : maker.any(4, 70), maker.any(0, 3),
-                    maker.any(kNone, kTanh), maker.one_in(2) ? kNone : maker.any(kNone, kTanh),
-                    maker.one_in(2)};
+  config.network = {maker.one_in(2) ? 16 * maker.any(1, 9) : maker.any(4, 70),
+                    maker.one_in(4) ? maker.any(4, 7) : maker.any(0, 3), maker.any(kNone, kTanh),
+                    maker.one_in(2) ? kNone : maker.any(kNone, kTanh), maker.one_in(2)};
   config.loss = maker.any(Loss::kL2, Loss::kVariance);
   if (config.loss == Loss::kRelativeL2Luminance) subject.n_outputs += 2;
   // Near zero, a loss that divides by the output magnifies its errors a hundredfold or more.

@@ -43,12 +43,16 @@ TEST_P(PropertyTest, ModelsMatchFloat64) {
   for (const uint32_t seed : seeds()) {
     std::mt19937 random(seed);
     std::optional<ModelTrial> trial;
-    while (!trial || !trial->is_fair()) trial.emplace(stream(), any_subject(random), seed);
-    trial->allow_any_room();
-    for (const int most_rows : {70, large_batch()}) {
-      check_passes(*trial, random, most_rows);
-      trial->check_training(/*with_pdf=*/seed % 2 == 0);
-    }
+    const auto checks = [&] {
+      std::mt19937 sizes = random;
+      for (const int most_rows : {70, large_batch()}) {
+        check_passes(*trial, sizes, most_rows);
+        trial->check_training(/*with_pdf=*/seed % 2 == 0);
+      }
+    };
+    while (!trial || !trial->is_fair() || !trial->can_judge(checks))
+      trial.emplace(stream(), any_subject(random), seed);
+    checks();
     if (HasFailure()) return;
   }
 }

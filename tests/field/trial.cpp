@@ -62,6 +62,22 @@ Trial::Trial(const Stream& stream, const Subject& subject, uint32_t seed)
       dd_inputs_(uniform(random_, kPoolSize * n_in_, -0.6F, 1)),
       subject_trace_(__FILE__, __LINE__, description(subject, seed)) {}
 
+bool Trial::can_judge(const std::function<void()>& checks) {
+  const std::mt19937 before = random_;
+  is_rehearsal_ = true;
+  is_too_sensitive_ = false;
+  checks();
+  is_rehearsal_ = false;
+  random_ = before;
+  return !is_too_sensitive_;
+}
+
+void Trial::expect_little_room(const char* what, double relative_room) {
+  if (!(relative_room > kMostRoom)) return;  // 0 / 0 is of a result that is exactly zero
+  is_too_sensitive_ = true;
+  EXPECT_TRUE(is_rehearsal_) << what << " is too sensitive to rounding to be judged: " << relative_room;
+}
+
 void Trial::draw_batch(int64_t rows, std::optional<Strides> strides) {
   strides_ = strides;
   samples_.resize(rows);
@@ -146,8 +162,8 @@ void Trial::expect_rows(Result result, const Floats& actual, const Floats& weigh
     for (size_t i = group; i < room.size(); i += n_groups)
       room[i] = std::max(relative * (typical + std::abs(exact[i])), kNoiseRoom * (typical_noise + noise[i]));
   }
-  EXPECT_FALSE(kNoiseRoom * root_mean_square(noise, 0, 1) > most_room_ * root_mean_square(exact, 0, 1))
-      << what << " is too sensitive to rounding to be judged";
+  expect_little_room(what, kNoiseRoom * root_mean_square(noise, 0, 1) / root_mean_square(exact, 0, 1));
+  if (is_rehearsal_) return;
 
   std::string first_fault;
   int64_t n_faults = 0;
@@ -198,30 +214,32 @@ auto Trial::gradient_for(const OutputGradients& d_outputs, bool is_second_order)
   return gradient;
 }
 
-void Trial::expect_gradient(const char* what, const Floats& actual, const Gradient& expected) const {
+void Trial::expect_gradient(const char* what, const Floats& actual, const Gradient& expected) {
   const double summing = 0x1p-24 * std::sqrt(samples_.size());
   const double least_room = tolerance() + summing;
+  const auto expect_within = [&](const std::string& where, double error, double relative_noise) {
+    const double room = std::max(least_room, kNoiseRoom * relative_noise);
+    if (!has_few_rows()) expect_little_room(what, room);
+    if (is_rehearsal_) return;
+    EXPECT_LE(error, room) << what << ", " << where;
+  };
   for (size_t i = 0; i < reference_.layers().size(); ++i) {
     const Float64Model::Layer& layer = reference_.layers()[i];
     const double norm = layer_norm(layer, [&](int64_t k) { return expected.exact[k]; });
     const double error = layer_norm(layer, [&](int64_t k) { return actual[k] - expected.exact[k]; });
-    const double room = std::max(least_room, kNoiseRoom * expected.noise_of_layers[i] / norm);
-    EXPECT_LE(error == 0 ? 0 : error / norm, room) << what << ", layer " << i;
-    EXPECT_TRUE(room <= most_room_ || has_few_rows()) << what << " is too sensitive to be judged: " << room;
+    expect_within(fmt::format("layer {}", i), error == 0 ? 0 : error / norm,
+                  expected.noise_of_layers[i] / norm);
   }
   const int64_t first = reference_.n_network_params();
   const int64_t count = reference_.n_params() - first;
-  const double grid_room = std::max(least_room, kNoiseRoom * expected.relative_noise_of_grids);
-  EXPECT_TRUE(grid_room <= most_room_ || has_few_rows())
-      << what << " is too sensitive to be judged: " << grid_room;
-  EXPECT_LE(relative_error(part(actual, first, count), part(expected.exact, first, count)), grid_room)
-      << what << ", the grids";
+  expect_within("the grids", relative_error(part(actual, first, count), part(expected.exact, first, count)),
+                expected.relative_noise_of_grids);
 }
 
 void Trial::check_forward() {
   const GuardedMatrix input = on_device(batch_of(pool_.values), n_in_);
   const GuardedMatrix output = result(n_out_);
-  forward(input.view(), output.view());
+  if (!is_rehearsal_) forward(input.view(), output.view());
   expect_rows(Result::kOutput, output.download(), {});
 }
 
@@ -261,8 +279,10 @@ void Trial::check_gradients(Wanted wanted, float scale, bool is_second_order) {
   const auto view_if = [](bool is_there, const GuardedMatrix& matrix) {
     return is_there ? matrix.view() : MatrixView<float>{};
   };
-  backward({input.view(), given.view(), view_if(is_second_order, dd_input), d_params.span(),
-            view_if(wants_rows, d_input), view_if(wants_rows, dd_output)});
+  if (!is_rehearsal_) {
+    backward({input.view(), given.view(), view_if(is_second_order, dd_input), d_params.span(),
+              view_if(wants_rows, d_input), view_if(wants_rows, dd_output)});
+  }
 
   if (wants_params) {
     Floats added = d_params.download();
@@ -356,9 +376,12 @@ void ModelTrial::check_training(bool with_pdf) {
   const GuardedMatrix input = on_device(batch_of(pool_.values), n_in_);
   const GuardedMatrix given = on_device(target, n_out_);
   const GuardedMatrix density = on_device(pdf, n_out_);
-  trainer_.accumulate(stream_, input.view(), given.view(), with_pdf ? density.view() : MatrixView<float>{});
+  if (!is_rehearsal_) {
+    trainer_.accumulate(stream_, input.view(), given.view(), with_pdf ? density.view() : MatrixView<float>{});
+  }
   expect_gradient(with_pdf ? "training with a pdf" : "training", trainer_.gradient().download(stream_),
                   expected);
+  if (is_rehearsal_) return;
   trainer_.update(stream_);
   const double room =
       std::max(magnitude * (tolerance() + 0x1p-24 * std::sqrt(samples_.size())), kNoiseRoom * noise);

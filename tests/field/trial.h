@@ -12,6 +12,7 @@
 
 #include <gtest/gtest.h>
 
+#include <functional>
 #include <optional>
 
 #include "arrays.h"
@@ -29,8 +30,9 @@ class Trial {
   /// Whether rounding will leave each ReLU of each sample on its side of the kink.
   bool is_fair() const { return pool_.margin >= 2; }
 
-  /// A check fails if it needs so much room that it says little. Among random models, a few must.
-  void allow_any_room() { most_room_ = HUGE_VAL; }
+  /// A check fails if it needs so much room that it says little. This tells whether none of `checks` will, by
+  /// rehearsing them without the back end. Run again, they draw the same batches.
+  bool can_judge(const std::function<void()>& checks);
 
   /// Without `strides`, each array gets its own at random.
   void draw_batch(int64_t rows, std::optional<Strides> strides = {});
@@ -84,10 +86,11 @@ class Trial {
   /// How many noisy answers it takes to tell their spread. A CPU stays so far below it that one will do.
   int noisy_runs() const { return has_few_rows() ? 8 : stream_.device().is_gpu() ? 4 : 1; }
   Gradient gradient_for(const OutputGradients& d_outputs, bool is_second_order) const;
-  void expect_gradient(const char* what, const Floats& actual, const Gradient& expected) const;
+  void expect_gradient(const char* what, const Floats& actual, const Gradient& expected);
 
   static constexpr int64_t kPoolSize = 127;
   static constexpr double kNoiseRoom = 5;
+  static constexpr double kMostRoom = 0.15;
 
   const Stream stream_;
   const Subject subject_;
@@ -101,6 +104,7 @@ class Trial {
   const Floats dd_inputs_;
   std::vector<int64_t> samples_;
   std::vector<int64_t> distinct_samples_;
+  bool is_rehearsal_ = false;
 
  private:
   enum class Result { kOutput, kDInput, kSecondDInput, kDdOutput };
@@ -109,10 +113,11 @@ class Trial {
   std::span<const float> direction(int64_t sample, bool is_second_order) const;
   Doubles evaluate(const Float64Model& model, Result result) const;
   const Answers& answers(Result result);
+  void expect_little_room(const char* what, double relative_room);
   void expect_rows(Result result, const Floats& actual, const Floats& weights);
   void check_gradients(Wanted wanted, float scale, bool is_second_order);
 
-  double most_room_ = 0.15;
+  bool is_too_sensitive_ = false;
   std::optional<Strides> strides_;
   Answers answers_[4];
   ::testing::ScopedTrace subject_trace_;
