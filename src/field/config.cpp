@@ -11,7 +11,8 @@
 namespace warpfuse::field {
 namespace {
 
-using namespace config_json;
+using config_json::Json, config_json::Name, config_json::name_of, config_json::read_encoding,
+    config_json::read_enum, config_json::read_optimizer;
 
 // These follow the order of their enums.
 constexpr Name kActivations[] = {"None",        "ReLU", "Sigmoid",    "LeakyReLU", "SiLU",

@@ -93,6 +93,8 @@ TEST_P(CompileTest, AwkwardFusedModelsCompileWithoutWarnings) {
   const NamedModel odd_and_deep{"", {kEveryPart, {100, 4, kSine, kSigmoid, true}}, 8, 20};
   add(odd_and_deep, kInference);
   add(odd_and_deep, kBackward);
+  add({"", {IdentityConfig{}, {64, 2, kSiLU}}, 3, 1},
+      {.is_training = true, .input_gradient = true, .skips_params = true});
   add({"", {IdentityConfig{}, {32, 2, kSoftplus, kTanh, true}}, 3, 1}, kSecondOrder);
   add({"", {.encoding = kProduct, .network = {16, 0}, .deterministic = true}, 3, 6},
       {.is_training = true, .loss = Loss::kRelativeL2Luminance, .has_pdf = true});

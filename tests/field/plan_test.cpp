@@ -140,6 +140,16 @@ TEST(Plan, GathersInSharedMemoryOnlyWhatFitsWhenLevelsShrink) {
   EXPECT_EQ(plan.levels_cached_in_l1, 4);
 }
 
+TEST(Plan, CopiesNoLevelThatWouldReadPastACallersTable) {
+  const auto gathered = [](int n_levels) {
+    const EncodingLayout layout(GridConfig{GridType::kTiled, Interpolation::kLinear, n_levels, 1, 19, 3}, 2);
+    return GridPlan(layout, layout.parts.front(), {}, cuda::arch_named("sm_90"), {.features = true})
+        .levels_gathered_in_shared;
+  };
+  EXPECT_EQ(gathered(3), 2);  // of 9 floats each
+  EXPECT_EQ(gathered(4), 4);
+}
+
 TEST(Plan, ASmallNetworkIsOneKernelWithNoWorkspace) {
   const NamedModel model = standard_models().front();
   const ModelLayout layout(model.config, model.n_inputs, model.n_outputs);

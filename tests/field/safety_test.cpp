@@ -16,7 +16,8 @@ bool all_finite(const Floats& values) {
 
 /// The first rows get wild values: in all their inputs, in the first alone and in the last alone.
 template <class Field>
-void expect_wild_rows_spoil_no_others(const Stream& stream, Field& field, int64_t rows) {
+void expect_wild_rows_spoil_no_others(const Stream& stream, Field& field, int64_t rows,
+                                      bool shows_nan = true) {
   SCOPED_TRACE(rows);
   const int n_inputs = field.n_inputs();
   const Floats tame = random_points(rows, n_inputs);
@@ -30,6 +31,10 @@ void expect_wild_rows_spoil_no_others(const Stream& stream, Field& field, int64_
   const Calls::Results expected = Calls(stream, field, tame).run();
   for (const auto& [name, values] : Calls(stream, field, wild).run()) {
     if (name.ends_with("d_params")) continue;
+    if (name == "output" && shows_nan) {
+      EXPECT_FALSE(all_finite(Floats(values.begin(), values.begin() + values.size() / rows)))
+          << "a NaN input must show";
+    }
     const auto tame_rows = [&](const Floats& all) {
       return std::span(all).subspan(all.size() / rows * n_wild);
     };
@@ -49,7 +54,7 @@ WARPFUSE_FOR_EVERY_NAME(EncodingSafetyTest, names_in(example_encodings()));
 
 TEST_P(EncodingSafetyTest, TakesAnyInput) {
   Encoding encoding(device(), example_.config, example_.n_inputs);
-  expect_wild_rows_spoil_no_others(stream(), encoding, 200);
+  expect_wild_rows_spoil_no_others(stream(), encoding, 200, /*shows_nan=*/!name().ends_with("nearest"));
 
   EncodingTrial far_outside(stream(), {example_.n_inputs, 0, {example_.config}, /*overshoot=*/100});
   far_outside.draw_batch(200);
@@ -94,6 +99,22 @@ TEST_P(ModelSafetyTest, TrainsOnHugeErrorsWithoutANan) {
   EXPECT_GT(trainer.loss(stream()), 1e5);
   EXPECT_TRUE(all_finite(model.params(stream())));
   EXPECT_GT(sum_of_outputs(), before);
+}
+
+class SlopeTest : public testing::BackendTest {};
+WARPFUSE_ON_EVERY_BACKEND(SlopeTest);
+
+TEST_P(SlopeTest, SteepAndGentleSlopesComeThrough) {
+  Model model(device(), {IdentityConfig{}, {16, 1}}, 1, 1);
+  for (const float weight : {100.0F, 0x1p-7F}) {
+    Floats params(model.n_params());
+    for (const NamedParams& layer : model.named_params()) params[layer.first] = weight;
+    model.set_params(stream(), params);
+    const GuardedMatrix one(stream(), Floats{1}, 1);
+    const GuardedMatrix slope(stream(), Floats{0}, 1);
+    model.backward(stream(), one.view(), one.view(), {}, slope.view());
+    EXPECT_EQ(slope.download(), Floats{weight * weight});
+  }
 }
 
 class ShapeTest : public testing::BackendTest {

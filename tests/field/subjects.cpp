@@ -79,6 +79,8 @@ std::map<std::string, Example> make_table() {
   add("oneblob2_16x5", {9, 1, {OneBlobConfig{2}, {16, 5}, kL2}, 0.5F});
   add("oneblob8_112x2_sigmoid_out", {5, 9, {OneBlobConfig{8}, {112, 2, kReLU, kSigmoid}}, 1.2F}, kLarge);
   add("oneblob64_96x1", {4, 20, {OneBlobConfig{64}, {96, 1}, kL2}, 0.3F});
+  add("oneblob64_320_features_64x2", {5, 3, {OneBlobConfig{64}, {64, 2}, kL2}}, kLarge | kAlone);
+  add("frequency_504_features_128x1", {21, 3, {FrequencyConfig{12}, {128, 1, kTanh}, kL2}}, kSecond);
   add("frequency_64x2_squareplus",
       {3, 2, {FrequencyConfig{10}, {64, 2, kSquareplus, kSigmoid}, kCrossEntropy}, 1}, kPdf | kSecond);
   add("triangle_32x2_exponential", {3, 4, {TriangleWaveConfig{7}, {32, 2, kExponential, kSiLU}, kSmape}, 1},

@@ -56,11 +56,12 @@ WARPFUSE_INLINE constexpr T round_up(T value, T multiple) {
   return ceil_div(value, multiple) * multiple;
 }
 
-/// `x` brought into [-limit, limit]. A NaN may become either bound or stay.
-template <class T>
-WARPFUSE_INLINE T clamp_magnitude(T x, T limit) {
-#ifdef __CUDACC_RTC__
-  return fmin(fmax(x, -limit), limit);
+/// `x` brought into [-limit, limit]. A NaN stays.
+WARPFUSE_INLINE float clamp_magnitude(float x, float limit) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  asm("max.NaN.f32 %0, %0, %1;" : "+f"(x) : "f"(-limit));
+  asm("min.NaN.f32 %0, %0, %1;" : "+f"(x) : "f"(limit));
+  return x;
 #else
   return x < -limit ? -limit : x > limit ? limit : x;
 #endif

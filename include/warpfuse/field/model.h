@@ -37,7 +37,8 @@ struct NamedParams {
 /// Matrices hold one sample a row, have any strides and any number of rows, and live in the device's memory.
 /// Parameters are in tiny-cuda-nn's flat order: the padded weight matrices, any biases, then the grids.
 /// The first call of each kind compiles its kernels and allocates its working memory; later calls do neither,
-/// whatever their batch size. Calls share that memory, so use a model from one thread and stream at a time.
+/// whatever their batch size. Leaving out an optional array makes another kind. Calls share that memory, so
+/// use a model from one thread and stream at a time.
 class Model {
  public:
   static constexpr uint32_t kDefaultSeed = 1337;

@@ -55,7 +55,14 @@ std::vector<NamedModel> spread_models() {
   add_variant(models, "deterministic").deterministic = true;
   add_variant(models, "frequency").encoding = FrequencyConfig{10};
   add_variant(models, "harmonics").encoding = SphericalHarmonicsConfig{4};
+  add_variant(models, "oneblob", 5).encoding = OneBlobConfig{64};
   add_variant(models, "nrc", 14).encoding = nrc_encoding();
+  for (NamedModel model : standard_models()) {
+    if (!std::holds_alternative<GridConfig>(model.config.encoding)) continue;
+    model.name += "-deterministic";
+    model.config.deterministic = true;
+    models.push_back(model);
+  }
   return models;
 }
 

@@ -56,7 +56,7 @@ class CudaEncoding final : public EncodingBackend {
     if (kind.is_second_order || !layout_.reductions.empty()) {
       return make_layered_pass(device_, LayeredPlan(layout_, deterministic_, arch, kind));
     }
-    const EncodingNeeds needs{!kind.is_training, kind.is_training, kind.input_gradient};
+    const EncodingNeeds needs{!kind.is_training, kind.param_gradient(), kind.input_gradient};
     return std::make_unique<DirectPass>(device_,
                                         EncoderPlan(layout_, {.deterministic = deterministic_}, arch, needs));
   }

@@ -21,7 +21,7 @@ class FusedPass final : public Pass {
         plan_(layout, device.gpu().arch(), kind),
         kernels_(device.gpu().load(plan_.all_programs())),
         encoder_(device, plan_.encoder),
-        sums_(device, kind.is_training && layout.deterministic, largest_sums()),
+        sums_(device, kind.param_gradient() && layout.deterministic, largest_sums()),
         features_(device, feature_stride() * plan_.feature_words, "the encoded features"),
         hidden_(device, plan_.hidden_slots * slot_words(), "the network's activations"),
         chosen_units_(device, plan_.unit_chooser ? 2 : 0, "the gradient's scale") {}
@@ -65,13 +65,9 @@ class FusedPass final : public Pass {
                              chosen);
       return DeltaUnit{1 / largest_becomes, chosen};
     };
-    // Deltas need room to grow: by the slope of an exponential, or in second order by the tangents.
+    // This leaves deltas a factor of 2^14 to grow and to shrink by. An exponential's slope is likely large.
     const bool is_exponential = layout_.network.output_activation == Activation::kExponential;
-    head.unit = choose(head.target,
-                       is_exponential          ? 0.25F
-                       : kind_.is_second_order ? 2
-                                               : 64,
-                       chosen_units_.data());
+    head.unit = choose(head.target, is_exponential ? 0.25F : 2, chosen_units_.data());
     if (!kind_.is_second_order) return;
     const MatrixView<const float> tangents{
         duals() + 1, {layout_.encoding.n_cols, head.target.rows()}, {2 * feature_stride(), 2}};

@@ -11,7 +11,6 @@
 namespace warpfuse::field {
 namespace {
 
-constexpr int64_t kWorkspaceBytes = int64_t{256} << 20;
 constexpr int64_t kMinChunk = 1 << 12;
 // Tensor cores round their running sums towards zero, so a gradient must not stay in registers for too long.
 constexpr int64_t kMaxChunkWithoutWorkspace = 1 << 23;
@@ -33,7 +32,7 @@ EncodingFormat format_of(const ModelLayout& layout, const PassKind& kind) {
 }
 
 bool needs_feature_deltas(const ModelLayout& layout, const PassKind& kind) {
-  return kind.input_gradient || layout.encoding.n_params > 0;
+  return kind.input_gradient || (kind.param_gradient() && layout.encoding.n_params > 0);
 }
 
 bool can_fuse(const EncodingLayout& encoding) {
@@ -52,10 +51,12 @@ std::string shape_definition(const SegmentShape& shape) {
   return fmt::format(
       "constexpr SegmentShape kShape{{.n_layers = {}, .inputs = {}, .width = {}, .outputs = {}, "
       ".network_outputs = {}, .neurons = {}, .has_biases = {}, .activation = {}, .follows_hidden_layer = {}, "
-      ".needs_input_deltas = {}, .is_dual = {}, .warps = {}, .tiles = {}, .blocks_per_sm = {}}};\n",
+      ".needs_input_deltas = {}, .sums_gradients = {}, .is_dual = {}, .warps = {}, .tiles = {}, "
+      ".blocks_per_sm = {}}};\n",
       shape.n_layers, shape.inputs, shape.width, shape.outputs, shape.network_outputs, shape.neurons,
       shape.has_biases, enum_value("Activation", shape.activation), shape.follows_hidden_layer,
-      shape.needs_input_deltas, shape.is_dual, shape.warps, shape.tiles, shape.blocks_per_sm);
+      shape.needs_input_deltas, shape.sums_gradients, shape.is_dual, shape.warps, shape.tiles,
+      shape.blocks_per_sm);
 }
 
 class StepMaker {
@@ -64,7 +65,8 @@ class StepMaker {
       : layout_(layout),
         kind_(kind),
         is_fused_(is_fused),
-        request_{layout, arch, source_registers(layout.encoding, is_fused), kind.is_second_order} {}
+        request_{layout, arch, source_registers(layout.encoding, is_fused), kind.is_second_order,
+                 kind.param_gradient()} {}
 
   std::vector<Step> steps() const { return kind_.is_training ? training() : inference(); }
 
@@ -181,7 +183,8 @@ std::optional<std::string> obstacle_to_fusing(const ModelLayout& layout, const c
 }
 
 FusedPlan::FusedPlan(const ModelLayout& layout, const cuda::Arch& arch, const PassKind& kind)
-    : encoder(layout.encoding, format_of(layout, kind), arch, {true, kind.is_training, kind.input_gradient}) {
+    : encoder(layout.encoding, format_of(layout, kind), arch,
+              {true, kind.param_gradient(), kind.input_gradient}) {
   const bool has_stage =
       kind.is_second_order || !encoder.grids.empty() || !layout.encoding.reductions.empty();
   if (!kind.is_second_order && can_fuse(layout.encoding)) fused = StepMaker(layout, arch, kind, true).steps();

@@ -15,14 +15,21 @@ constexpr int kCopySlackBytes = 32;
 // Every slice of a level goes through all samples. On an H100, atomics in L2 cost about as much as this many.
 constexpr uint32_t kMaxSlices = 8;
 
-void plan_gather(GridPlan& plan, const EncodingPart& part, int64_t param_bytes, const cuda::Arch& arch) {
-  const int64_t entry_bytes = part.grid()->n_features_per_level * param_bytes;
+void plan_gather(GridPlan& plan, const EncodingLayout& layout, const EncodingPart& part,
+                 const EncodingFormat& format, const cuda::Arch& arch) {
+  const int64_t per_level = part.grid()->n_features_per_level;
+  const bool is_master = format.precision == Precision::kFp32;
+  const int64_t entry_bytes = per_level * (is_master ? 4 : 2);
   bool all_fit = true;
   for (const GridLevel& level : part.levels) {
     const int64_t bytes = level.n_entries * entry_bytes + kCopySlackBytes;
     if (bytes > 2 * int64_t{arch.shared_bytes_per_block}) break;
     ++plan.levels_cached_in_l1;
-    all_fit = all_fit && bytes <= arch.shared_bytes_per_block;
+    // Only a working copy has room after its end for the copy to run over.
+    const int64_t end =
+        format.params_before + part.first_param + (level.first_entry + level.n_entries) * per_level;
+    const bool overruns = is_master && round_up<int64_t>(end, 4) > format.params_before + layout.n_params;
+    all_fit = all_fit && bytes <= arch.shared_bytes_per_block && !overruns;
     if (!all_fit) continue;
     ++plan.levels_gathered_in_shared;
     plan.gather_shared_bytes = std::max(plan.gather_shared_bytes, static_cast<int>(bytes));
@@ -59,7 +66,7 @@ GridPlan::GridPlan(const EncodingLayout& layout, const EncodingPart& part, const
     programs.push_back(make_program(kernel, file, preamble, shared_bytes));
   };
   if (needs.features) {
-    plan_gather(*this, part, format.precision == Precision::kFp32 ? 4 : 2, arch);
+    plan_gather(*this, layout, part, format, arch);
     add("gather_in_shared", "grid_gather.cu", gather_shared_bytes);
     add("gather_in_l1", "grid_gather.cu");
     add("gather_in_l2", "grid_gather.cu");

@@ -25,7 +25,7 @@ class LayeredPass final : public Pass {
         row_stride_((plan_.chunk_samples() + 32) * plan_.floats_per_number()),
         kernels_(device, plan_.all_programs()),
         encoder_(device, plan_.encoder),
-        sums_(device, plan_.kind.is_training && plan_.format.deterministic, largest_sums()),
+        sums_(device, plan_.kind.param_gradient() && plan_.format.deterministic, largest_sums()),
         workspace_(device, plan_.n_rows() * row_stride_, "the network's activations") {}
 
  private:

@@ -11,7 +11,6 @@
 namespace warpfuse::field {
 namespace {
 
-constexpr int64_t kWorkspaceBytes = int64_t{256} << 20;
 constexpr int64_t kMinChunk = 128;
 constexpr int64_t kMaxChunk = 1 << 18;
 
@@ -19,7 +18,7 @@ FeatureType feature_type(const PassKind& kind) {
   return kind.is_second_order ? FeatureType::kDuals : FeatureType::kFloats;
 }
 
-EncodingNeeds needs_of(const PassKind& kind) { return {true, kind.is_training, kind.input_gradient}; }
+EncodingNeeds needs_of(const PassKind& kind) { return {true, kind.param_gradient(), kind.input_gradient}; }
 
 std::string definitions(const PassKind& kind, Activation activation) {
   return fmt::format("using Number = {};\nconstexpr auto kActivation = {};\n",

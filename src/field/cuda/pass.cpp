@@ -37,7 +37,8 @@ void Pass::run(const Stream& stream, const Parameters& params, const Batch& batc
 PassKind kind_of(const BackwardCall& call) {
   return {.is_training = true,
           .input_gradient = call.d_input.data != nullptr,
-          .is_second_order = call.is_second_order()};
+          .is_second_order = call.is_second_order(),
+          .skips_params = call.d_params == nullptr};
 }
 
 void require_vector_aligned(std::string_view name, const float* array) {

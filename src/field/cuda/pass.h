@@ -16,9 +16,15 @@ struct PassKind {
   bool has_pdf = false;
   bool input_gradient = false;
   bool is_second_order = false;
+  /// Set if the caller wants no gradient of the parameters.
+  bool skips_params = false;
 
+  bool param_gradient() const { return is_training && !skips_params; }
   auto operator<=>(const PassKind&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
+
+/// What one pass may allocate for its workspace, unless even a small chunk needs more.
+inline constexpr int64_t kWorkspaceBytes = int64_t{256} << 20;
 
 /// The arrays of one call. Those that its kind of pass does not use, or that are not wanted, are null.
 struct Batch {

@@ -17,8 +17,9 @@ constexpr int kMaxRegisters = 255;
 // In training each warpgroup has its own copy of every layer, and each copy takes NVRTC 13.0 a fifth of a
 // second.
 constexpr int kMaxCompiledLayers = 18;
-// Beyond these, a warp's activations or a block's gradient no longer fit the registers.
-constexpr int kMaxCols = 256;
+// Beyond these, a warp's activations or a block's gradient are too far from fitting the registers.
+constexpr int kMaxCols = 512;
+constexpr int kMaxRows = 256;
 constexpr int kMaxTrainedRows = 128;
 
 struct Occupancy {
@@ -101,7 +102,7 @@ class Planner {
   /// One layer, even if it has to spill some registers.
   std::optional<SegmentPlan> fit_alone(int layer) const {
     const Layer& matrix = request_.layout.layers[layer];
-    if (matrix.cols > kMaxCols || matrix.rows > (work_ == Work::kTraining ? kMaxTrainedRows : kMaxCols)) {
+    if (matrix.cols > kMaxCols || matrix.rows > (work_ == Work::kTraining ? kMaxTrainedRows : kMaxRows)) {
       return std::nullopt;
     }
     if (auto plan = fit(layer, layer + 1)) return plan;
@@ -129,6 +130,7 @@ class Planner {
         .activation = layout.network.activation,
         .follows_hidden_layer = first > 0,
         .needs_input_deltas = work_ == Work::kTraining && (first > 0 || needs_feature_deltas_),
+        .sums_gradients = work_ == Work::kTraining && request_.sums_gradients,
         .is_dual = request_.is_dual,
         .warps = occupancy.warps,
         .tiles = occupancy.tiles,
@@ -141,15 +143,14 @@ class Planner {
   }
 
   bool compiles_quickly(const SegmentShape& shape) const {
-    const int copies =
-        work_ == Work::kTraining && request_.arch.has_wgmma() ? shape.warps / kWarpgroupWarps : 1;
+    const int copies = shape.sums_gradients && request_.arch.has_wgmma() ? shape.warps / kWarpgroupWarps : 1;
     return copies * shape.n_layers <= kMaxCompiledLayers;
   }
 
   int registers(const SegmentPlan& plan) const {
     const SegmentShape& shape = plan.shape;
     const int source = plan.first_layer == 0 ? shape.tiles * request_.source_registers : 0;
-    const int gradient = work_ == Work::kTraining ? gradient_registers(shape, request_.arch) : 0;
+    const int gradient = shape.sums_gradients ? gradient_registers(shape, request_.arch) : 0;
     const int raw_inputs = plan.first_layer > 0 ? 0
                            : shape.is_dual      ? shape.inputs
                                                 : request_.layout.encoding.n_inputs;

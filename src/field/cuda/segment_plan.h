@@ -25,6 +25,7 @@ struct PlanRequest {
   /// What the first segment's source needs beyond its fragment.
   int source_registers = 0;
   bool is_dual = false;
+  bool sums_gradients = true;
 };
 
 /// A layer that is too large for a segment of its own.

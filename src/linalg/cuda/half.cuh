@@ -96,10 +96,6 @@ struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Packed {
   T value[N];
 
   WARPFUSE_INLINE T get(int i) const { return value[i]; }
-  WARPFUSE_INLINE void set(const T (&values)[N]) {
-#pragma unroll
-    for (int i = 0; i < N; ++i) value[i] = values[i];
-  }
 };
 
 template <int N>
@@ -109,10 +105,6 @@ struct alignas(2 * N) Packed<uint16_t, N> {
   WARPFUSE_INLINE float get(int i) const {
     return i % 2 == 0 ? unpack(pair[i / 2]).x : unpack(pair[i / 2]).y;
   }
-  WARPFUSE_INLINE void set(const float (&values)[N]) {
-#pragma unroll
-    for (int i = 0; i < N / 2; ++i) pair[i] = pack(values[2 * i], values[2 * i + 1]);
-  }
 };
 
 template <>
@@ -120,7 +112,6 @@ struct Packed<uint16_t, 1> {
   uint16_t bits;
 
   WARPFUSE_INLINE float get(int) const { return unpack(bits).x; }
-  WARPFUSE_INLINE void set(const float (&values)[1]) { bits = pack(values[0], 0); }
 };
 
 /// The same for numbers that are not aligned to their total size, and so move one by one.

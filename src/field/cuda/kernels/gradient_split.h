@@ -20,7 +20,7 @@ struct GradientPatch {
 /// Patches are large, since wgmma reads less shared memory for each sum the wider it is. Each goes to the
 /// warpgroup that holds least so far.
 struct WarpgroupSplit {
-  static constexpr int kMaxPatches = 2 * kMaxSegmentLayers + 2;  // the first layer may have four
+  static constexpr int kMaxPatches = 2 * kMaxSegmentLayers + 6;  // the first layer may have eight
   static constexpr int kMaxGroups = 4;
 
   GradientPatch patches[kMaxPatches] = {};

@@ -3,8 +3,16 @@
 
 namespace warpfuse::field {
 
-/// For a level that is off.
-WARPFUSE_INLINE void store_zeros(const Features& features, const Work& work) {
+/// Calls `gather(grid, features, work, level)` for the block's level or, if that is off, stores zeros.
+template <class Gather>
+WARPFUSE_INLINE void gather_level(const GridArguments& arguments, Gather&& gather) {
+  allow_next_kernel();
+  await_earlier_kernels();
+  const Grid grid(arguments.encoding);
+  const Features features(arguments.features);
+  const Work work(arguments, round_up(grid.n_samples(), Features::kSampleMultiple));
+  const GridLevel level = grid.level(work.job);
+  if (!level.is_off) return gather(grid, features, work, level);
   const Number zeros[kPerLevel] = {};
   for (int sample = work.begin + threadIdx.x; sample < work.end; sample += blockDim.x) {
     features.store(zeros, sample, first_col_of(work.job));
@@ -18,15 +26,8 @@ WARPFUSE_INLINE Dual<T> of_other_side(Dual<T> number) {
 }
 
 template <bool InShared>
-WARPFUSE_INLINE void gather(const GridArguments& arguments) {
-  allow_next_kernel();
-  await_earlier_kernels();
-  const Grid grid(arguments.encoding);
-  const Features features(arguments.features);
-  const Work work(arguments, round_up(grid.n_samples(), Features::kSampleMultiple));
-  const GridLevel level = grid.level(work.job);
-  if (level.is_off) return store_zeros(features, work);
-
+WARPFUSE_INLINE void gather_by_samples(const Grid& grid, const Features& features, const Work& work,
+                                       const GridLevel& level) {
   const Entry* table = grid.entries(level);
   if constexpr (InShared) {
     const int lead_bytes = reinterpret_cast<uint64_t>(table) % 16;
@@ -52,25 +53,8 @@ WARPFUSE_INLINE void gather(const GridArguments& arguments) {
   });
 }
 
-extern "C" __global__ void __launch_bounds__(kGridThreads, 1)
-    gather_in_shared(const __grid_constant__ GridArguments arguments) {
-  gather<true>(arguments);
-}
-
-extern "C" __global__ void __launch_bounds__(kGridThreads, 1)
-    gather_in_l1(const __grid_constant__ GridArguments arguments) {
-  gather<false>(arguments);
-}
-
-extern "C" __global__ void __launch_bounds__(kGridL2Threads)
-    gather_in_l2(const __grid_constant__ GridArguments arguments) {
-  allow_next_kernel();
-  await_earlier_kernels();
-  const Grid grid(arguments.encoding);
-  const Features features(arguments.features);
-  const Work work(arguments, round_up(grid.n_samples(), Features::kSampleMultiple));
-  const GridLevel level = grid.level(work.job);
-  if (level.is_off) return store_zeros(features, work);
+WARPFUSE_INLINE void gather_by_sides(const Grid& grid, const Features& features, const Work& work,
+                                     const GridLevel& level) {
   const Entry* table = grid.entries(level);
   const int side = threadIdx.x % kSides;
 
@@ -91,6 +75,21 @@ extern "C" __global__ void __launch_bounds__(kGridL2Threads)
       if (side == 0 && sample < work.end) features.store(sums, sample, first_col_of(work.job));
     }
   });
+}
+
+extern "C" __global__ void __launch_bounds__(kGridThreads, 1)
+    gather_in_shared(const __grid_constant__ GridArguments arguments) {
+  gather_level(arguments, gather_by_samples<true>);
+}
+
+extern "C" __global__ void __launch_bounds__(kGridThreads, 1)
+    gather_in_l1(const __grid_constant__ GridArguments arguments) {
+  gather_level(arguments, gather_by_samples<false>);
+}
+
+extern "C" __global__ void __launch_bounds__(kGridL2Threads)
+    gather_in_l2(const __grid_constant__ GridArguments arguments) {
+  gather_level(arguments, gather_by_sides);
 }
 
 }  // namespace warpfuse::field

@@ -142,7 +142,7 @@ class ObjectiveHead {
   /// target above 41 while the prediction is still near 0, and the clip then keeps the direction. A given
   /// gradient that is not finite stays so, since no loss reports it.
   static WARPFUSE_INLINE float within_range(float delta) {
-    return Objective::kIsLoss && !kHalfIsBfloat16 ? clamp_magnitude(delta, 8192.0F)
+    return Objective::kIsLoss && !kHalfIsBfloat16 ? fminf(fmaxf(delta, -8192), 8192)
                                                   : saturated_if_finite(delta);
   }
 

@@ -40,6 +40,12 @@ WARPFUSE_INLINE Fragment<Tiles, Cols> before_activation(const Accumulator<Tiles,
   return result;
 }
 
+/// In place of WeightGradients, when only the deltas are wanted.
+struct NoGradients {
+  template <int Layer>
+  static constexpr int kBatches = 0;
+};
+
 /// Forward pass, loss and backward pass for one warp of a block that moves through the batch in step.
 ///
 /// Going forward, warps work alone, and leave each layer's inputs in a panel of shared memory. Going back, a
@@ -48,13 +54,14 @@ WARPFUSE_INLINE Fragment<Tiles, Cols> before_activation(const Accumulator<Tiles,
 ///   publish_shared()   every warp's deltas are in, so the weight gradient may read them.
 /// On Hopper the tensor cores stay busy through both: the product that carries the deltas on runs during the
 /// second, and the weight gradient while that product's result is masked and packed.
+/// With no gradients to sum, each warp touches only its own rows, and the block never meets.
 template <SegmentShape Shape, int Role, class Source, class Head, class Sink>
 class SegmentTrainer : Segment<Shape> {
   using Layers = Segment<Shape>;
   using Layers::kEndsNetwork, Layers::kLayers, Layers::kTiles, Layers::kWarpSamples;
   template <int Layer>
   using Inputs = typename Layers::template Inputs<Layer>;
-  using Gradients = WeightGradients<Shape, Role>;
+  using Gradients = typename Choice<Shape.sums_gradients, WeightGradients<Shape, Role>, NoGradients>::Type;
   static constexpr int kLast = kLayers - 1;
   static constexpr bool kIsDual = Shape.is_dual;
 
@@ -79,11 +86,11 @@ class SegmentTrainer : Segment<Shape> {
       Inputs<kLayers> deltas = forward(first);
       backward<kLast>(deltas, first);
       load(next);  // while the first layer's gradient is being summed
-      gradients_.template finish<0>();
-      block_barrier();
+      finish_gradient<0>();
     }
-    add_results(job.head.sums.of_part(blockIdx.x),
-                job.head.unit.value() * (kIsDual ? job.head.tangent_unit.value() : 1));
+    if constexpr (Shape.sums_gradients)
+      add_results(job.head.sums.of_part(blockIdx.x),
+                  job.head.unit.value() * (kIsDual ? job.head.tangent_unit.value() : 1));
   }
 
  private:
@@ -170,12 +177,12 @@ class SegmentTrainer : Segment<Shape> {
   /// `deltas` belong to the outputs of `Layer`, and are in their panel.
   template <int Layer>
   WARPFUSE_INLINE void backward(Inputs<Layer + 1>& deltas, int first) {
-    if constexpr (Shape.has_biases) bias_gradients_.template add<Layer>(my_rows<Layer + 1>());
+    if constexpr (Shape.has_biases && Shape.sums_gradients)
+      bias_gradients_.template add<Layer>(my_rows<Layer + 1>());
     if constexpr (Layer > 0) {
       Inputs<Layer> below = carry_back<Layer>(deltas);
-      gradients_.template finish<Layer>();
-      block_barrier();
-      my_deltas<Layer>().store(below);
+      finish_gradient<Layer>();
+      if constexpr (Shape.sums_gradients) my_deltas<Layer>().store(below);
       backward<Layer - 1>(below, first);
     } else if constexpr (Shape.needs_input_deltas) {
       sink_.store(carry_back<Layer>(deltas), first);
@@ -186,8 +193,22 @@ class SegmentTrainer : Segment<Shape> {
 
   template <int Layer>
   WARPFUSE_INLINE void start_gradient() {
-    publish_shared();
-    gradients_.template start<Layer>(panel<Layer + 1>(), panel<Layer>());
+    if constexpr (Shape.sums_gradients) {
+      publish_shared();
+      gradients_.template start<Layer>(panel<Layer + 1>(), panel<Layer>());
+    } else {
+      __syncwarp();
+    }
+  }
+
+  template <int Layer>
+  WARPFUSE_INLINE void finish_gradient() {
+    if constexpr (Shape.sums_gradients) {
+      gradients_.template finish<Layer>();
+      block_barrier();
+    } else {
+      __syncwarp();
+    }
   }
 
   /// The deltas of the layer's inputs. Its weight gradient is started behind their product if that runs
@@ -219,7 +240,6 @@ class SegmentTrainer : Segment<Shape> {
         block_barrier();
       }
     }
-    if (sums.weights == nullptr) return;
     if constexpr (Shape.has_biases) bias_gradients_.add_to(sums.biases, unit);
     add_to_gradient(gradients_, sums.weights, unit);
   }
@@ -238,8 +258,9 @@ template <SegmentShape Shape, class Source, class Head, class Sink>
 WARPFUSE_INLINE void train_segment(const SegmentArguments& job, const Source& source, Head& head,
                                    const Sink& sink) {
   if constexpr (Shape.training_reads_params()) Segment<Shape>::start_loading(job);
-  const int role = warp_index() / kTeamWarps % kGradientRoles<Shape>;
-  unrolled<0, kGradientRoles<Shape>>([&]<int Role>() {
+  constexpr int kRoles = Shape.sums_gradients ? kGradientRoles<Shape> : 1;
+  const int role = warp_index() / kTeamWarps % kRoles;
+  unrolled<0, kRoles>([&]<int Role>() {
     if (role == Role) SegmentTrainer<Shape, Role, Source, Head, Sink>(source, head, sink).run(job);
   });
 }

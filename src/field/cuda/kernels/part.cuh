@@ -3,9 +3,8 @@
 //
 // Inside the fused network (see concatenation.cuh), in registers:
 //   prefetch<Tiles>(first)
-//   fill(first, put)    calls put(octet, half, pair) for a lane's pairs of one tile, in each octet that the
-//   part
-//                       reaches. Other parts' columns may get anything.
+//   fill(first, put)    calls put(octet, half, pair) for a lane's pairs of one tile, in each octet that
+//                       the part reaches. Other parts' columns may get anything.
 // On its own (see encode.cu), through memory, for a block's samples:
 //   encode(features, samples)
 //   add_input_gradient(d_features, samples, add)    calls add(sample, input, gradient) once for each

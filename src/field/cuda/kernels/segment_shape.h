@@ -26,6 +26,8 @@ struct SegmentShape {
   bool follows_hidden_layer;
   /// Whether training sends deltas back through the first layer.
   bool needs_input_deltas;
+  /// Whether training finds the parameters' gradients, or only the deltas.
+  bool sums_gradients;
   /// See second_order.cuh.
   bool is_dual;
 
