@@ -1,5 +1,6 @@
 #include "field/initial_params.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
@@ -33,11 +34,17 @@ class Pcg32 {
 /// as this one has values.
 void fill_table(std::span<float> table, Pcg32& shared) {
   Pcg32 random = shared;
-  const auto quarter = round_up<size_t>(ceil_div<size_t>(table.size(), 4), 128);
-  for (size_t draw = 0; draw < 4 * quarter; ++draw) {
-    const float value = random.symmetric(1e-4F);
-    if (const size_t place = draw / 4 + draw % 4 * quarter; place < table.size()) table[place] = value;
-    if (draw + 1 == table.size()) shared = random;
+  // Writing to the four places in turn is slow: in a large table they share their sets in the cache.
+  constexpr size_t kRun = 128;
+  const auto quarter = round_up<size_t>(ceil_div<size_t>(table.size(), 4), kRun);
+  for (size_t first = 0; first < quarter; first += kRun) {
+    float runs[4][kRun];
+    for (size_t draw = 0; draw < 4 * kRun; ++draw) {
+      runs[draw % 4][draw / 4] = random.symmetric(1e-4F);
+      if (4 * first + draw + 1 == table.size()) shared = random;
+    }
+    for (size_t i = 0, place = first; i < 4 && place < table.size(); ++i, place += quarter)
+      std::copy_n(runs[i], std::min(kRun, table.size() - place), &table[place]);
   }
 }
 
