@@ -59,19 +59,20 @@ class FusedPass final : public Pass {
   /// A caller's gradients and the features' tangents may have any size, so powers of two bring them into
   /// fp16's range.
   void choose_units(const Stream& stream, HeadArguments& head) const {
-    const auto choose = [&](MatrixView<const float> values, float largest_becomes, float* chosen) {
+    const auto choose = [&](MatrixView<const float> values, float largest_becomes, bool are_tangents) {
+      float* chosen = chosen_units_.data() + (are_tangents ? 1 : 0);
       const int64_t pieces = ceil_div(values.rows() * values.cols(), int64_t{4} * kElementwiseThreads);
       kernels_.back().launch(stream, std::min(pieces, int64_t{16} * sm_count_), kElementwiseThreads, values,
-                             chosen);
+                             are_tangents, chosen);
       return DeltaUnit{1 / largest_becomes, chosen};
     };
     // This leaves deltas a factor of 2^14 to grow and to shrink by. An exponential's slope is likely large.
     const bool is_exponential = layout_.network.output_activation == Activation::kExponential;
-    head.unit = choose(head.target, is_exponential ? 0.25F : 2, chosen_units_.data());
+    head.unit = choose(head.target, is_exponential ? 0.25F : 2, /*are_tangents=*/false);
     if (!kind_.is_second_order) return;
     const MatrixView<const float> tangents{
         duals() + 1, {layout_.encoding.n_cols, head.target.rows()}, {2 * feature_stride(), 2}};
-    head.tangent_unit = choose(tangents, 2, chosen_units_.data() + 1);
+    head.tangent_unit = choose(tangents, 2, /*are_tangents=*/true);
   }
 
   SegmentArguments arguments(const Step& step, const Parameters& params, const Batch& chunk,

@@ -14,6 +14,8 @@ namespace {
 constexpr int kCopySlackBytes = 32;
 // Every slice of a level goes through all samples. On an H100, atomics in L2 cost about as much as this many.
 constexpr uint32_t kMaxSlices = 8;
+// In so small a grid, thousands of samples meet in each entry, and atomic sums in fp32 would drift.
+constexpr int64_t kMaxCrowdedParams = 1 << 12;
 
 void plan_gather(GridPlan& plan, const EncodingLayout& layout, const EncodingPart& part,
                  const EncodingFormat& format, const cuda::Arch& arch) {
@@ -72,7 +74,7 @@ GridPlan::GridPlan(const EncodingLayout& layout, const EncodingPart& part, const
     add("gather_in_l2", "grid_gather.cu");
   }
   if (!needs.table_gradient) return;
-  if (format.deterministic) {
+  if (format.deterministic || (format.features != FeatureType::kTiles && n_params <= kMaxCrowdedParams)) {
     for (const char* kernel : {"measure_shares", "scatter_exactly", "round_exact_sums"}) {
       add(kernel, "grid_exact_scatter.cu");
     }

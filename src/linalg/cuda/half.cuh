@@ -17,6 +17,7 @@ inline constexpr bool kHalfIsBfloat16 = false;
 /// The first of the two is in the low bits.
 using HalfPair = uint32_t;
 
+inline constexpr float kLargestFp16 = 65504;
 inline constexpr HalfPair kPairOfOnes = kHalfIsBfloat16 ? 0x3f803f80 : 0x3c003c00;
 
 template <bool Bfloat16 = kHalfIsBfloat16>
@@ -49,7 +50,7 @@ WARPFUSE_INLINE HalfPair pack_saturated(float first, float second) {
 
 /// Keeps a finite number finite when it is packed.
 WARPFUSE_INLINE float saturated_if_finite(float value) {
-  return kHalfIsBfloat16 || !isfinite(value) ? value : clamp_magnitude(value, 65504.0F);
+  return kHalfIsBfloat16 || !isfinite(value) ? value : clamp_magnitude(value, kLargestFp16);
 }
 
 WARPFUSE_INLINE float2 unpack(HalfPair pair) {

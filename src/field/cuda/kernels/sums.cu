@@ -1,23 +1,27 @@
 // Small kernels that serve every model, so nothing is generated.
 #include "field/cuda/kernels/arguments.h"
+#include "linalg/cuda/half.cuh"
 #include "linalg/cuda/ptx.cuh"
 
 namespace warpfuse::field {
 
 using namespace linalg;
 
-/// Raises `*power` to the largest power of two that some finite gradient reaches.
+/// Raises `*power` to the largest power of two that some finite number reaches. If they `are_tangents`, each
+/// follows its value, and counts only if that fits fp16: a sample that is lost anyway must not crush the
+/// rest.
 extern "C" __global__ void __launch_bounds__(kElementwiseThreads)
-    choose_delta_unit(const MatrixView<const float> gradients, float* power) {
+    choose_delta_unit(const MatrixView<const float> numbers, bool are_tangents, float* power) {
   allow_next_kernel();
   await_earlier_kernels();
-  const uint32_t cols = gradients.cols(), count = gradients.rows() * cols;
+  const uint32_t cols = numbers.cols(), count = numbers.rows() * cols;
   float largest = 0;
 #pragma unroll 4
   for (uint32_t i = blockIdx.x * kElementwiseThreads + threadIdx.x; i < count;
        i += gridDim.x * kElementwiseThreads) {
-    const float gradient = gradients(i / cols, i % cols);
-    largest = fmaxf(largest, isfinite(gradient) ? fabsf(gradient) : 0);
+    const float* number = &numbers(i / cols, i % cols);
+    const bool counts = isfinite(*number) && (!are_tangents || fabsf(number[-1]) <= kLargestFp16);
+    largest = fmaxf(largest, counts ? fabsf(*number) : 0);
   }
   constexpr uint32_t kExponentBits = 0x7f800000;
   raise_global_maximum(power, float_from_bits(__float_as_uint(largest) & kExponentBits));
