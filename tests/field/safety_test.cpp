@@ -20,7 +20,9 @@ void expect_wild_rows_spoil_no_others(const Stream& stream, Field& field, int64_
                                       bool shows_nan = true) {
   SCOPED_TRACE(rows);
   const int n_inputs = field.n_inputs();
-  const Floats tame = random_points(rows, n_inputs);
+  Floats tame = random_points(rows, n_inputs);
+  // In fp16 all rows share the scale of their tangents. A steep point gives both batches the same one.
+  std::fill_n(tame.rbegin(), n_inputs, 2.0F);
   Floats wild = tame;
   int64_t n_wild = 0;
   for (const float value : {NAN, INFINITY, -INFINITY, 3e38F, -3e38F, 5e9F, -5e9F, 1e-42F}) {

@@ -94,7 +94,7 @@ class Planner {
     for (const Occupancy& occupancy : occupancies(request_.arch, work_)) {
       const SegmentPlan plan = configure(first, end, occupancy);
       const bool fits = fits_shared(plan) && registers(plan) <= register_budget(plan.shape);
-      if (fits && compiles_quickly(plan.shape)) return plan;
+      if (fits && has_short_code(plan.shape)) return plan;
     }
     return std::nullopt;
   }
@@ -142,8 +142,10 @@ class Planner {
     return plan.shared_bytes <= request_.arch.shared_bytes_each(plan.shape.blocks_per_sm);
   }
 
-  bool compiles_quickly(const SegmentShape& shape) const {
+  bool has_short_code(const SegmentShape& shape) const {
     const int copies = shape.sums_gradients && request_.arch.has_wgmma() ? shape.warps / kWarpgroupWarps : 1;
+    // Several copies of a curved activation on several tiles outgrow the instruction cache.
+    if (copies > 1 && shape.tiles > 1 && !is_piecewise_linear(shape.activation)) return false;
     return copies * shape.n_layers <= kMaxCompiledLayers;
   }
 

@@ -31,9 +31,8 @@ WARPFUSE_INLINE T activate(T x) {
     return 0.5F * (x + square * Math::inverse_sqrt(square));
   } else if constexpr (Kind == Activation::kSoftplus) {
     // ReLU and a correction, in which nothing can overflow.
-    const T below_zero = plain(x) <= 0 ? x : -x;
     return activate<Activation::kReLU>(x) +
-           Math::log1p(Math::exp(kSharpness * below_zero)) * (1 / kSharpness);
+           Math::log1p(Math::exp(-kSharpness * magnitude(x))) * (1 / kSharpness);
   } else {
     return x;
   }
@@ -43,6 +42,10 @@ WARPFUSE_INLINE T activate(T x) {
 template <Activation Kind, class Math = Precise, class T>
 WARPFUSE_INLINE T activation_slope(T x) {
   return activate<Kind, Math>(variable(x)).tangent;
+}
+
+WARPFUSE_INLINE constexpr bool is_piecewise_linear(Activation kind) {
+  return kind == Activation::kNone || kind == Activation::kReLU || kind == Activation::kLeakyReLU;
 }
 
 /// Whether an activation's result tells its slope, so that a backward pass need keep nothing else.

@@ -62,6 +62,13 @@ WARPFUSE_INLINE Dual<T> multiply_add(Dual<T> x, float factor, float term) {
   return {multiply_add(x.value, factor, term), x.tangent * factor};
 }
 
+/// Its slope at zero is -1.
+WARPFUSE_INLINE float magnitude(float x) { return fabs(x); }
+template <class T>
+WARPFUSE_INLINE Dual<T> magnitude(Dual<T> x) {
+  return plain(x) <= 0 ? -x : x;
+}
+
 using warpfuse::clamp_magnitude;
 template <class T>
 WARPFUSE_INLINE Dual<T> clamp_magnitude(Dual<T> x, float limit) {

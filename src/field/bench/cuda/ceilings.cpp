@@ -5,6 +5,7 @@
 
 #include "field/cuda/kernels/ceilings.h"
 #include "field/cuda/programs.h"
+#include "field/formulas/activation.h"
 #include "runtime/cuda/gpu.h"
 
 namespace warpfuse::field {
@@ -13,7 +14,7 @@ namespace {
 /// For each hidden neuron of a sample, in the forward pass and in the backward pass.
 int special_functions(Activation activation, bool is_training) {
   using enum Activation;
-  if (activation == kNone || activation == kReLU || activation == kLeakyReLU) return 0;
+  if (is_piecewise_linear(activation)) return 0;
   const bool slope_needs_one = activation == kSine || activation == kSoftplus || activation == kSquareplus;
   return (activation == kSoftplus ? 2 : 1) + (is_training && slope_needs_one ? 1 : 0);
 }
