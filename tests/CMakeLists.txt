@@ -29,6 +29,18 @@ function(warpfuse_add_tests part)
   endif()
 endfunction()
 
+# Builds the program in docs/PAGE, as it is printed there, and runs it as the CTest test NAME.
+function(warpfuse_add_guide_test name page library)
+  set(path ${PROJECT_SOURCE_DIR}/docs/${page})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  file(READ ${path} text)
+  string(REGEX REPLACE ".*```cpp\n(#include[^`]*)```.*" "\\1" program "${text}")
+  file(CONFIGURE OUTPUT ${name}.cpp CONTENT "@program@" @ONLY)
+  add_executable(${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  target_link_libraries(${name} PRIVATE ${library})
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
 add_subdirectory(runtime)
 add_subdirectory(measure)
 add_subdirectory(linalg)

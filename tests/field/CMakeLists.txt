@@ -27,12 +27,4 @@ warpfuse_use_simd(field_tests)
 
 warpfuse_add_tests(kernel SOURCES compile_test.cpp plan_test.cpp LINK warpfuse::field_bench)
 
-# The program in the guide, as it is printed there.
-set(guide ${PROJECT_SOURCE_DIR}/docs/fields.md)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${guide})
-file(READ ${guide} text)
-string(REGEX REPLACE ".*```cpp\n([^`]*)```.*" "\\1" program "${text}")
-file(CONFIGURE OUTPUT guide_example.cpp CONTENT "@program@" @ONLY)
-add_executable(field_guide_example ${CMAKE_CURRENT_BINARY_DIR}/guide_example.cpp)
-target_link_libraries(field_guide_example PRIVATE warpfuse::field)
-add_test(NAME field_guide COMMAND field_guide_example)
+warpfuse_add_guide_test(field_guide fields.md warpfuse::field)

@@ -130,8 +130,7 @@ class FusedPass final : public Pass {
   int64_t network_rows(const Batch& chunk) const {
     return chunk.input.rows() * (kind_.is_second_order ? 2 : 1);
   }
-  /// Rows of Duals that were a power of two apart would compete for the same sets of the cache.
-  int64_t feature_stride() const { return plan_.chunk_samples + 32; }
+  int64_t feature_stride() const { return plan_.chunk_samples + kRowPadding; }
   float* duals() const { return reinterpret_cast<float*>(features_.data()); }
 
   const ModelLayout& layout_;

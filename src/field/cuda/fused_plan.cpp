@@ -31,10 +31,6 @@ EncodingFormat format_of(const ModelLayout& layout, const PassKind& kind) {
           layout.n_network_params, layout.deterministic};
 }
 
-bool needs_feature_deltas(const ModelLayout& layout, const PassKind& kind) {
-  return kind.input_gradient || (kind.param_gradient() && layout.encoding.n_params > 0);
-}
-
 bool can_fuse(const EncodingLayout& encoding) {
   int lookups = 0;
   for (const EncodingPart& part : encoding.parts) {
@@ -84,7 +80,8 @@ class StepMaker {
 
   // Training segment i reads slot i - 1 and finds its deltas in slot i.
   std::vector<Step> training() const {
-    const std::vector<SegmentPlan> segments = plan_training(request_, needs_feature_deltas(layout_, kind_));
+    const std::vector<SegmentPlan> segments =
+        plan_training(request_, kind_.needs_feature_deltas(layout_.encoding.n_params > 0));
     std::vector<Step> steps;
     int slot = kFeatureSlot;
     for (const SegmentPlan& segment : plan_checkpoints(request_, segments)) {
@@ -174,8 +171,8 @@ std::optional<std::string> obstacle_to_fusing(const ModelLayout& layout, const c
                                               const PassKind& kind) {
   if (layout.precision == Precision::kFp32) return "its precision is fp32";
   if (working_precision(layout, arch) == Precision::kFp32) return fmt::format("sm_{} has no bf16", arch.sm);
-  const std::optional<int> layer =
-      oversized_layer({layout, arch}, kind.is_training, needs_feature_deltas(layout, kind));
+  const std::optional<int> layer = oversized_layer({layout, arch}, kind.is_training,
+                                                   kind.needs_feature_deltas(layout.encoding.n_params > 0));
   if (!layer) return std::nullopt;
   return fmt::format("a layer of {} inputs and {} outputs is too large to {} in one kernel on sm_{}",
                      layout.layers[*layer].cols, layout.layers[*layer].rows,

@@ -21,8 +21,7 @@ class LayeredPass final : public Pass {
       : plan_(std::move(plan)),
         n_layers_(static_cast<int>(plan_.layers.size())),
         sm_count_(device.gpu().info().sm_count),
-        // Rows a power of two apart would compete for the same sets of the cache.
-        row_stride_((plan_.chunk_samples() + 32) * plan_.floats_per_number()),
+        row_stride_((plan_.chunk_samples() + kRowPadding) * plan_.floats_per_number()),
         kernels_(device, plan_.all_programs()),
         encoder_(device, plan_.encoder),
         sums_(device, plan_.kind.param_gradient() && plan_.format.deterministic, largest_sums()),
@@ -51,7 +50,7 @@ class LayeredPass final : public Pass {
       const HeadArguments head{.target = chunk.target, .pdf = chunk.pdf, .unit = {chunk.scale}, .sums = sums};
       kernels_["find_deltas"].launch(stream, head_shape.n_parts, kElementwiseThreads, results, head);
     });
-    const bool needs_feature_deltas = plan_.kind.input_gradient || !plan_.encoder.grids.empty();
+    const bool needs_feature_deltas = plan_.kind.needs_feature_deltas(!plan_.encoder.grids.empty());
     for (int index = n_layers_ - 1; index >= 0; --index) {
       const LayerArguments layer = arguments(index, params, chunk);
       if (chunk.d_params != nullptr) add_gradient(stream, plan_.layers[index], layer, chunk);

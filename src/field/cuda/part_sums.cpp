@@ -7,14 +7,12 @@ namespace warpfuse::field {
 
 PartSums::PartSums(const Device& device, bool in_order, int64_t floats) {
   if (!in_order) return;
-  add_parts_ = device.gpu().load(program());
+  add_parts_ = device.gpu().load(make_program("add_parts_in_order", "sums.cu", ""));
   parts_ = Buffer<float>(device, floats, "the network's deterministic gradient");
   const Stream stream(device);
   parts_.zero(stream);
   stream.synchronize();
 }
-
-cuda::Program PartSums::program() { return make_program("add_parts_in_order", "sums.cu", ""); }
 
 GradientSums PartSums::places(const GradientSums& totals, const SumShape& shape) const {
   const auto place = [&](const float* total, int64_t first) {

@@ -23,8 +23,6 @@ class PartSums {
   /// `floats` is the most of any SumShape to come.
   PartSums(const Device& device, bool in_order, int64_t floats);
 
-  static cuda::Program program();
-
   /// `launch(sums)` starts the kernel, in which each part adds to each of its sums at most once.
   template <class Launch>
   void add(const Stream& stream, const GradientSums& totals, const SumShape& shape,

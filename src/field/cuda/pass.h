@@ -20,11 +20,18 @@ struct PassKind {
   bool skips_params = false;
 
   bool param_gradient() const { return is_training && !skips_params; }
+  /// Whether deltas go on through the first layer.
+  bool needs_feature_deltas(bool has_grids) const {
+    return input_gradient || (param_gradient() && has_grids);
+  }
   auto operator<=>(const PassKind&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 /// What one pass may allocate for its workspace, unless even a small chunk needs more.
 inline constexpr int64_t kWorkspaceBytes = int64_t{256} << 20;
+/// Unused samples after each row of a workspace. Rows a power of two apart would compete for the same sets of
+/// the cache.
+inline constexpr int64_t kRowPadding = 32;
 
 /// The arrays of one call. Those that its kind of pass does not use, or that are not wanted, are null.
 struct Batch {
