@@ -27,6 +27,7 @@ warpfuse_add_part(
   cpu/model_backend.cpp
   cpu/optimizer_backend.cpp
   cuda/amalgam.cpp
+  cuda/device_levels.cpp
   cuda/encoder.cpp
   cuda/encoder_plan.cpp
   cuda/encoding_backend.cpp
@@ -55,6 +56,7 @@ warpfuse_embed_kernels(
   include/warpfuse/field/kinds.h
   include/warpfuse/runtime/tensor_view.h
   src/field/cuda/kernels/arguments.h
+  src/field/cuda/kernels/backward.cuh
   src/field/cuda/kernels/bias_gradients.cuh
   src/field/cuda/kernels/ceilings.cu
   src/field/cuda/kernels/ceilings.h
@@ -91,6 +93,7 @@ warpfuse_embed_kernels(
   src/field/cuda/kernels/second_order.cuh
   src/field/cuda/kernels/segment_shape.h
   src/field/cuda/kernels/separable_parts.cuh
+  src/field/cuda/kernels/solo_training.cuh
   src/field/cuda/kernels/stages.cuh
   src/field/cuda/kernels/stored.cuh
   src/field/cuda/kernels/sums.cu

@@ -88,6 +88,16 @@ TEST_P(CompileTest, BiasesCostNoSpills) {
   for (const auto& [text, cubin] : compile()) EXPECT_FALSE(cubin.spills()) << text << cubin.log;
 }
 
+TEST_P(CompileTest, SmallNetworksTrainSoloWithoutSpills) {
+  const PassKind training{.is_training = true, .loss = Loss::kL2};
+  for (const NetworkConfig network : {NetworkConfig{16, 8}, {32, 2, Activation::kSiLU}, {64, 1}}) {
+    const FusedPlan plan({{IdentityConfig{}, network}, 3, 3}, arch_, training);
+    EXPECT_TRUE(plan.fused.front().segment.shape.is_solo);
+    add(plan.all_programs());
+  }
+  for (const auto& [text, cubin] : compile()) EXPECT_FALSE(cubin.spills()) << text << cubin.log;
+}
+
 TEST_P(CompileTest, AwkwardFusedModelsCompileWithoutWarnings) {
   using enum Activation;
   const NamedModel odd_and_deep{"", {kEveryPart, {100, 4, kSine, kSigmoid, true}}, 8, 20};

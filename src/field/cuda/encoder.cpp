@@ -1,18 +1,10 @@
 #include "field/cuda/encoder.h"
 
-#include <algorithm>
-
 namespace warpfuse::field {
 namespace {
 
 int64_t sample_blocks(const EncodingArguments& encoding) {
   return ceil_div<int64_t>(encoding.input.rows(), kElementwiseThreads);
-}
-
-std::vector<GridLevel> all_levels(const EncodingLayout& layout) {
-  std::vector<GridLevel> levels;
-  for (const EncodingPart& part : layout.parts) std::ranges::copy(part.levels, std::back_inserter(levels));
-  return levels;
 }
 
 }  // namespace
@@ -38,10 +30,5 @@ void CudaEncoder::backward(const Stream& stream, const EncodingArguments& encodi
   if (d_tables == nullptr) return;
   for (CudaGridEncoder& grid : grids_) grid.add_gradient(stream, encoding, d_features, d_tables, unit);
 }
-
-DeviceLevels::DeviceLevels(const Device& device, const EncodingLayout& layout)
-    : layout_(layout), levels_(Stream(device), all_levels(layout), "the grids' levels") {}
-
-void DeviceLevels::refresh(const Stream& stream) { levels_.upload(stream, all_levels(layout_)); }
 
 }  // namespace warpfuse::field

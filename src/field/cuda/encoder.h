@@ -24,18 +24,4 @@ class CudaEncoder {
   std::vector<CudaGridEncoder> grids_;
 };
 
-/// The levels of all of an encoding's grids, in the device's memory.
-class DeviceLevels {
- public:
-  /// `layout` outlives this.
-  DeviceLevels(const Device& device, const EncodingLayout& layout);
-
-  void refresh(const Stream& stream);
-  const GridLevel* data() const { return levels_.data(); }
-
- private:
-  const EncodingLayout& layout_;
-  Buffer<GridLevel> levels_;
-};
-
 }  // namespace warpfuse::field

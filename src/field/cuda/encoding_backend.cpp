@@ -1,5 +1,6 @@
 #include <map>
 
+#include "field/cuda/device_levels.h"
 #include "field/cuda/encoder.h"
 #include "field/cuda/layered_pass.h"
 

@@ -48,11 +48,11 @@ std::string shape_definition(const SegmentShape& shape) {
       "constexpr SegmentShape kShape{{.n_layers = {}, .inputs = {}, .width = {}, .outputs = {}, "
       ".network_outputs = {}, .neurons = {}, .has_biases = {}, .activation = {}, .follows_hidden_layer = {}, "
       ".needs_input_deltas = {}, .sums_gradients = {}, .is_dual = {}, .warps = {}, .tiles = {}, "
-      ".blocks_per_sm = {}}};\n",
+      ".blocks_per_sm = {}, .is_solo = {}}};\n",
       shape.n_layers, shape.inputs, shape.width, shape.outputs, shape.network_outputs, shape.neurons,
       shape.has_biases, enum_value("Activation", shape.activation), shape.follows_hidden_layer,
       shape.needs_input_deltas, shape.sums_gradients, shape.is_dual, shape.warps, shape.tiles,
-      shape.blocks_per_sm);
+      shape.blocks_per_sm, shape.is_solo);
 }
 
 class StepMaker {
@@ -114,7 +114,8 @@ class StepMaker {
         kernel == "train" ? segment.shape.block_samples() : kWarpgroupWarps * segment.shape.warp_samples();
     return {segment,
             make_program(kernel, kernel + ".cu",
-                         make_preamble("cuda/kernels/stages.cuh", definitions, layout_.precision),
+                         (segment.shape.is_solo ? "#define WARPFUSE_WARPS_WORK_ALONE\n" : "") +
+                             make_preamble("cuda/kernels/stages.cuh", definitions, layout_.precision),
                          segment.shared_bytes),
             input_slot, output_slot, block_samples};
   }

@@ -2,12 +2,13 @@
 
 #include <map>
 
-#include "field/cuda/encoder.h"
+#include "field/cuda/device_levels.h"
 #include "field/cuda/fused_pass.h"
 #include "field/cuda/fused_plan.h"
 #include "field/cuda/layered_pass.h"
 #include "field/cuda/programs.h"
 #include "field/cuda/working_layout.h"
+#include "runtime/cuda/gpu.h"
 
 namespace warpfuse::field {
 namespace {

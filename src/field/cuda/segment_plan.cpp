@@ -26,6 +26,7 @@ struct Occupancy {
   int warps;
   int tiles;
   int blocks_per_sm;
+  bool is_solo = false;
 };
 
 // Best first, as measured on an H100 with the benchmark models. wgmma wants several warpgroups, to cover for
@@ -37,14 +38,18 @@ constexpr Occupancy kHopperTraining[] = {{4, 2, 4}, {4, 2, 3},  {8, 1, 2}, {16, 
 constexpr Occupancy kPortableInference[] = {{16, 4, 1}, {16, 2, 1}, {12, 2, 1},
                                             {8, 2, 1},  {12, 1, 1}, {8, 1, 1}};
 constexpr Occupancy kPortableTraining[] = {{4, 2, 4}, {8, 2, 1}, {16, 1, 1}, {12, 1, 1}, {8, 1, 1}};
+// Wherever these fit they beat the above on an H100, by up to 75% at batch 2^20. With one tile a warp, only
+// the portable path gains.
+constexpr Occupancy kHopperSolo[] = {{8, 2, 2, true}, {12, 2, 1, true}, {8, 2, 1, true}};
+constexpr Occupancy kPortableSolo[] = {{8, 2, 2, true}, {12, 2, 1, true}, {8, 2, 1, true}, {8, 1, 1, true}};
 // For a lone layer that fits no other way. Fewer warps need less shared memory, but spill more of the
 // gradient.
 constexpr int kLastResortWarps[] = {8, 4, 2, 1};
 
 enum class Work { kInference, kTraining };
+using Choices = std::span<const Occupancy>;
 
-std::span<const Occupancy> occupancies(const cuda::Arch& arch, Work work) {
-  using Choices = std::span<const Occupancy>;
+Choices occupancies(const cuda::Arch& arch, Work work) {
   if (work == Work::kTraining) return arch.has_wgmma() ? Choices(kHopperTraining) : kPortableTraining;
   return arch.has_wgmma() ? Choices(kHopperInference) : kPortableInference;
 }
@@ -69,18 +74,22 @@ int matrix_registers(const SegmentShape& shape, Work work, int raw_inputs) {
   if (work == Work::kTraining) {
     most = std::max(most, (shape.inputs + shape.outputs) / 4) + shape.network_outputs / 2;  // the targets
   }
-  return shape.tiles * most;
+  // The other layers' inputs stay in registers too.
+  const int waiting = shape.inputs + std::max(0, shape.n_layers - 2) * shape.width +
+                      (shape.keeps_slopes() ? (shape.n_layers - 1) * shape.width : 0);
+  return shape.tiles * (most + (shape.is_solo ? waiting / 4 : 0));
 }
 
 int gradient_registers(const SegmentShape& shape, const cuda::Arch& arch) {
   const int biases = shape.has_biases ? 4 * ceil_div(shape.biases_before(shape.n_layers), 128) : 0;
+  if (shape.is_solo) return biases + shape.solo_registers_before(shape.n_layers);
   return biases + (arch.has_wgmma() ? std::ranges::max(WarpgroupSplit(shape).registers)
                                     : WarpSplit::registers_before(shape, shape.n_layers));
 }
 
 int shared_bytes(const SegmentShape& shape, const cuda::Arch& arch, Work work) {
   if (work == Work::kInference) return shape.param_bytes();
-  return shape.training_bytes() + panel_overrun_bytes(shape, arch.has_wgmma());
+  return shape.training_bytes() + (shape.is_solo ? 0 : panel_overrun_bytes(shape, arch.has_wgmma()));
 }
 
 class Planner {
@@ -91,12 +100,12 @@ class Planner {
   /// Layers `first` up to `end`, if they fit together.
   std::optional<SegmentPlan> fit(int first, int end) const {
     if (end - first > kMaxSegmentLayers) return std::nullopt;
-    for (const Occupancy& occupancy : occupancies(request_.arch, work_)) {
-      const SegmentPlan plan = configure(first, end, occupancy);
-      const bool fits = fits_shared(plan) && registers(plan) <= register_budget(plan.shape);
-      if (fits && has_short_code(plan.shape)) return plan;
+    const bool is_whole = first == 0 && end == std::ssize(request_.layout.layers);
+    if (is_whole && work_ == Work::kTraining && request_.sums_gradients) {
+      const Choices solo = request_.arch.has_wgmma() ? Choices(kHopperSolo) : kPortableSolo;
+      if (auto plan = first_to_fit(first, end, solo)) return plan;
     }
-    return std::nullopt;
+    return first_to_fit(first, end, occupancies(request_.arch, work_));
   }
 
   /// One layer, even if it has to spill some registers.
@@ -114,6 +123,15 @@ class Planner {
   }
 
  private:
+  std::optional<SegmentPlan> first_to_fit(int first, int end, Choices choices) const {
+    for (const Occupancy& occupancy : choices) {
+      const SegmentPlan plan = configure(first, end, occupancy);
+      const bool fits = fits_shared(plan) && registers(plan) <= register_budget(plan.shape);
+      if (fits && has_short_code(plan.shape)) return plan;
+    }
+    return std::nullopt;
+  }
+
   SegmentPlan configure(int first, int end, const Occupancy& occupancy) const {
     const ModelLayout& layout = request_.layout;
     const bool ends_network = end == std::ssize(layout.layers);
@@ -134,7 +152,8 @@ class Planner {
         .is_dual = request_.is_dual,
         .warps = occupancy.warps,
         .tiles = occupancy.tiles,
-        .blocks_per_sm = occupancy.blocks_per_sm};
+        .blocks_per_sm = occupancy.blocks_per_sm,
+        .is_solo = occupancy.is_solo};
     return {first, shape, shared_bytes(shape, request_.arch, work_)};
   }
 
@@ -143,7 +162,8 @@ class Planner {
   }
 
   bool has_short_code(const SegmentShape& shape) const {
-    const int copies = shape.sums_gradients && request_.arch.has_wgmma() ? shape.warps / kWarpgroupWarps : 1;
+    const bool has_roles = shape.sums_gradients && request_.arch.has_wgmma() && !shape.is_solo;
+    const int copies = has_roles ? shape.warps / kWarpgroupWarps : 1;
     // Several copies of a curved activation on several tiles outgrow the instruction cache.
     if (copies > 1 && shape.tiles > 1 && !is_piecewise_linear(shape.activation)) return false;
     return copies * shape.n_layers <= kMaxCompiledLayers;

@@ -43,12 +43,27 @@ struct Fragment {
   WARPFUSE_INLINE const HalfPair* block(int tile, int col) const { return pair[tile][col / 8]; }
 
   template <int PartCols>
+  WARPFUSE_INLINE Fragment<Tiles, PartCols> columns(int first_col) const {
+    Fragment<Tiles, PartCols> part;
+    for_each_pair<Tiles, PartCols>([&](int tile, int octet, int half) {
+      part.pair[tile][octet][half] = pair[tile][first_col / 8 + octet][half];
+    });
+    return part;
+  }
+
+  template <int PartCols>
   WARPFUSE_INLINE void set_columns(int first_col, const Fragment<Tiles, PartCols>& part) {
     for_each_pair<Tiles, PartCols>([&](int tile, int octet, int half) {
       pair[tile][first_col / 8 + octet][half] = part.pair[tile][octet][half];
     });
   }
 };
+
+/// One register of every lane is an 8 x 8 core. The whole warp must call this.
+WARPFUSE_INLINE HalfPair transposed_core(HalfPair core) {
+  asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %0;" : "+r"(core));
+  return core;
+}
 
 template <int Tiles, int Cols>
 struct Accumulator {

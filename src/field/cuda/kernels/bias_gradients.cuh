@@ -18,20 +18,27 @@ class BiasGradients {
   static constexpr int kWarps = Shape.warps;
 
  public:
+  /// One tile's deltas of 16 neurons from `first` on, as a left operand with a row for each neuron.
+  template <int Layer>
+  WARPFUSE_INLINE void add(int first, const HalfPair (&transposed)[4]) {
+    constexpr int kFirstGroup = Shape.biases_before(Layer) / 16;
+    const int group = kFirstGroup + first / 16;
+    const HalfPair ones = lane_row() == group % 8 ? kPairOfOnes : 0;
+    const HalfPair column[] = {ones, Shape.is_dual ? 0 : ones};  // tangents are in the upper rows
+    mma(sums_.from(group / 8, 0), transposed, column);
+  }
+
   /// `deltas` are the warp's own rows of a panel.
   template <int Layer, int Rows>
   WARPFUSE_INLINE void add(SharedMatrix<Rows> deltas) {
-    constexpr int kFirstGroup = Shape.biases_before(Layer) / 16, kTiles = Shape.tiles;
+    constexpr int kTiles = Shape.tiles;
     __syncwarp();
 #pragma unroll
     for (int i = 0; i < kTiles * Rows / 16; ++i) {
-      const int group = kFirstGroup + i / kTiles;
-      const HalfPair ones = lane_row() == group % 8 ? kPairOfOnes : 0;
-      const HalfPair column[] = {ones, Shape.is_dual ? 0 : ones};  // tangents are in the upper rows
       HalfPair transposed[4];
       deltas.from(i % kTiles * 16, i / kTiles * 16)
           .template load_block<CoreOrder::kAcrossFirst, true>(transposed);
-      mma(sums_.from(group / 8, 0), transposed, column);
+      add<Layer>(i / kTiles * 16, transposed);
     }
     scheduling_fence();  // nothing waits for these sums, so ptxas would put them off and hold their operands
   }

@@ -10,35 +10,10 @@
 // Past the end of the batch, a head's deltas must be zero.
 #pragma once
 
-#include "field/cuda/kernels/bias_gradients.cuh"
-#include "field/cuda/kernels/mlp.cuh"
+#include "field/cuda/kernels/backward.cuh"
 #include "field/cuda/kernels/weight_gradients.cuh"
 
 namespace warpfuse::field {
-
-/// Takes gradients back through an activation. `panel` has its results or, if those do not tell, its slopes.
-template <Activation Kind, bool IsDual, int Tiles, int Cols, int PanelCols>
-WARPFUSE_INLINE Fragment<Tiles, Cols> before_activation(const Accumulator<Tiles, Cols>& gradients,
-                                                        SharedMatrix<PanelCols> panel) {
-  Fragment<Tiles, Cols> result = packed(gradients, pack_saturated);
-  if constexpr (Kind != Activation::kNone) {
-    Fragment<Tiles, Cols> kept;
-    panel.load(kept);
-    if constexpr (Kind == Activation::kReLU || Kind == Activation::kLeakyReLU) {
-      for_each_pair<Tiles, Cols>([&](int tile, int octet, int half) {
-        const HalfPair y = kept.pair[tile][octet][IsDual ? 0 : half];
-        HalfPair& pair = result.pair[tile][octet][half];
-        pair = Kind == Activation::kReLU ? pair & positive_mask(y) : scale_unless_positive(pair, kLeak, y);
-      });
-    } else if constexpr (result_gives_slope(Kind)) {
-      result = mapped<IsDual>([](auto d_y, auto y) { return activation_backward<Kind, Fast>(y, d_y); },
-                              gradients, kept);
-    } else {
-      result = mapped<IsDual>([](auto d_y, auto slope) { return d_y * slope; }, gradients, kept);
-    }
-  }
-  return result;
-}
 
 /// In place of WeightGradients, when only the deltas are wanted.
 struct NoGradients {
@@ -70,16 +45,11 @@ class SegmentTrainer : Segment<Shape> {
       : source_(source), head_(head), sink_(sink) {}
 
   WARPFUSE_INLINE void run(const SegmentArguments& job) {
-    constexpr int kBlockSamples = Shape.block_samples();
-    const int n_pieces = ceil_div(job.n_samples, kBlockSamples);
-    // Going through the batch backwards starts at the end that the kernel before left in L2.
-    const auto first_of = [&](int piece) {
-      return (job.last_first && piece < n_pieces ? n_pieces - 1 - piece : piece) * kBlockSamples + first_row_;
-    };
-    load(first_of(blockIdx.x));
+    const Pieces<Shape> pieces(job);
+    load(pieces.first_of(blockIdx.x));
     finish_copy_to_shared();
-    for (int piece = blockIdx.x; piece < n_pieces; piece += gridDim.x) {
-      const int first = first_of(piece), next = first_of(piece + gridDim.x);
+    for (int piece = blockIdx.x; piece < pieces.count; piece += gridDim.x) {
+      const int first = pieces.first_of(piece), next = pieces.first_of(piece + gridDim.x);
       source_.template prefetch<kTiles>(next);
       head_.template prefetch<kTiles>(next);
 
@@ -88,9 +58,7 @@ class SegmentTrainer : Segment<Shape> {
       load(next);  // while the first layer's gradient is being summed
       finish_gradient<0>();
     }
-    if constexpr (Shape.sums_gradients)
-      add_results(job.head.sums.of_part(blockIdx.x),
-                  job.head.unit.value() * (kIsDual ? job.head.tangent_unit.value() : 1));
+    if constexpr (Shape.sums_gradients) add_results(job, head_, gradients_, bias_gradients_);
   }
 
  private:
@@ -123,11 +91,6 @@ class SegmentTrainer : Segment<Shape> {
     return SharedMatrix<Shape.cols(Layer), kIsDual>{my_rows<Layer>().address};
   }
 
-  template <class Number>
-  static WARPFUSE_INLINE Number slope(Number sum) {
-    return activation_slope<Shape.activation, Fast>(sum);
-  }
-
   WARPFUSE_INLINE void load(int first) {
     source_.load(inputs_, first);
     if constexpr (!kEndsNetwork) head_.load(given_deltas_, first);
@@ -138,7 +101,7 @@ class SegmentTrainer : Segment<Shape> {
     const auto keep = [&]<int Layer>(const auto& activations) { my_rows<Layer + 1>().store(activations); };
     const auto see = [&]<int Layer>(int col, const auto& sums) {
       if constexpr (Shape.keeps_slopes())
-        my_slopes<Layer + 1>().from(0, col).store(mapped<kIsDual>([](auto sum) { return slope(sum); }, sums));
+        my_slopes<Layer + 1>().from(0, col).store(slopes_of<Shape.activation, kIsDual>(sums));
     };
     Inputs<kLayers> deltas;
     if constexpr (Shape.follows_hidden_layer) {
@@ -162,8 +125,10 @@ class SegmentTrainer : Segment<Shape> {
             hidden, [&]<int Cols>(int col, const Accumulator<kTiles, Cols>& sums) {
               Fragment<kTiles, Cols> given;
               my_deltas<kLayers>().from(0, col).load(given);
-              deltas.set_columns(
-                  col, mapped<kIsDual>([](auto sum, auto d_y) { return d_y * slope(sum); }, sums, given));
+              const auto back = [](auto sum, auto d_y) {
+                return d_y * activation_slope<Shape.activation, Fast>(sum);
+              };
+              deltas.set_columns(col, mapped<kIsDual>(back, sums, given));
             });
         __syncwarp();
         my_deltas<kLayers>().store(deltas);
@@ -226,22 +191,13 @@ class SegmentTrainer : Segment<Shape> {
       start_product<true>(sums, deltas, Layers::template weights<Layer>().from(0, first));
       if (kProductsRunAside && first == 0) start_gradient<Layer>();
       finish_product<Gradients::template kBatches<Layer>>(sums, deltas);
-      below.set_columns(first, before_activation<kBefore, kIsDual>(sums, my_slopes<Layer>().from(0, first)));
+      below.set_columns(first, before_activation<kBefore, kIsDual>(sums, [&] {
+                          Fragment<kTiles, kPart> kept;
+                          my_slopes<Layer>().from(0, first).load(kept);
+                          return kept;
+                        }));
     }
     return below;
-  }
-
-  /// Each of these overwrites shared memory.
-  WARPFUSE_INLINE void add_results(const GradientSums& sums, float unit) {
-    if constexpr (kEndsNetwork) {
-      if (sums.loss != nullptr) {
-        const float loss = block_sum(head_.loss() * unit, reinterpret_cast<float*>(dynamic_shared()));
-        if (threadIdx.x == 0) add_to_global(sums.loss, {loss});
-        block_barrier();
-      }
-    }
-    if constexpr (Shape.has_biases) bias_gradients_.add_to(sums.biases, unit);
-    add_to_gradient(gradients_, sums.weights, unit);
   }
 
   const Source& source_;

@@ -10,6 +10,8 @@ namespace warpfuse::field {
 inline constexpr int kWarpgroupWarps = 4;
 /// Layers are unrolled, so this bounds compile time and code size.
 inline constexpr int kMaxSegmentLayers = 12;
+/// For each warp of solo training, to bring its sums together with the others'.
+inline constexpr int kSoloStagingBytes = 4096;
 
 struct SegmentShape {
   // The problem. All widths are multiples of 16.
@@ -35,6 +37,8 @@ struct SegmentShape {
   int warps;
   int tiles;  ///< of 16 samples, for each warp
   int blocks_per_sm;
+  /// Whether it trains as in solo_training.cuh.
+  bool is_solo;
 
   WARPFUSE_INLINE constexpr bool ends_network() const { return network_outputs > 0; }
   WARPFUSE_INLINE constexpr int threads() const { return 32 * warps; }
@@ -106,7 +110,18 @@ struct SegmentShape {
     return panel_offset_bytes(n_layers + 1) +
            (keeps_slopes() ? 2 * block_samples() * width * (layer - 1) : 0);
   }
-  WARPFUSE_INLINE constexpr int training_bytes() const { return slope_offset_bytes(n_layers); }
+  /// Solo training has no panels.
+  WARPFUSE_INLINE constexpr int training_bytes() const {
+    const int staging_bytes = warps * kSoloStagingBytes;
+    if (is_solo) return param_bytes() > staging_bytes ? param_bytes() : staging_bytes;
+    return slope_offset_bytes(n_layers);
+  }
+  /// What each thread takes there for the gradients of the layers before `layer`.
+  WARPFUSE_INLINE constexpr int solo_registers_before(int layer) const {
+    int count = 0;
+    for (int l = 0; l < layer; ++l) count += live_rows(l) * cols(l) / 32;
+    return count;
+  }
 
   /// `row` runs on through the layers from `layer` up, whose first parameter is number `first`.
   WARPFUSE_INLINE constexpr int unpadded(int layer, int row, int col, int true_cols, int first) const {

@@ -1,5 +1,9 @@
 // Generated before this file: kShape, Source, Head, Sink.
+#ifdef WARPFUSE_WARPS_WORK_ALONE
+#include "field/cuda/kernels/solo_training.cuh"
+#else
 #include "field/cuda/kernels/mlp_training.cuh"
+#endif
 
 namespace warpfuse::field {
 

@@ -15,7 +15,7 @@ namespace warpfuse::field {
 
 using namespace linalg;
 
-#if WARPFUSE_ARCH == 90
+#if WARPFUSE_WGMMA
 
 /// Warpgroups own different patches, so each runs its own copy of the code.
 template <SegmentShape Shape>
