@@ -9,6 +9,7 @@ warpfuse_add_part(
   layout.cpp
   limits.cpp
   model.cpp
+  operator.cpp
   optimizer_config.cpp
   optimizer_json.cpp
   optimizer_plan.cpp
@@ -30,7 +31,8 @@ warpfuse_add_part(
   cuda/device_levels.cpp
   cuda/encoder.cpp
   cuda/encoder_plan.cpp
-  cuda/encoding_backend.cpp
+  cuda/encoding_pass.cpp
+  cuda/encoding_plan.cpp
   cuda/export.cpp
   cuda/fused_pass.cpp
   cuda/fused_plan.cpp
@@ -40,10 +42,12 @@ warpfuse_add_part(
   cuda/layered_pass.cpp
   cuda/layered_plan.cpp
   cuda/model_backend.cpp
+  cuda/operator_backend.cpp
   cuda/optimizer_backend.cpp
   cuda/part_sums.cpp
   cuda/part_types.cpp
   cuda/pass.cpp
+  cuda/pass_table.cpp
   cuda/programs.cpp
   cuda/segment_plan.cpp
   cuda/working_layout.cpp)
@@ -67,6 +71,7 @@ warpfuse_embed_kernels(
   src/field/cuda/kernels/exact_sums.cuh
   src/field/cuda/kernels/exported.cuh
   src/field/cuda/kernels/fast_math.cuh
+  src/field/cuda/kernels/feature_rows.cu
   src/field/cuda/kernels/features.cuh
   src/field/cuda/kernels/gradient_split.h
   src/field/cuda/kernels/grid_exact_scatter.cu
@@ -93,6 +98,7 @@ warpfuse_embed_kernels(
   src/field/cuda/kernels/second_order.cuh
   src/field/cuda/kernels/segment_shape.h
   src/field/cuda/kernels/separable_parts.cuh
+  src/field/cuda/kernels/sinks.cuh
   src/field/cuda/kernels/solo_training.cuh
   src/field/cuda/kernels/stages.cuh
   src/field/cuda/kernels/stored.cuh

@@ -5,6 +5,7 @@
 
 #include "field/formulas/loss.h"
 #include "field/layout.h"
+#include "field/operator.h"
 #include "field/range.h"
 #include "warpfuse/field/model.h"
 #include "warpfuse/runtime/stream.h"
@@ -63,23 +64,48 @@ class ModelBackend {
                           LossRecord* record) = 0;
 };
 
-class EncodingBackend {
+/// The arrays of an Operator's call. With `d_output` it goes backward, as a BackwardCall does, and `output`
+/// then stands for `dd_output`.
+struct OperatorCall {
+  const float* params = nullptr;
+  AnyMatrix input;
+  AnyMatrix output;
+  AnyMatrix d_output;
+  float* d_params = nullptr;
+  AnyMatrix d_input;
+  AnyMatrix dd_input;
+  std::byte* saved = nullptr;
+
+  static OperatorCall of(const BackwardCall& call) {
+    return {nullptr, call.input, call.dd_output, call.d_output, call.d_params, call.d_input, call.dd_input};
+  }
+  bool is_backward() const { return d_output.data != nullptr; }
+  /// Requires all to be fp32.
+  BackwardCall in_floats() const {
+    return {input.as<const float>(), d_output.as<const float>(), d_params,
+            d_input.as<float>(),     dd_input.as<const float>(), output.as<float>()};
+  }
+};
+
+class OperatorBackend {
  public:
-  virtual ~EncodingBackend() = default;
+  virtual ~OperatorBackend() = default;
+
+  // These are as in Operator.
+  virtual Precision narrowest_type() const { return Precision::kFp32; }
+  virtual SavedSize saved_size() const { return {}; }
 
   virtual void levels_changed(const Stream& /*stream*/) {}
-
-  virtual void forward(const Stream& stream, const float* params, MatrixView<const float> input,
-                       MatrixView<float> output) = 0;
-
-  virtual void backward(const Stream& stream, const float* params, const BackwardCall& call) = 0;
+  virtual void run(const Stream& stream, const OperatorCall& call, const Lender& lend) = 0;
 };
 
 // `layout` and `params`, the fp32 master parameters in the device's memory, outlive the back end.
-std::unique_ptr<ModelBackend> make_cpu_model(const Device& device, const ModelLayout& layout, float* params);
-std::unique_ptr<ModelBackend> make_cuda_model(const Device& device, const ModelLayout& layout, float* params);
-std::unique_ptr<EncodingBackend> make_cpu_encoding(const Device& device, const EncodingLayout& layout);
-std::unique_ptr<EncodingBackend> make_cuda_encoding(const Device& device, const EncodingLayout& layout,
-                                                    bool deterministic);
+std::unique_ptr<ModelBackend> make_cpu_model(const Device& device, const ModelLayout& layout,
+                                             const float* params);
+std::unique_ptr<ModelBackend> make_cuda_model(const Device& device, const ModelLayout& layout,
+                                              const float* params);
+std::unique_ptr<OperatorBackend> make_cpu_encoding(const Device& device, const ModelLayout& layout);
+std::unique_ptr<OperatorBackend> make_cpu_network(const Device& device, const ModelLayout& layout);
+std::unique_ptr<OperatorBackend> make_cuda_operator(const Device& device, const ModelLayout& layout);
 
 }  // namespace warpfuse::field

@@ -13,8 +13,7 @@ CallCheck::CallCheck(std::string_view operation, const Device& device, const Str
                                 operation, stream.device().description(), device.description()));
 }
 
-void CallCheck::matrix(std::string_view name, MatrixView<const float> view, int64_t rows,
-                       int64_t cols) const {
+void CallCheck::matrix(std::string_view name, const AnyMatrix& view, int64_t rows, int64_t cols) const {
   if (view.rows() < 0) throw ShapeError(fmt::format("{}: {} has {} rows", operation_, name, view.rows()));
   if (view.rows() != rows || view.cols() != cols) {
     throw ShapeError(fmt::format("{}: {} is {}x{}, but must be {}x{}, with one sample a row", operation_,

@@ -15,7 +15,7 @@ class CallCheck {
   CallCheck(std::string_view operation, const Device& device, const Stream& stream);
 
   // These throw ShapeError.
-  void matrix(std::string_view name, MatrixView<const float> view, int64_t rows, int64_t cols) const;
+  void matrix(std::string_view name, const AnyMatrix& view, int64_t rows, int64_t cols) const;
   void params(std::string_view name, std::span<const float> values, int64_t n_params) const;
   /// All of `call` but its `d_params`, which is taken from the span.
   BackwardCall backward(BackwardCall call, std::span<float> d_params, int n_inputs, int n_outputs,

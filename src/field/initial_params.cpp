@@ -57,11 +57,14 @@ float weight_bound(const Layer& layer, Activation activation) {
 
 }  // namespace
 
-std::vector<float> initial_params(const ModelLayout& layout, uint32_t seed) {
+uint64_t scrambled_seed(uint32_t seed) {
   std::array<uint32_t, 2> words{};
   std::seed_seq{seed}.generate(words.begin(), words.end());
-  Pcg32 random(words[0]);
+  return words[0];
+}
 
+std::vector<float> initial_params(const ModelLayout& layout, uint64_t seed) {
+  Pcg32 random(seed);
   std::vector<float> params(layout.n_params());
   for (const Layer& layer : layout.layers) {
     const float bound = weight_bound(layer, layout.network.activation);

@@ -7,7 +7,10 @@
 
 namespace warpfuse::field {
 
-/// The parameters that tiny-cuda-nn's trainer starts from, given the same seed. Biases are zero.
-std::vector<float> initial_params(const ModelLayout& layout, uint32_t seed);
+/// The parameters that tiny-cuda-nn's PyTorch modules start from, given the same seed. Biases are zero.
+std::vector<float> initial_params(const ModelLayout& layout, uint64_t seed);
+
+/// What its C++ trainer makes of a seed first.
+uint64_t scrambled_seed(uint32_t seed);
 
 }  // namespace warpfuse::field

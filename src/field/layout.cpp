@@ -39,6 +39,13 @@ ModelLayout::ModelLayout(const Config& config, int n_inputs, int n_outputs)
   }
 }
 
+ModelLayout::ModelLayout(EncodingLayout alone, Precision precision, bool deterministic)
+    : encoding(std::move(alone)),
+      network{.n_hidden_layers = 0},
+      precision(precision),
+      deterministic(deterministic),
+      n_outputs(encoding.n_cols) {}
+
 std::vector<NamedParams> ModelLayout::named_params() const {
   std::vector<NamedParams> named;
   for (size_t i = 0; i < layers.size(); ++i) {

@@ -20,7 +20,10 @@ struct Layer {
 
 struct ModelLayout {
   ModelLayout(const Config& config, int n_inputs, int n_outputs);
+  /// Of an encoding alone, whose outputs include any padding.
+  ModelLayout(EncodingLayout alone, Precision precision, bool deterministic);
 
+  bool has_network() const { return !layers.empty(); }
   int64_t n_params() const { return n_network_params + encoding.n_params; }
   std::vector<NamedParams> named_params() const;
 

@@ -12,10 +12,6 @@
 namespace warpfuse::field {
 namespace {
 
-std::unique_ptr<ModelBackend> make_backend(const Device& device, const ModelLayout& layout, float* params) {
-  return (device.is_gpu() ? make_cuda_model : make_cpu_model)(device, layout, params);
-}
-
 void evaluate(std::string_view operation, const Model& model, ModelBackend& backend, const Stream& stream,
               MatrixView<const float> input, MatrixView<float> output) {
   const CallCheck check(operation, model.device(), stream);
@@ -30,15 +26,31 @@ Model::Model(const Device& device, const Config& config, int n_inputs, int n_out
     : device_(device),
       config_(config),
       layout_(std::make_unique<ModelLayout>(config, n_inputs, n_outputs)),
-      params_(device, layout_->n_params(), "the model's parameters"),
-      backend_(make_backend(device, *layout_, params_.data())) {
-  if (optim::averages(config.optimizer)) {
-    inference_params_ = Buffer<float>(device, n_params(), "the model's inference parameters");
-    inference_backend_ = make_backend(device, *layout_, inference_params_.data());
-  }
+      params_(device, layout_->n_params(), "the model's parameters") {
+  make_backends();
   const Stream stream(device);
-  set_params(stream, initial_params(*layout_, seed));
+  set_params(stream, initial_params(*layout_, scrambled_seed(seed)));
   stream.synchronize();
+}
+
+Model::Model(const Stream& stream, const Config& config, int n_inputs, int n_outputs, std::span<float> params)
+    : device_(stream.device()),
+      config_(config),
+      layout_(std::make_unique<ModelLayout>(config, n_inputs, n_outputs)),
+      params_(Buffer<float>::borrow(params)) {
+  CallCheck("Model", device_, stream).params("params", params, layout_->n_params());
+  make_backends();
+  params_changed(stream);
+  if (has_inference_params()) set_inference_params(stream, params_.download(stream));
+  stream.synchronize();
+}
+
+void Model::make_backends() {
+  const auto make = device_.is_gpu() ? make_cuda_model : make_cpu_model;
+  backend_ = make(device_, *layout_, params_.data());
+  if (!optim::averages(config_.optimizer)) return;
+  inference_params_ = Buffer<float>(device_, n_params(), "the model's inference parameters");
+  inference_backend_ = make(device_, *layout_, inference_params_.data());
 }
 
 Model::Model(Model&&) noexcept = default;

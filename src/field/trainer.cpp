@@ -118,6 +118,8 @@ float Trainer::loss(const Stream& stream) const {
   return record.latest;
 }
 
+const float* Trainer::device_loss() const { return &record_.data()->latest; }
+
 int64_t Trainer::steps(const Stream& stream) const {
   const CallCheck check("Trainer::steps", model_->device(), stream);
   return record_.download(stream).front().steps;

@@ -54,30 +54,38 @@ Memory allocate_on_gpu(const Device& device, size_t bytes, std::string_view purp
 
 }  // namespace
 
+void zero_memory(const Stream& stream, void* data, int64_t bytes) {
+  if (bytes == 0) return;
+  if (stream.device().is_gpu()) {
+    const Scope scope(stream.device().gpu());
+    check(driver().fill(address_of(data), 0, bytes, stream.native()), "clearing memory");
+  } else {
+    std::fill_n(static_cast<std::byte*>(data), bytes, std::byte{});
+  }
+}
+
+RawBuffer::RawBuffer(std::span<std::byte> borrowed)
+    : memory_(borrowed.data(), [](void* /*not_ours*/) {}), size_bytes_(std::ssize(borrowed)) {}
+
 RawBuffer::RawBuffer(const Device& device, int64_t count, int64_t element_bytes, std::string_view purpose) {
   if (count < 0 || count > std::numeric_limits<int64_t>::max() / element_bytes) {
     throw ShapeError(fmt::format("{} cannot have {} elements", purpose, count));
   }
   size_bytes_ = count * element_bytes;
   if (size_bytes_ == 0) return;
-  memory_ = device.is_gpu() ? allocate_on_gpu(device, size_bytes_, purpose)
-                            : allocate_on_host(size_bytes_, purpose);
+  if (device.allocator_) {
+    const std::shared_ptr<void> owner = (*device.allocator_)(size_bytes_);
+    memory_ = {owner.get(), [owner](void* /*goes_with_owner*/) {}};
+  } else {
+    memory_ = (device.is_gpu() ? allocate_on_gpu(device, size_bytes_, purpose)
+                               : allocate_on_host(size_bytes_, purpose));
+  }
   ++device.state_->allocation_count;
 }
 
 void RawBuffer::check_fits(size_t bytes) const {
   if (bytes > static_cast<size_t>(size_bytes())) {
     throw ShapeError(fmt::format("cannot copy {} bytes to or from a buffer of {}", bytes, size_bytes()));
-  }
-}
-
-void RawBuffer::zero(const Stream& stream) {
-  if (!memory_) return;
-  if (stream.device().is_gpu()) {
-    const Scope scope(stream.device().gpu());
-    check(driver().fill(address_of(data()), 0, size_bytes_, stream.native()), "clearing memory");
-  } else {
-    std::fill_n(static_cast<std::byte*>(data()), size_bytes_, std::byte{});
   }
 }
 

@@ -58,24 +58,31 @@ Device::Device(const DeviceOptions& options) : state_(std::make_shared<State>())
       state_->why_no_gpu = error.what();
     }
   }
+  state_->id = is_gpu() ? fmt::format("cuda:{}", ordinal()) : "cpu";
   state_->name = is_gpu() ? gpu().info().name : cpu::processor_name();
 }
 
+Device Device::with_allocator(Allocator allocator) const {
+  Device copy = *this;
+  copy.allocator_ = std::make_shared<const Allocator>(std::move(allocator));
+  return copy;
+}
+
 bool Device::is_gpu() const { return state_->gpu != nullptr; }
+int Device::ordinal() const { return is_gpu() ? gpu().ordinal() : 0; }
+const std::string& Device::id() const { return state_->id; }
 int Device::threads() const { return state_->threads; }
 const std::string& Device::name() const { return state_->name; }
 int64_t Device::allocation_count() const { return state_->allocation_count; }
 cuda::Gpu& Device::gpu() const { return *state_->gpu; }
 
-bool Device::is_same_hardware(const Device& other) const {
-  return is_gpu() == other.is_gpu() && (!is_gpu() || gpu().ordinal() == other.gpu().ordinal());
-}
+bool Device::is_same_hardware(const Device& other) const { return id() == other.id(); }
 
 std::string Device::description() const {
   if (is_gpu()) {
     const cuda::Arch& arch = gpu().arch();
-    return fmt::format("cuda:{} ({}, {} path for sm_{})", gpu().ordinal(), name(),
-                       arch.has_wgmma() ? "Hopper" : "portable", arch.sm);
+    return fmt::format("{} ({}, {} path for sm_{})", id(), name(), arch.has_wgmma() ? "Hopper" : "portable",
+                       arch.sm);
   }
   return fmt::format("cpu ({}, {} thread{}, {}){}{}", name(), threads(), threads() == 1 ? "" : "s",
                      cpu::simd_target(), state_->why_no_gpu.empty() ? "" : ", because ", state_->why_no_gpu);

@@ -7,6 +7,7 @@ set(unoptimised
     encodings.cpp
     layout_test.cpp
     model_test.cpp
+    operator_test.cpp
     peer_case.cpp
     peer_test.cpp
     property_test.cpp

@@ -2,6 +2,7 @@
 #include <map>
 
 #include "field/bench/benchmarks.h"
+#include "field/cuda/encoding_plan.h"
 #include "field/cuda/fused_plan.h"
 #include "field/cuda/layered_plan.h"
 #include "field/cuda/programs.h"
@@ -24,9 +25,13 @@ class CompileTest : public testing::CompilerTest, public ::testing::WithParamInt
     for (const cuda::Program& program : programs) add(program);
   }
 
-  /// By the method that the model would choose.
+  /// By the method that the model would choose. With no outputs, it stands for its encoding.
   void add(const NamedModel& model, const PassKind& kind) {
-    const ModelLayout layout(model.config, model.n_inputs, model.n_outputs);
+    const ModelLayout layout =
+        model.n_outputs > 0
+            ? ModelLayout(model.config, model.n_inputs, model.n_outputs)
+            : ModelLayout({model.config.encoding, model.n_inputs}, model.config.precision, false);
+    if (model.n_outputs == 0) return add(EncodingPlan(layout, arch_, kind).all_programs());
     const bool is_layered = obstacle_to_fusing(layout, arch_, kind).has_value();
     add(is_layered ? LayeredPlan(layout, arch_, kind).all_programs()
                    : FusedPlan(layout, arch_, kind).all_programs());
@@ -113,6 +118,16 @@ TEST_P(CompileTest, AwkwardFusedModelsCompileWithoutWarnings) {
        2,
        1},
       kBackward);
+  expect_no_warnings();
+}
+
+TEST_P(CompileTest, ArraysOf16BitsCompileWithoutWarnings) {
+  for (PassKind kind : {kBackward, kSecondOrder}) {
+    kind.halves = {true, true};
+    add({"", {IdentityConfig{}, {32, 1}}, 5, 3}, kind);
+    add({"", {GridConfig{.n_levels = 3}}, 2, 0}, kind);
+  }
+  add({"", {IdentityConfig{}, {300, 1}}, 5, 3}, {.halves = {true, true}});
   expect_no_warnings();
 }
 

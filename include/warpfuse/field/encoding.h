@@ -10,11 +10,9 @@
 
 namespace warpfuse::field {
 
-class EncodingBackend;
-struct EncodingLayout;
-
 /// An input encoding on its own, in fp32 and unpadded. The caller holds the parameters.
 /// Matrices hold one sample a row and have any strides; they and the spans live in the device's memory.
+/// Calls compile, allocate and share working memory as a Model's do, so use it from one stream at a time.
 class Encoding {
  public:
   /// `deterministic` is as in Config.
@@ -40,9 +38,8 @@ class Encoding {
   void set_max_level(const Stream& stream, float fraction);
 
  private:
-  Device device_;
-  std::unique_ptr<EncodingLayout> layout_;
-  std::unique_ptr<EncodingBackend> backend_;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace warpfuse::field

@@ -46,6 +46,8 @@ class Model {
   /// Starts from the parameters that tiny-cuda-nn draws for `seed`.
   Model(const Device& device, const Config& config, int n_inputs, int n_outputs,
         uint32_t seed = kDefaultSeed);
+  /// Works in place on the caller's `params`, which live on the stream's device and must outlive the model.
+  Model(const Stream& stream, const Config& config, int n_inputs, int n_outputs, std::span<float> params);
   Model(Model&&) noexcept;
   Model& operator=(Model&&) noexcept;
   ~Model();
@@ -105,6 +107,8 @@ class Model {
 
  private:
   friend class Trainer;
+
+  void make_backends();
 
   Device device_;
   Config config_;

@@ -54,6 +54,8 @@ class Trainer {
   /// The loss behind the latest update, summed over its batches; 0 before the first.
   /// Throws DivergenceError if that loss, or any before it, was not finite.
   float loss(const Stream& stream) const;
+  /// Where the device keeps that loss, for work that must not wait for it.
+  const float* device_loss() const;
   /// The number of updates so far.
   int64_t steps(const Stream& stream) const;
 

@@ -13,17 +13,22 @@
 
 namespace warpfuse {
 
-/// Untyped memory on one device, aligned to 256 bytes and not initialised. Most code wants Buffer.
+/// Queues the clearing of memory on the stream's device.
+void zero_memory(const Stream& stream, void* data, int64_t bytes);
+
+/// Untyped memory on one device, not initialised. Most code wants Buffer.
 class RawBuffer {
  public:
   RawBuffer() = default;
   /// Throws OutOfMemoryError, whose message includes `purpose`.
   RawBuffer(const Device& device, int64_t count, int64_t element_bytes, std::string_view purpose);
+  /// Memory that stays the caller's.
+  explicit RawBuffer(std::span<std::byte> borrowed);
 
   void* data() const { return memory_.get(); }
   int64_t size_bytes() const { return memory_ ? size_bytes_ : 0; }
 
-  void zero(const Stream& stream);
+  void zero(const Stream& stream) const { zero_memory(stream, data(), size_bytes()); }
   void upload(const Stream& stream, std::span<const std::byte> source);
   void download(const Stream& stream, std::span<std::byte> destination, int64_t offset_bytes = 0) const;
 
@@ -45,6 +50,12 @@ class Buffer {
   Buffer(const Stream& stream, std::span<const T> values, std::string_view purpose = "a buffer")
       : Buffer(stream.device(), std::ssize(values), purpose) {
     upload(stream, values);
+  }
+  /// Stands for the caller's memory, which must outlive the result.
+  static Buffer borrow(std::span<T> values) {
+    Buffer buffer;
+    buffer.raw_ = RawBuffer(std::as_writable_bytes(values));
+    return buffer;
   }
 
   T* data() const { return static_cast<T*>(raw_.data()); }

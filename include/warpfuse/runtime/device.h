@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -23,13 +24,23 @@ struct DeviceOptions {
 /// Throws ConfigError if `options` is malformed. Looks at no hardware.
 void check(const DeviceOptions& options);
 
+/// Gives memory on a device, aligned to 64 bytes and with no work pending on it, or throws.
+using Allocator = std::function<std::shared_ptr<void>(int64_t bytes)>;
+
 /// The CPU or one GPU. Copies are cheap, name the same device and may be used from any thread.
 class Device {
  public:
   /// Throws DeviceError, naming what is missing, if a GPU or its `arch` is asked for and cannot be had.
   explicit Device(const DeviceOptions& options = {});
 
+  /// The same device, whose buffers come from `allocator`.
+  Device with_allocator(Allocator allocator) const;
+
   bool is_gpu() const;
+  /// The GPU's number, or 0 for the CPU.
+  int ordinal() const;
+  /// "cpu" or "cuda:N".
+  const std::string& id() const;
   /// Both the CPU, or both one GPU, so that they can share memory and streams.
   bool is_same_hardware(const Device& other) const;
   int threads() const;
@@ -47,6 +58,7 @@ class Device {
   friend class RawBuffer;
   struct State;
   std::shared_ptr<State> state_;
+  std::shared_ptr<const Allocator> allocator_;
 };
 
 struct Fact {

@@ -6,15 +6,20 @@
 namespace warpfuse::field {
 namespace {
 
-class CpuEncoding final : public EncodingBackend {
+class CpuEncoding final : public OperatorBackend {
  public:
   CpuEncoding(const Device& device, const EncodingLayout& layout)
       : threads_(device.threads()),
         has_product_(std::ranges::count(layout.reductions, Reduction::kProduct, &ReductionStep::kind) > 0),
         encoder_(device, layout) {}
 
-  void forward(const Stream& /*stream*/, const float* params, MatrixView<const float> input,
-               MatrixView<float> output) override {
+  void run(const Stream& /*stream*/, const OperatorCall& call, const Lender& /*lend*/) override {
+    if (call.is_backward()) return backward(call.params, call.in_floats());
+    forward(call.params, call.input.as<const float>(), call.output.as<float>());
+  }
+
+ private:
+  void forward(const float* params, MatrixView<const float> input, MatrixView<float> output) {
     for_pieces({0, input.rows()}, encoder_.chunk_rows(), [&](Range rows) {
       encoder_.begin_chunk(params, {.input = rows.of(input)});
       run_tiles(threads_, rows.count, [&](Range tile, int worker) {
@@ -24,7 +29,7 @@ class CpuEncoding final : public EncodingBackend {
     });
   }
 
-  void backward(const Stream& /*stream*/, const float* params, const BackwardCall& call) override {
+  void backward(const float* params, const BackwardCall& call) {
     const bool needs_features = has_product_ || call.dd_output.data != nullptr;
     for_pieces({0, call.input.rows()}, encoder_.chunk_rows(), [&](Range rows) {
       const BackwardCall chunk = call.rows(rows);
@@ -40,7 +45,6 @@ class CpuEncoding final : public EncodingBackend {
     });
   }
 
- private:
   int threads_;
   bool has_product_;
   Encoder encoder_;
@@ -48,8 +52,8 @@ class CpuEncoding final : public EncodingBackend {
 
 }  // namespace
 
-std::unique_ptr<EncodingBackend> make_cpu_encoding(const Device& device, const EncodingLayout& layout) {
-  return std::make_unique<CpuEncoding>(device, layout);
+std::unique_ptr<OperatorBackend> make_cpu_encoding(const Device& device, const ModelLayout& layout) {
+  return std::make_unique<CpuEncoding>(device, layout.encoding);
 }
 
 }  // namespace warpfuse::field

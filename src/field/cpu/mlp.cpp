@@ -12,20 +12,19 @@ namespace warpfuse::field {
 
 using linalg::multiply_tile, linalg::spread_stride, linalg::TileEpilogue, linalg::transposed;
 
-Mlp::Mlp(const Device& device, const ModelLayout& layout, const float* params)
-    : buffer_(device, "a tile's activations") {
+Mlp::Mlp(const Device& device, const ModelLayout& layout)
+    : has_biases_(layout.network.bias), buffer_(device, "a tile's activations") {
   const NetworkConfig& network = layout.network;
   for (const Layer& layer : layout.layers) {
     const bool is_last = &layer == &layout.layers.back();
     stages_.push_back(
-        {row_major(params + layer.first_param, is_last ? layout.n_outputs : layer.rows, layer.cols),
-         network.bias ? params + layer.first_bias : nullptr,
+        {{is_last ? layout.n_outputs : layer.rows, layer.cols, layer.first_param, layer.first_bias},
          is_last ? network.output_activation : network.activation});
     widest_input_ = std::max<int64_t>(widest_input_, layer.cols);
   }
 }
 
-void Mlp::prepare(Order order, bool will_backward) {
+void Mlp::prepare(const float* params, Order order, bool will_backward) {
   const auto needs_slopes = [&](const Stage& stage) {
     return will_backward && stage.activation != Activation::kNone && !stage.has_fused_relu;
   };
@@ -38,6 +37,8 @@ void Mlp::prepare(Order order, bool will_backward) {
   int64_t n_cols = scratch_cols;
   for (size_t layer = 0; layer < stages_.size(); ++layer) {
     Stage& stage = stages_[layer];
+    stage.weights = row_major(params + stage.layer.first_param, stage.layer.rows, stage.layer.cols);
+    stage.bias = has_biases_ ? params + stage.layer.first_bias : nullptr;
     stage.has_fused_relu =
         stage.activation == Activation::kReLU && order == Order::kFirst && layer + 1 < stages_.size();
     if (!reuses_result(layer)) n_cols += stage.weights.rows() * (needs_slopes(stage) ? 2 : 1);

@@ -13,11 +13,11 @@ namespace warpfuse::field {
 /// One thread's network. It reads the master parameters where they lie, so it has no copy to keep up to date.
 class Mlp {
  public:
-  /// `layout` and `params` outlive it.
-  Mlp(const Device& device, const ModelLayout& layout, const float* params);
+  /// `layout` outlives it.
+  Mlp(const Device& device, const ModelLayout& layout);
 
-  /// Makes room for the tiles that follow.
-  void prepare(Order order, bool will_backward);
+  /// Gets ready for the tiles that follow.
+  void prepare(const float* params, Order order, bool will_backward);
 
   /// Returns the output of the first `rows` samples.
   Columns forward(Columns input, int64_t rows);
@@ -28,9 +28,10 @@ class Mlp {
 
  private:
   struct Stage {
-    MatrixView<const float> weights;  // without the rows of padding
-    const float* bias;
+    Layer layer;  // without the rows of padding
     Activation activation;
+    MatrixView<const float> weights;
+    const float* bias = nullptr;
     bool has_fused_relu = false;
     Columns result;
     Columns slopes;  // of the activation, if the backward pass needs them
@@ -43,6 +44,7 @@ class Mlp {
   void add_gradients(size_t layer, const GradientSums& sums) const;
 
   std::vector<Stage> stages_;
+  bool has_biases_;
   int64_t widest_input_ = 0;
   ColumnBuffer buffer_;
   float* sample_rows_ = nullptr;  // room for a layer's input, one sample a row

@@ -34,21 +34,22 @@ class CpuModel final : public ModelBackend {
   CpuModel(const Device& device, const ModelLayout& layout, const float* params)
       : device_(device),
         layout_(layout),
-        encoding_params_(params + layout.n_network_params),
+        params_(params),
         sharing_(device, layout),
         encoder_(device, layout.encoding),
         losses_(sharing_.n_shares) {
     while (std::ssize(workers_) < device.threads()) {
-      workers_.push_back({Mlp(device, layout, params), ColumnBuffer(device, "a tile's targets")});
+      workers_.push_back({Mlp(device, layout), ColumnBuffer(device, "a tile's targets")});
     }
   }
 
+  void use_params(const float* params) { params_ = params; }
   void params_changed(const Stream& /*stream*/) override {}
 
   void infer(const Stream& /*stream*/, MatrixView<const float> input, MatrixView<float> output) override {
-    for (Worker& worker : workers_) worker.mlp.prepare(Order::kFirst, /*will_backward=*/false);
+    for (Worker& worker : workers_) worker.mlp.prepare(params_, Order::kFirst, /*will_backward=*/false);
     for_pieces({0, input.rows()}, encoder_.chunk_rows(), [&](Range rows) {
-      encoder_.begin_chunk(encoding_params_, {.input = rows.of(input)});
+      encoder_.begin_chunk(params_ + layout_.n_network_params, {.input = rows.of(input)});
       run_tiles(device_.threads(), rows.count,
                 [&](Range tile, int worker) { forward(tile, worker).store(tile.of(rows.of(output))); });
     });
@@ -96,7 +97,7 @@ class CpuModel final : public ModelBackend {
   template <class Seed>
   double differentiate(BackwardCall call, const Seed& seed) {
     const Order order = call.is_second_order() ? Order::kSecond : Order::kFirst;
-    for (Worker& worker : workers_) worker.mlp.prepare(order, /*will_backward=*/true);
+    for (Worker& worker : workers_) worker.mlp.prepare(params_, order, /*will_backward=*/true);
     float* const d_network = call.d_params;
     if (d_network != nullptr) {
       while (std::ssize(sums_) < sharing_.n_shares) sums_.emplace_back(device_, layout_);
@@ -105,7 +106,7 @@ class CpuModel final : public ModelBackend {
 
     double loss = 0;
     for_pieces({0, call.input.rows()}, encoder_.chunk_rows(), [&](Range rows) {
-      encoder_.begin_chunk(encoding_params_, call.rows(rows));
+      encoder_.begin_chunk(params_ + layout_.n_network_params, call.rows(rows));
       const bool to_features = encoder_.wants_gradient();
       const int64_t share_rows = sharing_.rows_each(rows.count);
       run_pieces(device_.threads(), rows.count, share_rows, [&](Range part, int worker) {
@@ -130,7 +131,7 @@ class CpuModel final : public ModelBackend {
 
   Device device_;
   const ModelLayout& layout_;
-  const float* encoding_params_;
+  const float* params_;
   Sharing sharing_;
   Encoder encoder_;
   std::vector<Worker> workers_;
@@ -139,9 +140,28 @@ class CpuModel final : public ModelBackend {
   std::vector<double> losses_;
 };
 
+class CpuNetwork final : public OperatorBackend {
+ public:
+  CpuNetwork(const Device& device, const ModelLayout& layout) : model_(device, layout, nullptr) {}
+
+  void run(const Stream& stream, const OperatorCall& call, const Lender& /*lend*/) override {
+    model_.use_params(call.params);
+    if (call.is_backward()) return model_.backward(stream, call.in_floats());
+    model_.infer(stream, call.input.as<const float>(), call.output.as<float>());
+  }
+
+ private:
+  CpuModel model_;
+};
+
 }  // namespace
 
-std::unique_ptr<ModelBackend> make_cpu_model(const Device& device, const ModelLayout& layout, float* params) {
+std::unique_ptr<OperatorBackend> make_cpu_network(const Device& device, const ModelLayout& layout) {
+  return std::make_unique<CpuNetwork>(device, layout);
+}
+
+std::unique_ptr<ModelBackend> make_cpu_model(const Device& device, const ModelLayout& layout,
+                                             const float* params) {
   return std::make_unique<CpuModel>(device, layout, params);
 }
 

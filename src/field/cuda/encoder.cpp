@@ -20,15 +20,22 @@ void CudaEncoder::encode(const Stream& stream, const EncodingArguments& encoding
   kernels_["encode"].launch(stream, sample_blocks(encoding), kElementwiseThreads, encoding, features);
 }
 
+int64_t CudaEncoder::sums_bytes() const {
+  int64_t bytes = 0;
+  for (const CudaGridEncoder& grid : grids_) bytes = std::max(bytes, grid.sums_bytes());
+  return bytes;
+}
+
 void CudaEncoder::backward(const Stream& stream, const EncodingArguments& encoding,
                            const FeatureArguments& d_features, DeltaUnit unit, float* d_tables,
-                           MatrixView<float> d_input) {
+                           const AnyMatrix& d_input, void* memory) const {
   if (kernels_.has("encode_backward")) {
     kernels_["encode_backward"].launch(stream, sample_blocks(encoding), kElementwiseThreads, encoding,
-                                       d_features, d_input, unit);
+                                       d_features, d_input.as<InputElement>(), unit);
   }
   if (d_tables == nullptr) return;
-  for (CudaGridEncoder& grid : grids_) grid.add_gradient(stream, encoding, d_features, d_tables, unit);
+  for (const CudaGridEncoder& grid : grids_)
+    grid.add_gradient(stream, encoding, d_features, d_tables, unit, memory);
 }
 
 }  // namespace warpfuse::field

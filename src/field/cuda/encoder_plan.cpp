@@ -25,7 +25,7 @@ std::string lists(const std::vector<std::string>& parts, const std::vector<std::
 EncoderPlan::EncoderPlan(const EncodingLayout& layout, const EncodingFormat& format, const cuda::Arch& arch,
                          const EncodingNeeds& needs) {
   const bool has_reductions = !layout.reductions.empty();
-  const int first_col = format.features == FeatureType::kTiles ? layout.n_cols : 0;
+  const int first_col = needs.only_grids_and_reductions ? layout.n_cols : 0;
   std::vector<std::string> written;
   std::vector<std::string> differentiated;
   for (const EncodingPart& part : layout.parts) {

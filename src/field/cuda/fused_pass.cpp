@@ -21,76 +21,117 @@ class FusedPass final : public Pass {
         plan_(layout, device.gpu().arch(), kind),
         kernels_(device.gpu().load(plan_.all_programs())),
         encoder_(device, plan_.encoder),
-        sums_(device, kind.param_gradient() && layout.deterministic, largest_sums()),
-        features_(device, feature_stride() * plan_.feature_words, "the encoded features"),
-        hidden_(device, plan_.hidden_slots * slot_words(), "the network's activations"),
-        chosen_units_(device, plan_.unit_chooser ? 2 : 0, "the gradient's scale") {}
+        sums_(device, kind.param_gradient() && layout.deterministic, largest_sums()) {}
 
  private:
-  int64_t chunk_samples() const override { return plan_.chunk_samples; }
+  struct Memory {
+    void* part_sums;
+    void* grid_sums;
+    float* chosen_units;
+    uint32_t* features;  ///< or in second order their Duals; later their deltas
+    int64_t feature_stride;
+    uint32_t* hidden;
+    int64_t slot_words;
 
-  void run_chunk(const Stream& stream, const Parameters& params, const Batch& chunk) override {
+    float* duals() const { return reinterpret_cast<float*>(features); }
+  };
+
+  int64_t chunk_samples() const override { return plan_.chunk_samples; }
+  int64_t sums_bytes() const override { return sums_.bytes() + encoder_.sums_bytes(); }
+
+  int64_t bytes_for(int64_t n_samples, bool saves_features) const override {
+    Arena arena;
+    lay_out(arena, n_samples, saves_features);
+    return arena.used_bytes();
+  }
+
+  Memory lay_out(Arena& arena, int64_t n_samples, bool saves_features) const {
+    const int64_t feature_stride = capacity(n_samples) + kRowPadding;
+    const int64_t slot_words = capacity(n_samples) * plan_.hidden_words;
+    const bool holds_features = kind_.is_training || !saves_features;
+    return {.part_sums = arena.take<std::byte>(sums_.bytes()),
+            .grid_sums = arena.take<std::byte>(encoder_.sums_bytes()),
+            .chosen_units = arena.take<float>(std::ssize(plan_.unit_choosers)),
+            .features = arena.take<uint32_t>(holds_features ? feature_stride * plan_.feature_words : 0),
+            .feature_stride = feature_stride,
+            .hidden = arena.take<uint32_t>(plan_.hidden_slots * slot_words),
+            .slot_words = slot_words};
+  }
+
+  void run_chunk(const Stream& stream, const Parameters& params, const Batch& chunk,
+                 Arena workspace) const override {
     const int64_t n_samples = chunk.input.rows();
+    const bool saves_features = chunk.saved_features.data != nullptr;
+    const Memory memory = lay_out(workspace, n_samples, saves_features);
     const int64_t limit = kind_.is_training ? kMaxSamplesForFusedTraining : kMaxSamplesForFusedInference;
-    const bool is_fused = plan_.gathered.empty() || (!plan_.fused.empty() && n_samples <= limit);
-    const FeatureArguments features{{.data = duals(), .stride = {1, feature_stride()}}, features_.data()};
-    HeadArguments head{chunk.output, chunk.target, chunk.pdf, {chunk.scale}};
-    if (plan_.unit_chooser) chosen_units_.zero(stream);
-    if (!is_fused) encoder_.encode(stream, params.encoding(chunk), features);
-    if (plan_.unit_chooser) choose_units(stream, head);
+    const bool is_fused =
+        plan_.gathered.empty() || (!plan_.fused.empty() && n_samples <= limit && !saves_features);
+
+    HeadArguments head = chunk.head();
+    zero_memory(stream, memory.chosen_units, 4 * std::ssize(plan_.unit_choosers));
+    if (!is_fused && !(saves_features && kind_.is_training))
+      encoder_.encode(stream, params.encoding(chunk), {features(chunk, memory), memory.feature_stride});
+    if (!plan_.unit_choosers.empty()) choose_units(stream, memory, head);
 
     const cuda::Kernel* kernel = kernels_.data() + (is_fused ? 0 : plan_.fused.size());
     for (const Step& step : is_fused ? plan_.fused : plan_.gathered) {
       const SumShape shape = sum_shape(step, network_rows(chunk));
-      sums_.add(stream, step.trains ? totals(step, chunk) : GradientSums{}, shape,
+      sums_.add(stream, memory.part_sums, step.trains ? totals(step, chunk) : GradientSums{}, shape,
                 [&](const GradientSums& sums) {
                   head.sums = sums;
                   kernel->launch(stream, shape.n_parts, step.segment.shape.threads(),
-                                 arguments(step, params, chunk, head));
+                                 arguments(step, params, chunk, memory, head));
                 });
       ++kernel;
     }
     if (!kind_.is_training) return;
-    encoder_.backward(stream, params.encoding(chunk), features,
+    encoder_.backward(stream, params.encoding(chunk), {memory.features, memory.feature_stride},
                       kind_.is_second_order ? DeltaUnit{} : head.unit,
-                      chunk.gradient(layout_.n_network_params), chunk.d_input);
+                      chunk.gradient(layout_.n_network_params), chunk.d_input, memory.grid_sums);
+  }
+
+  static uint32_t* features(const Batch& chunk, const Memory& memory) {
+    return chunk.saved_features.data != nullptr ? chunk.saved_features.data : memory.features;
   }
 
   /// A caller's gradients and the features' tangents may have any size, so powers of two bring them into
   /// fp16's range.
-  void choose_units(const Stream& stream, HeadArguments& head) const {
-    const auto choose = [&](MatrixView<const float> values, float largest_becomes, bool are_tangents) {
-      float* chosen = chosen_units_.data() + (are_tangents ? 1 : 0);
+  void choose_units(const Stream& stream, const Memory& memory, HeadArguments& head) const {
+    const auto choose = [&](int chooser, auto values, float largest_becomes) {
+      float* chosen = memory.chosen_units + chooser;
       const int64_t pieces = ceil_div(values.rows() * values.cols(), int64_t{4} * kElementwiseThreads);
-      kernels_.back().launch(stream, std::min(pieces, int64_t{16} * sm_count_), kElementwiseThreads, values,
-                             are_tangents, chosen);
+      kernels_[kernels_.size() - plan_.unit_choosers.size() + chooser].launch(
+          stream, std::min(pieces, int64_t{16} * sm_count_), kElementwiseThreads, values, chosen);
       return DeltaUnit{1 / largest_becomes, chosen};
     };
     // This leaves deltas a factor of 2^14 to grow and to shrink by. An exponential's slope is likely large.
     const bool is_exponential = layout_.network.output_activation == Activation::kExponential;
-    head.unit = choose(head.target, is_exponential ? 0.25F : 2, /*are_tangents=*/false);
+    head.unit = choose(0, head.target, is_exponential ? 0.25F : 2);
     if (!kind_.is_second_order) return;
     const MatrixView<const float> tangents{
-        duals() + 1, {layout_.encoding.n_cols, head.target.rows()}, {2 * feature_stride(), 2}};
-    head.tangent_unit = choose(tangents, 2, /*are_tangents=*/true);
+        memory.duals() + 1, {layout_.encoding.n_cols, head.target.rows()}, {2 * memory.feature_stride, 2}};
+    head.tangent_unit = choose(1, tangents, 2);
   }
 
   SegmentArguments arguments(const Step& step, const Parameters& params, const Batch& chunk,
-                             const HeadArguments& head) const {
+                             const Memory& memory, const HeadArguments& head) const {
     const auto slot = [&](int number) {
-      return number == kFeatureSlot ? features_.data() : hidden_.data() + number * slot_words();
+      return number == kFeatureSlot ? memory.features : memory.hidden + number * memory.slot_words;
     };
-    return {.n_samples = static_cast<int>(network_rows(chunk)),
-            .weights = params.working + working_offset(layout_, step.segment.first_layer),
-            .biases = params.master + layout_.layers[step.segment.first_layer].first_bias,
-            .encoding = params.encoding(chunk),
-            .stored_inputs = slot(step.input_slot),
-            .stored_outputs = slot(step.output_slot),
-            .slot_words = slot_words(),
-            .duals = duals(),
-            .dual_stride = static_cast<int>(feature_stride()),
-            .last_first = step.last_first,
-            .head = head};
+    return {
+        .n_samples = static_cast<int>(network_rows(chunk)),
+        .weights = params.working + working_offset(layout_, step.segment.first_layer),
+        .biases = params.master + layout_.layers[step.segment.first_layer].first_bias,
+        .encoding = params.encoding(chunk),
+        .stored_inputs = step.input_slot == kFeatureSlot ? features(chunk, memory) : slot(step.input_slot),
+        .input_deltas = slot(step.input_slot),
+        .stored_outputs = slot(step.output_slot),
+        .slot_words = memory.slot_words,
+        .duals = memory.duals(),
+        .dual_stride = static_cast<int>(memory.feature_stride),
+        .last_first = step.last_first,
+        .head = head,
+        .d_input = chunk.d_input.as<InputElement>()};
   }
 
   GradientSums totals(const Step& step, const Batch& chunk) const {
@@ -126,12 +167,9 @@ class FusedPass final : public Pass {
   int64_t resident_blocks(const Step& step) const {
     return int64_t{sm_count_} * step.segment.shape.blocks_per_sm;
   }
-  int64_t slot_words() const { return plan_.chunk_samples * plan_.hidden_words; }
   int64_t network_rows(const Batch& chunk) const {
     return chunk.input.rows() * (kind_.is_second_order ? 2 : 1);
   }
-  int64_t feature_stride() const { return plan_.chunk_samples + kRowPadding; }
-  float* duals() const { return reinterpret_cast<float*>(features_.data()); }
 
   const ModelLayout& layout_;
   PassKind kind_;
@@ -140,12 +178,11 @@ class FusedPass final : public Pass {
   std::vector<cuda::Kernel> kernels_;
   CudaEncoder encoder_;
   PartSums sums_;
-  Buffer<uint32_t> features_;
-  Buffer<uint32_t> hidden_;
-  Buffer<float> chosen_units_;
 };
 
 }  // namespace
+
+bool is_worth_saving_features(int64_t n_samples) { return n_samples > kMaxSamplesForFusedInference; }
 
 std::unique_ptr<Pass> make_fused_pass(const Device& device, const ModelLayout& layout, const PassKind& kind) {
   return std::make_unique<FusedPass>(device, layout, kind);

@@ -28,7 +28,22 @@ int source_registers(const EncodingLayout& encoding, bool is_fused) {
 
 EncodingFormat format_of(const ModelLayout& layout, const PassKind& kind) {
   return {kind.is_second_order ? FeatureType::kDuals : FeatureType::kTiles, layout.precision,
-          layout.n_network_params, layout.deterministic};
+          layout.n_network_params, layout.deterministic, kind.halves};
+}
+
+/// Whether the network's own kernel writes the inputs' gradient.
+bool gives_input_gradient(const EncodingLayout& encoding, const PassKind& kind) {
+  if (!kind.input_gradient || kind.is_second_order || encoding.parts.size() != 1) return false;
+  const EncodingPart& part = encoding.parts.front();
+  return part.config == EncodingConfig(IdentityConfig{}) && part.n_inputs == encoding.n_inputs &&
+         part.first_col == 0;
+}
+
+EncodingNeeds needs_of(const EncodingLayout& encoding, const PassKind& kind) {
+  return {.features = true,
+          .table_gradient = kind.param_gradient(),
+          .input_gradient = kind.input_gradient && !gives_input_gradient(encoding, kind),
+          .only_grids_and_reductions = !kind.is_second_order};
 }
 
 bool can_fuse(const EncodingLayout& encoding) {
@@ -90,7 +105,7 @@ class StepMaker {
     }
     for (auto segment = segments.rbegin(); segment != segments.rend(); ++segment, --slot) {
       const std::string ending =
-          fmt::format("using Head = {};\nusing Sink = {};\n", head(segment->shape), stored_inputs(*segment));
+          fmt::format("using Head = {};\nusing Sink = {};\n", head(segment->shape), sink(*segment));
       steps.push_back(step("train", *segment, ending, slot, slot + 1));
       steps.back().trains = true;
       steps.back().last_first = (segment - segments.rbegin()) % 2 == 0;
@@ -113,21 +128,29 @@ class StepMaker {
     const int block_samples =
         kernel == "train" ? segment.shape.block_samples() : kWarpgroupWarps * segment.shape.warp_samples();
     return {segment,
-            make_program(kernel, kernel + ".cu",
-                         (segment.shape.is_solo ? "#define WARPFUSE_WARPS_WORK_ALONE\n" : "") +
-                             make_preamble("cuda/kernels/stages.cuh", definitions, layout_.precision),
-                         segment.shared_bytes),
+            make_program(
+                kernel, kernel + ".cu",
+                (segment.shape.is_solo ? "#define WARPFUSE_WARPS_WORK_ALONE\n" : "") +
+                    make_preamble("cuda/kernels/stages.cuh", definitions, layout_.precision, kind_.halves),
+                segment.shared_bytes),
             input_slot, output_slot, block_samples};
   }
 
-  std::string stored_inputs(const SegmentPlan& segment) const {
+  /// `type` is what holds them in first order.
+  std::string stored_inputs(const SegmentPlan& segment, std::string_view type) const {
     if (segment.first_layer == 0 && kind_.is_second_order) return "DualFeatures";
-    return fmt::format("StoredTiles<{}>",
+    return fmt::format("{}<{}>", type,
                        segment.first_layer > 0 ? segment.shape.inputs : tile_cols(layout_.encoding));
   }
 
+  std::string sink(const SegmentPlan& segment) const {
+    if (segment.first_layer == 0 && gives_input_gradient(layout_.encoding, kind_))
+      return fmt::format("InputGradient<{}>", layout_.encoding.n_inputs);
+    return stored_inputs(segment, "DeltaSink");
+  }
+
   std::string source(const SegmentPlan& segment) const {
-    if (segment.first_layer > 0 || kind_.is_second_order) return stored_inputs(segment);
+    if (segment.first_layer > 0 || kind_.is_second_order) return stored_inputs(segment, "StoredTiles");
     const EncodingLayout& encoding = layout_.encoding;
     std::vector<std::string> parts;
     const auto add = [&](int first_col, const std::string& type) {
@@ -181,17 +204,18 @@ std::optional<std::string> obstacle_to_fusing(const ModelLayout& layout, const c
 }
 
 FusedPlan::FusedPlan(const ModelLayout& layout, const cuda::Arch& arch, const PassKind& kind)
-    : encoder(layout.encoding, format_of(layout, kind), arch,
-              {true, kind.param_gradient(), kind.input_gradient}) {
+    : encoder(layout.encoding, format_of(layout, kind), arch, needs_of(layout.encoding, kind)) {
   const bool has_stage =
       kind.is_second_order || !encoder.grids.empty() || !layout.encoding.reductions.empty();
   if (!kind.is_second_order && can_fuse(layout.encoding)) fused = StepMaker(layout, arch, kind, true).steps();
   if (has_stage) gathered = StepMaker(layout, arch, kind, false).steps();
   if (kind.is_training && !kind.loss && layout.precision == Precision::kFp16) {
-    unit_chooser = make_program("choose_delta_unit", "sums.cu", "");
+    const std::string preamble = make_preamble("cuda/kernels/arguments.h", "", layout.precision, kind.halves);
+    unit_choosers = {make_program("choose_delta_unit", "sums.cu", preamble),
+                     make_program("choose_tangent_unit", "sums.cu", preamble)};
   }
 
-  if (has_stage || kind.input_gradient)
+  if (has_stage || needs_of(layout.encoding, kind).input_gradient)
     feature_words = kind.is_second_order ? 2 * layout.encoding.n_work_cols : tile_cols(layout.encoding) / 2;
   hidden_words = kind.is_second_order ? padded_width(layout) : padded_width(layout) / 2;
   for (const std::vector<Step>* steps : {&fused, &gathered}) {
@@ -209,7 +233,7 @@ std::vector<cuda::Program> FusedPlan::all_programs() const {
   for (const Step& step : fused) all.push_back(step.program);
   for (const Step& step : gathered) all.push_back(step.program);
   std::ranges::copy(encoder.all_programs(), std::back_inserter(all));
-  if (unit_chooser) all.push_back(*unit_chooser);
+  std::ranges::copy(unit_choosers, std::back_inserter(all));
   return all;
 }
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "field/cuda/encoder_plan.h"
-#include "field/cuda/pass.h"
+#include "field/cuda/pass_kind.h"
 #include "field/cuda/segment_plan.h"
 
 namespace warpfuse::field {
@@ -33,7 +33,7 @@ struct Step {
 struct FusedPlan {
   FusedPlan(const ModelLayout& layout, const cuda::Arch& arch, const PassKind& kind);
 
-  /// Those of `fused`, of `gathered`, of the encoder, and then unit_chooser.
+  /// Those of `fused`, of `gathered`, of the encoder, and then unit_choosers.
   std::vector<cuda::Program> all_programs() const;
 
   /// In launch order, with all of the encoding computed inside the first segment. Empty if it is too large
@@ -43,8 +43,8 @@ struct FusedPlan {
   /// leaves nothing to compute.
   std::vector<Step> gathered;
   EncoderPlan encoder;
-  /// Set if a caller's gradients must be brought into range.
-  std::optional<cuda::Program> unit_chooser;
+  /// For deltas and for tangents, if a caller's gradients must be brought into range.
+  std::vector<cuda::Program> unit_choosers;
 
   /// Each slot holds this many samples, and a larger batch is cut into chunks.
   int64_t chunk_samples = 0;

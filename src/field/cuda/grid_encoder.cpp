@@ -1,10 +1,14 @@
 #include "field/cuda/grid_encoder.h"
 
+#include "field/limits.h"
+
 namespace warpfuse::field {
 namespace {
 
 // Below this, moving whole levels through shared memory costs more than it saves (H100, config_hash.json).
 constexpr int64_t kMinSamplesForShared = 1 << 13;
+// The same for every grid, so that their exact sums can take turns in one place.
+constexpr int64_t kSharesBytes = round_up<int64_t>(kMaxGridLevels * sizeof(float), kWorkspaceAlignment);
 
 /// With so few samples in a block, hardly more than one level is in flight.
 int64_t narrow_parts(const EncodingArguments& encoding) {
@@ -17,11 +21,11 @@ CudaGridEncoder::CudaGridEncoder(const Device& device, const GridPlan& plan)
     : plan_(plan), sm_count_(device.gpu().info().sm_count), kernels_(device, plan.programs) {
   const Stream stream(device);
   slices_ = Buffer<GridSlice>(stream, plan.slices, "the grid's levels");
-  if (!kernels_.has("scatter_exactly")) return;
-  largest_shares_ = Buffer<float>(device, plan.n_levels, "the grid's levels");
-  exact_sums_ = Buffer<int64_t>(device, plan.n_params, "the grid's deterministic gradient");
-  exact_sums_.zero(stream);
-  stream.synchronize();
+}
+
+int64_t CudaGridEncoder::sums_bytes() const {
+  return kernels_.has("scatter_exactly") ? kSharesBytes + round_up(8 * plan_.n_params, kWorkspaceAlignment)
+                                         : 0;
 }
 
 void CudaGridEncoder::encode(const Stream& stream, const EncodingArguments& encoding,
@@ -36,18 +40,20 @@ void CudaGridEncoder::encode(const Stream& stream, const EncodingArguments& enco
 }
 
 void CudaGridEncoder::add_gradient(const Stream& stream, const EncodingArguments& encoding,
-                                   const FeatureArguments& d_features, float* d_tables, DeltaUnit unit) {
-  const GridArguments arguments{.encoding = encoding,
-                                .features = d_features,
-                                .slices = slices_.data(),
-                                .d_table = d_tables + plan_.first_param,
-                                .unit = unit,
-                                .largest_shares = largest_shares_.data(),
-                                .exact_sums = exact_sums_.data()};
-  const bool is_exact = exact_sums_.size() > 0;
+                                   const FeatureArguments& d_features, float* d_tables, DeltaUnit unit,
+                                   void* memory) const {
+  const bool is_exact = sums_bytes() > 0;
+  const GridArguments arguments{
+      .encoding = encoding,
+      .features = d_features,
+      .slices = slices_.data(),
+      .d_table = d_tables + plan_.first_param,
+      .unit = unit,
+      .largest_shares = static_cast<float*>(memory),
+      .exact_sums = is_exact ? static_cast<int64_t*>(memory) + kSharesBytes / 8 : nullptr};
   const int64_t parts = narrow_parts(encoding);
   if (is_exact) {
-    largest_shares_.zero(stream);
+    zero_memory(stream, memory, kSharesBytes);
     launch_narrow("measure_shares", stream, arguments, 0, std::min<int64_t>(parts, sm_count_));
   }
   const bool is_large = encoding.input.rows() >= kMinSamplesForShared;

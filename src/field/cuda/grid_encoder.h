@@ -13,9 +13,11 @@ class CudaGridEncoder {
 
   void encode(const Stream& stream, const EncodingArguments& encoding,
               const FeatureArguments& features) const;
+  /// Of the `memory` that add_gradient() needs, which must be zero and is left fit for another call.
+  int64_t sums_bytes() const;
   /// `d_tables` is the gradient of all the encoding's grids.
   void add_gradient(const Stream& stream, const EncodingArguments& encoding,
-                    const FeatureArguments& d_features, float* d_tables, DeltaUnit unit);
+                    const FeatureArguments& d_features, float* d_tables, DeltaUnit unit, void* memory) const;
 
  private:
   /// Blocks of kGridThreads that each keep to one job, and to one SM's shared memory or L1.
@@ -29,8 +31,6 @@ class CudaGridEncoder {
   int sm_count_;
   NamedKernels kernels_;
   Buffer<GridSlice> slices_;
-  Buffer<float> largest_shares_;
-  Buffer<int64_t> exact_sums_;
 };
 
 }  // namespace warpfuse::field

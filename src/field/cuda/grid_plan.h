@@ -17,6 +17,8 @@ struct EncodingNeeds {
   bool features = false;
   bool table_gradient = false;
   bool input_gradient = false;
+  /// Set if a fused network computes by itself whatever features it can.
+  bool only_grids_and_reductions = false;
 };
 
 struct GridPlan {

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "field/cuda/layered_plan.h"
+#include "field/cuda/pass.h"
 
 namespace warpfuse::field {
 

@@ -25,10 +25,11 @@ std::string definitions(const PassKind& kind, Activation activation) {
                      kind.is_second_order ? "Dual<float>" : "float", enum_value("Activation", activation));
 }
 
-std::vector<cuda::Program> head_programs(const PassKind& kind, Activation activation) {
+std::vector<cuda::Program> head_programs(const PassKind& kind, Activation activation, Precision precision) {
   const std::string preamble = make_preamble(
       "cuda/kernels/layered_head.cuh",
-      fmt::format("{}using Objective = {};\n", definitions(kind, activation), objective_type(kind)));
+      fmt::format("{}using Objective = {};\n", definitions(kind, activation), objective_type(kind)),
+      precision, kind.halves);
   return {make_program("write_outputs", "layered_head.cu", preamble),
           make_program("find_deltas", "layered_head.cu", preamble)};
 }
@@ -38,12 +39,12 @@ std::vector<cuda::Program> head_programs(const PassKind& kind, Activation activa
 LayeredPlan::LayeredPlan(const ModelLayout& layout, const cuda::Arch& arch, const PassKind& kind)
     : kind(kind),
       format{feature_type(kind), working_precision(layout, arch), layout.n_network_params,
-             layout.deterministic},
+             layout.deterministic, kind.halves},
       encoder(layout.encoding, format, arch, needs_of(kind)),
       feature_rows(layout.encoding.n_work_cols),
       layers(layout.layers),
       has_biases(layout.network.bias),
-      programs(head_programs(kind, layout.network.output_activation)) {
+      programs(head_programs(kind, layout.network.output_activation, format.precision)) {
   layers.back().rows = layout.n_outputs;
   const bool is_tf32 = arch.sm >= 80 && layout.precision != Precision::kFp32;
   const std::string preamble = make_preamble(
@@ -53,14 +54,6 @@ LayeredPlan::LayeredPlan(const ModelLayout& layout, const cuda::Arch& arch, cons
     programs.push_back(make_program(kernel, "layer.cu", preamble));
   }
 }
-
-LayeredPlan::LayeredPlan(const EncodingLayout& encoding, bool deterministic, const cuda::Arch& arch,
-                         const PassKind& kind)
-    : kind(kind),
-      format{.features = feature_type(kind), .deterministic = deterministic},
-      encoder(encoding, format, arch, needs_of(kind)),
-      feature_rows(encoding.n_work_cols),
-      programs(head_programs(kind, Activation::kNone)) {}
 
 std::vector<cuda::Program> LayeredPlan::all_programs() const {
   std::vector<cuda::Program> all = programs;
@@ -77,7 +70,7 @@ int64_t LayeredPlan::activations_row(int layer) const {
 }
 
 int64_t LayeredPlan::n_rows() const {
-  return layers.empty() ? feature_rows : sums_row(static_cast<int>(layers.size()) - 1) + layers.back().rows;
+  return sums_row(static_cast<int>(layers.size()) - 1) + layers.back().rows;
 }
 
 int64_t LayeredPlan::chunk_samples() const {

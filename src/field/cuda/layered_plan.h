@@ -4,15 +4,13 @@
 #include <vector>
 
 #include "field/cuda/encoder_plan.h"
-#include "field/cuda/pass.h"
+#include "field/cuda/pass_kind.h"
+#include "field/layout.h"
 
 namespace warpfuse::field {
 
 struct LayeredPlan {
   LayeredPlan(const ModelLayout& layout, const cuda::Arch& arch, const PassKind& kind);
-  /// For an encoding alone, as a model with no layers.
-  LayeredPlan(const EncodingLayout& encoding, bool deterministic, const cuda::Arch& arch,
-              const PassKind& kind);
 
   std::vector<cuda::Program> all_programs() const;
 

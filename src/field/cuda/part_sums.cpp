@@ -8,25 +8,23 @@ namespace warpfuse::field {
 PartSums::PartSums(const Device& device, bool in_order, int64_t floats) {
   if (!in_order) return;
   add_parts_ = device.gpu().load(make_program("add_parts_in_order", "sums.cu", ""));
-  parts_ = Buffer<float>(device, floats, "the network's deterministic gradient");
-  const Stream stream(device);
-  parts_.zero(stream);
-  stream.synchronize();
+  bytes_ = round_up<int64_t>(4 * floats, kWorkspaceAlignment);
 }
 
-GradientSums PartSums::places(const GradientSums& totals, const SumShape& shape) const {
+GradientSums PartSums::places(float* parts, const GradientSums& totals, const SumShape& shape) {
   const auto place = [&](const float* total, int64_t first) {
-    return total != nullptr ? parts_.data() + first : nullptr;
+    return total != nullptr ? parts + first : nullptr;
   };
   return {place(totals.weights, 0), place(totals.biases, shape.n_weights),
           place(totals.loss, shape.n_weights + shape.n_biases), shape.stride()};
 }
 
-void PartSums::add_parts(const Stream& stream, const GradientSums& totals, const SumShape& shape) const {
+void PartSums::add_parts(const Stream& stream, float* parts, const GradientSums& totals,
+                         const SumShape& shape) const {
   constexpr int kWarpSize = 32;
   const int64_t cols = shape.n_weights + shape.n_biases + (totals.loss != nullptr ? 1 : 0);
-  const MatrixView<float> parts{parts_.data(), {shape.n_parts, cols}, {shape.stride(), 1}};
-  add_parts_.launch(stream, ceil_div<int64_t>(cols, kWarpSize), kPartSumWarps * kWarpSize, parts, totals,
+  const MatrixView<float> rows{parts, {shape.n_parts, cols}, {shape.stride(), 1}};
+  add_parts_.launch(stream, ceil_div<int64_t>(cols, kWarpSize), kPartSumWarps * kWarpSize, rows, totals,
                     static_cast<int>(shape.n_weights), static_cast<int>(shape.n_biases));
 }
 

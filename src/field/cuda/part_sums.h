@@ -2,7 +2,6 @@
 
 #include "field/cuda/kernels/arguments.h"
 #include "runtime/cuda/kernel.h"
-#include "warpfuse/runtime/buffer.h"
 
 namespace warpfuse::field {
 
@@ -23,21 +22,24 @@ class PartSums {
   /// `floats` is the most of any SumShape to come.
   PartSums(const Device& device, bool in_order, int64_t floats);
 
+  /// Of the memory that add() needs, which must be zero and is left so.
+  int64_t bytes() const { return bytes_; }
+
   /// `launch(sums)` starts the kernel, in which each part adds to each of its sums at most once.
   template <class Launch>
-  void add(const Stream& stream, const GradientSums& totals, const SumShape& shape,
+  void add(const Stream& stream, void* memory, const GradientSums& totals, const SumShape& shape,
            const Launch& launch) const {
     if (!add_parts_ || (totals.weights == nullptr && totals.loss == nullptr)) return launch(totals);
-    launch(places(totals, shape));
-    add_parts(stream, totals, shape);
+    launch(places(static_cast<float*>(memory), totals, shape));
+    add_parts(stream, static_cast<float*>(memory), totals, shape);
   }
 
  private:
-  GradientSums places(const GradientSums& totals, const SumShape& shape) const;
-  void add_parts(const Stream& stream, const GradientSums& totals, const SumShape& shape) const;
+  static GradientSums places(float* parts, const GradientSums& totals, const SumShape& shape);
+  void add_parts(const Stream& stream, float* parts, const GradientSums& totals, const SumShape& shape) const;
 
   cuda::Kernel add_parts_;
-  Buffer<float> parts_;
+  int64_t bytes_ = 0;
 };
 
 }  // namespace warpfuse::field

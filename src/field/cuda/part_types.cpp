@@ -61,7 +61,8 @@ std::string encoding_preamble(const EncodingLayout& layout, const EncodingFormat
                                : format.features == FeatureType::kDuals ? "PlainFeatures<Dual<float>>"
                                                                         : "PlainFeatures<float>";
   return make_preamble("cuda/kernels/encodings.cuh",
-                       fmt::format("using Features = {};\n{}", features, definitions), format.precision);
+                       fmt::format("using Features = {};\n{}", features, definitions), format.precision,
+                       format.halves);
 }
 
 }  // namespace warpfuse::field

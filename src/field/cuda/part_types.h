@@ -4,12 +4,13 @@
 #include <cstdint>
 #include <string>
 
+#include "field/cuda/pass_kind.h"
 #include "field/encoding_layout.h"
 
 namespace warpfuse::field {
 
 enum class FeatureType {
-  kTiles,  ///< in 16 bits, for the fused network, which computes by itself whatever columns it can
+  kTiles,  ///< in 16 bits
   kFloats,
   kDuals
 };
@@ -22,6 +23,7 @@ struct EncodingFormat {
   /// Those ahead of the encoding's, in the master parameters and in the gradient.
   int64_t params_before = 0;
   bool deterministic = false;
+  HalfArrays halves;
 };
 
 std::string part_type(const EncodingLayout& layout, const EncodingPart& part, const EncodingFormat& format);

@@ -4,8 +4,6 @@
 
 #include <utility>
 
-#include "field/cuda/pass.h"
-
 namespace warpfuse::field {
 
 cuda::Program make_program(std::string kernel, std::string_view file, std::string_view preamble,
@@ -17,9 +15,14 @@ cuda::Program make_program(std::string kernel, std::string_view file, std::strin
           .starts_early = true};
 }
 
-std::string make_preamble(std::string_view header, std::string_view definitions, Precision precision) {
-  return fmt::format("{}#include \"field/{}\"\nnamespace warpfuse::field {{\n{}}}\n",
-                     precision == Precision::kBf16 ? "#define WARPFUSE_BFLOAT16\n" : "", header, definitions);
+std::string make_preamble(std::string_view header, std::string_view definitions, Precision precision,
+                          HalfArrays halves) {
+  const auto element = [](bool is_half) { return is_half ? "linalg::Half" : "float"; };
+  return fmt::format(
+      "{}#define WARPFUSE_INPUT_ELEMENT {}\n#define WARPFUSE_OUTPUT_ELEMENT {}\n"
+      "#include \"field/{}\"\nnamespace warpfuse::field {{\n{}}}\n",
+      precision == Precision::kBf16 ? "#define WARPFUSE_BFLOAT16\n" : "", element(halves.input),
+      element(halves.output), header, definitions);
 }
 
 std::string objective_type(const PassKind& kind) {

@@ -5,12 +5,11 @@
 #include <string>
 #include <string_view>
 
+#include "field/cuda/pass_kind.h"
 #include "runtime/cuda/program.h"
 #include "warpfuse/field/kinds.h"
 
 namespace warpfuse::field {
-
-struct PassKind;
 
 std::span<const cuda::SourceFile> kernel_files();
 
@@ -20,7 +19,7 @@ cuda::Program make_program(std::string kernel, std::string_view file, std::strin
 
 /// `definitions`, after `header`, which is in field too. `precision` decides what 16-bit numbers are.
 std::string make_preamble(std::string_view header, std::string_view definitions,
-                          Precision precision = Precision::kFp32);
+                          Precision precision = Precision::kFp32, HalfArrays halves = {});
 
 std::string objective_type(const PassKind& kind);
 

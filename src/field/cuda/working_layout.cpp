@@ -8,10 +8,6 @@ namespace {
 // Lets a copy that moves 16 bytes at a time run past the last table's end.
 constexpr int64_t kSlack = 8;
 
-int64_t tables_offset(const ModelLayout& layout) {
-  return working_offset(layout, static_cast<int>(layout.layers.size()));
-}
-
 }  // namespace
 
 Precision working_precision(const ModelLayout& layout, const cuda::Arch& arch) {
@@ -32,12 +28,16 @@ int64_t working_offset(const ModelLayout& layout, int layer) {
   return offset;
 }
 
+int64_t tables_offset(const ModelLayout& layout) {
+  return working_offset(layout, static_cast<int>(layout.layers.size()));
+}
+
 int64_t working_size(const ModelLayout& layout) {
   return tables_offset(layout) + layout.encoding.n_params + kSlack;
 }
 
 WorkingCopy describe_working_copy(const ModelLayout& layout, uint16_t* values) {
-  const Layer& first = layout.layers.front();
+  const Layer first = layout.has_network() ? layout.layers.front() : Layer{};
   return {.values = values,
           .n_params = static_cast<uint32_t>(layout.n_params()),
           .n_network_params = static_cast<uint32_t>(layout.n_network_params),
@@ -46,7 +46,7 @@ WorkingCopy describe_working_copy(const ModelLayout& layout, uint16_t* values) {
           .first_matrix_cols = static_cast<uint32_t>(first.cols),
           .n_hidden_layers = static_cast<uint32_t>(layout.network.n_hidden_layers),
           .neurons = static_cast<uint32_t>(hidden_neurons(layout)),
-          .second_matrix = static_cast<uint32_t>(working_offset(layout, 1)),
+          .second_matrix = static_cast<uint32_t>(round_up(first.rows, kWidthMultiple) * first.cols),
           .tables = static_cast<uint32_t>(tables_offset(layout)),
           .is_bfloat16 = layout.precision == Precision::kBf16};
 }

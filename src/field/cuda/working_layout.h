@@ -14,8 +14,9 @@ Precision working_precision(const ModelLayout& layout, const cuda::Arch& arch);
 int hidden_neurons(const ModelLayout& layout);
 int padded_width(const ModelLayout& layout);
 
-/// Where a layer's matrix starts. The tables start where one more layer would.
+/// Where a layer's matrix starts.
 int64_t working_offset(const ModelLayout& layout, int layer);
+int64_t tables_offset(const ModelLayout& layout);
 /// The numbers to allocate.
 int64_t working_size(const ModelLayout& layout);
 

@@ -48,9 +48,9 @@ WARPFUSE_INLINE HalfPair pack_saturated(float first, float second) {
 #endif
 }
 
-/// Keeps a finite number finite when it is packed.
+/// Keeps a finite number finite when it is packed. Any other becomes NaN, which no later saturation hides.
 WARPFUSE_INLINE float saturated_if_finite(float value) {
-  return kHalfIsBfloat16 || !isfinite(value) ? value : clamp_magnitude(value, kLargestFp16);
+  return fmaf(0, value, kHalfIsBfloat16 ? value : clamp_magnitude(value, kLargestFp16));
 }
 
 WARPFUSE_INLINE float2 unpack(HalfPair pair) {
@@ -61,6 +61,15 @@ WARPFUSE_INLINE float2 unpack(HalfPair pair) {
       : "r"(pair));
   return values;
 }
+
+/// One number in memory, which reads and writes as a float.
+struct Half {
+  uint16_t bits;
+
+  Half() = default;
+  WARPFUSE_INLINE Half(float value) : bits(pack(value, 0)) {}
+  WARPFUSE_INLINE operator float() const { return unpack(bits).x; }
+};
 
 /// All ones in each half that is above zero, or is NaN. bf16 has the same sign and the same zero.
 WARPFUSE_INLINE uint32_t positive_mask(HalfPair pair) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <sstream>
 #include <string_view>
 #include <utility>
 
@@ -18,6 +19,8 @@ namespace fs = std::filesystem;
 // The empty path stands for the loader's own search.
 std::vector<fs::path> library_directories() {
   std::vector<fs::path> directories = {""};
+  std::istringstream listed(os::environment("WARPFUSE_NVRTC_DIRS").value_or(""));
+  for (std::string directory; std::getline(listed, directory, ':');) directories.emplace_back(directory);
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
     if (const auto root = os::environment(variable)) {
       directories.push_back(fs::path(*root) / "lib64");
@@ -76,7 +79,7 @@ Compiler Compiler::find(int newest_major) {
   }
   throw DeviceError(
       fmt::format("NVRTC, the kernel compiler, was not found; "
-                  "install CUDA {0}'s (the toolkit, or the package cuda-nvrtc), "
+                  "install CUDA {0}'s (the toolkit, the package cuda-nvrtc, or with pip 'warpfuse[cu{0}]'), "
                   "or set WARPFUSE_NVRTC to the path of libnvrtc.so.{0}",
                   newest_major));
 }

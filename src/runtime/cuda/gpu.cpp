@@ -109,8 +109,9 @@ std::vector<Kernel> Gpu::load(std::span<const Program> programs) {
       missing.push_back({key, &program});
     }
   }
+  const KernelCache cache;
   cpu::parallel_for(cpu::available_threads(), std::ssize(missing), [&](int64_t i, int /*worker*/) {
-    missing[i].cubin = cache_.find_or_compile(compiler_, *missing[i].program, target_);
+    missing[i].cubin = cache.find_or_compile(compiler_, *missing[i].program, target_);
   });
 
   const Scope scope(*this);

@@ -59,7 +59,6 @@ class Gpu {
   GpuInfo info_;
   Target target_;
   Compiler compiler_;
-  KernelCache cache_;
   int device_ = 0;
   Handle context_ = nullptr;
 

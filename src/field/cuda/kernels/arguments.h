@@ -3,20 +3,36 @@
 
 #include "field/formulas/grid.h"
 #include "warpfuse/runtime/tensor_view.h"
+#ifdef __CUDACC_RTC__
+#include "linalg/cuda/half.cuh"
+#endif
 
 namespace warpfuse::field {
 
+// The elements of a caller's inputs and outputs, and of their gradients, are settled for each kernel.
+#ifdef __CUDACC_RTC__
+#ifndef WARPFUSE_INPUT_ELEMENT
+#define WARPFUSE_INPUT_ELEMENT float
+#define WARPFUSE_OUTPUT_ELEMENT float
+#endif
+using InputElement = WARPFUSE_INPUT_ELEMENT;
+using OutputElement = WARPFUSE_OUTPUT_ELEMENT;
+#else
+struct InputElement;
+struct OutputElement;
+#endif
+
 struct EncodingArguments {
-  MatrixView<const float> input;
-  MatrixView<const float> input_tangent;  ///< in a pass of second order
-  const void* table;                      ///< of all grids, in the kernel's precision
-  const GridLevel* levels;                ///< likewise
+  MatrixView<const InputElement> input;
+  MatrixView<const InputElement> input_tangent;  ///< in a pass of second order
+  const void* table;                             ///< of all grids, in the kernel's precision
+  const GridLevel* levels;                       ///< likewise
 };
 
 /// One matrix of features or of their gradients: see features.cuh.
 struct FeatureArguments {
-  MatrixView<float> plain;  ///< its strides count floats or Duals, whichever it holds
-  uint32_t* stored;
+  void* data;
+  int64_t stride = 0;  ///< from one feature to the next, in floats or Duals; tiles have none
 };
 
 /// What turns the deltas that kernels pass to each other into the gradients that the caller is given.
@@ -47,8 +63,8 @@ struct GradientSums {
 
 /// What follows a network's last layer.
 struct HeadArguments {
-  MatrixView<float> output;        ///< in a pass of second order, their tangents, if wanted
-  MatrixView<const float> target;  ///< or the outputs' gradients
+  MatrixView<OutputElement> output;        ///< in a pass of second order, their tangents, if wanted
+  MatrixView<const OutputElement> target;  ///< or the outputs' gradients
   MatrixView<const float> pdf;
   DeltaUnit unit;
   DeltaUnit tangent_unit;
@@ -60,13 +76,15 @@ struct SegmentArguments {
   const uint16_t* weights;
   const float* biases;
   EncodingArguments encoding;
-  uint32_t* stored_inputs;   ///< training replaces them by their deltas
+  uint32_t* stored_inputs;
+  uint32_t* input_deltas;    ///< may be the same
   uint32_t* stored_outputs;  ///< the first of consecutive slots; in training, the deltas from above
   int64_t slot_words;
   float* duals;
   int dual_stride;
   bool last_first;
   HeadArguments head;
+  MatrixView<InputElement> d_input;
 };
 
 /// One layer on its own. Each of its arrays has a row for each neuron, of floats or Duals.

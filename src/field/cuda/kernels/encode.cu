@@ -12,7 +12,7 @@ extern "C" __global__ void __launch_bounds__(kElementwiseThreads)
   Parts::for_each(arguments, [&](const auto& part) { part.encode(features, samples); });
   Reductions::for_each([&]<ReductionStep Step>() {
     __syncthreads();
-    samples.for_each<Step.n_cols>(features.is_row_major(), [&](int sample, int col) {
+    samples.for_each<Step.n_cols>(false, [&](int sample, int col) {
       constexpr ReductionStep kStep = Step;
       const auto at = [&](int operand_col) { return feature_at(features, sample, operand_col); };
       features.store({reduced<Features::Number>(kStep, col, at)}, sample, kStep.first_col + col);

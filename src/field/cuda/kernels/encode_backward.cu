@@ -5,14 +5,14 @@ namespace warpfuse::field {
 
 extern "C" __global__ void __launch_bounds__(kElementwiseThreads)
     encode_backward(const __grid_constant__ EncodingArguments arguments, const FeatureArguments memory,
-                    const MatrixView<float> d_input, const DeltaUnit delta_unit) {
+                    const MatrixView<InputElement> d_input, const DeltaUnit delta_unit) {
   using Number = Features::Number;
   allow_next_kernel();
   await_earlier_kernels();
   const Features d_features(memory);
   const BlockSamples samples(arguments.input.rows());
   Reductions::for_each([&]<ReductionStep Step>() {
-    samples.for_each<Step.n_cols>(d_features.is_row_major(), [&](int sample, int col) {
+    samples.for_each<Step.n_cols>(false, [&](int sample, int col) {
       constexpr ReductionStep kStep = Step;
       reduce_backward<Number>(
           kStep, col, [&](int at) { return feature_at(d_features, sample, at); },
@@ -28,7 +28,7 @@ extern "C" __global__ void __launch_bounds__(kElementwiseThreads)
   Parts::for_each(arguments, [&](const auto& part) {
     __syncthreads();
     part.add_input_gradient(d_features, samples, [&](int sample, int input, Number gradient) {
-      d_input(sample, input) += unit * highest_order(gradient);
+      d_input(sample, input) = d_input(sample, input) + unit * highest_order(gradient);
     });
   });
 }

@@ -17,9 +17,8 @@ struct StoredFeatures {
 
   HalfPair* words;
 
-  WARPFUSE_INLINE explicit StoredFeatures(const FeatureArguments& arguments) : words(arguments.stored) {}
-
-  WARPFUSE_INLINE bool is_row_major() const { return false; }
+  WARPFUSE_INLINE explicit StoredFeatures(const FeatureArguments& arguments)
+      : words(static_cast<HalfPair*>(arguments.data)) {}
 
   template <int N>
   WARPFUSE_INLINE void load(float (&values)[N], int sample, int first_col) const {
@@ -54,21 +53,19 @@ struct StoredFeatures {
   }
 };
 
-/// In a strided matrix of floats or Duals.
+/// In floats or Duals, with all samples of a feature together.
 template <class T>
 struct PlainFeatures {
   using Number = T;
   static constexpr int kSampleMultiple = 1;
 
-  MatrixView<float> matrix;
+  T* numbers;
+  int64_t stride;
 
-  WARPFUSE_INLINE explicit PlainFeatures(const FeatureArguments& arguments) : matrix(arguments.plain) {}
+  WARPFUSE_INLINE explicit PlainFeatures(const FeatureArguments& arguments)
+      : numbers(static_cast<T*>(arguments.data)), stride(arguments.stride) {}
 
-  WARPFUSE_INLINE bool is_row_major() const { return matrix.stride[1] == 1; }
-
-  WARPFUSE_INLINE T& operator()(int sample, int col) const {
-    return reinterpret_cast<T*>(matrix.data)[sample * matrix.stride[0] + col * matrix.stride[1]];
-  }
+  WARPFUSE_INLINE T& operator()(int sample, int col) const { return numbers[col * stride + sample]; }
 
   template <int N>
   WARPFUSE_INLINE void load(T (&values)[N], int sample, int first_col) const {

@@ -19,12 +19,6 @@ WARPFUSE_INLINE void gather_level(const GridArguments& arguments, Gather&& gathe
   }
 }
 
-WARPFUSE_INLINE float of_other_side(float value) { return __shfl_xor_sync(~0U, value, 1); }
-template <class T>
-WARPFUSE_INLINE Dual<T> of_other_side(Dual<T> number) {
-  return {of_other_side(number.value), of_other_side(number.tangent)};
-}
-
 template <bool InShared>
 WARPFUSE_INLINE void gather_by_samples(const Grid& grid, const Features& features, const Work& work,
                                        const GridLevel& level) {
@@ -71,7 +65,7 @@ WARPFUSE_INLINE void gather_by_sides(const Grid& grid, const Features& features,
         for (int i = 0; i < kPerLevel; ++i) sums[i] += cell.weight(near | side) * values.get(i);
       }
 #pragma unroll
-      for (Number& sum : sums) sum = kSides == 2 ? sum + of_other_side(sum) : sum;
+      for (Number& sum : sums) sum = kSides == 2 ? sum + of_other_side(sum, ~0U) : sum;
       if (side == 0 && sample < work.end) features.store(sums, sample, first_col_of(work.job));
     }
   });

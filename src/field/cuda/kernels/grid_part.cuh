@@ -15,6 +15,13 @@ struct GridShape {
   bool is_aligned;
 };
 
+/// The neighbouring lane's number. All of `lanes` must call this.
+WARPFUSE_INLINE float of_other_side(float value, uint32_t lanes) { return __shfl_xor_sync(lanes, value, 1); }
+template <class T>
+WARPFUSE_INLINE Dual<T> of_other_side(Dual<T> number, uint32_t lanes) {
+  return {of_other_side(number.value, lanes), of_other_side(number.tangent, lanes)};
+}
+
 /// `Param` is the table's type: float, or uint16_t for 16 bits.
 template <Place At, GridShape Shape, Interpolation Kind, class Param>
 struct GridPart : PartInputs<At, Shape.n_levels * Shape.per_level> {
@@ -28,6 +35,10 @@ struct GridPart : PartInputs<At, Shape.n_levels * Shape.per_level> {
   template <int N>
   using Params = typename Choice<Shape.is_aligned, Packed<Param, N>, Unpacked<Param, N>>::Type;
   using Entry = Params<kPerLevel>;
+
+  /// The two corners that differ only along the first axis usually lie in one sector, even when hashed. In
+  /// the kernels that go to L2, neighbouring lanes take one side each, so that their accesses travel as one.
+  static constexpr int kSides = Cell<float>::kCorners > 1 ? 2 : 1;
 
   WARPFUSE_INLINE GridLevel level(int index) const { return this->arguments.levels[kFirstLevel + index]; }
 
@@ -69,28 +80,32 @@ struct GridPart : PartInputs<At, Shape.n_levels * Shape.per_level> {
                                           Add&& add) const {
     using T = typename Features::Number;
     if constexpr (Kind != Interpolation::kNearest) {
-      samples.for_each<1>(false, [&](int sample, int) {
+      samples.for_each<kSides>(true, [&](int sample, int side) {
         T x[kDims], sums[kDims] = {};
         this->load_point(x, sample);
 #pragma unroll 1
         for (int l = 0; l < kLevels; ++l) {
           T d_level[kPerLevel];
           d_features.load(d_level, sample, kFirstCol + l * kPerLevel);
-          if (const GridLevel mine = level(l); !mine.is_off) add_slopes(sums, mine, x, d_level);
+          if (const GridLevel mine = level(l); !mine.is_off) add_slopes(sums, mine, side, x, d_level);
         }
 #pragma unroll
-        for (int dim = 0; dim < kDims; ++dim) add(sample, Inputs::kFirstInput + dim, sums[dim]);
+        for (int dim = 0; dim < kDims; ++dim) {
+          const T both = sums[dim] + of_other_side(sums[dim], 3U << (lane_index() - side));
+          if (side == 0) add(sample, Inputs::kFirstInput + dim, both);
+        }
       });
     }
   }
 
  private:
   template <class T>
-  WARPFUSE_INLINE void add_slopes(T (&sums)[kDims], const GridLevel& level, const T (&x)[kDims],
+  WARPFUSE_INLINE void add_slopes(T (&sums)[kDims], const GridLevel& level, int side, const T (&x)[kDims],
                                   const T (&d_level)[kPerLevel]) const {
     const Cell<T> cell(level, x);
 #pragma unroll 8
-    for (int corner = 0; corner < cell.kCorners; ++corner) {
+    for (int near = 0; near < cell.kCorners; near += kSides) {
+      const int corner = near | side;
       const Entry values = entries(level)[cell.entry(corner)];
       T d_weight = 0.0F;
 #pragma unroll

@@ -17,9 +17,7 @@ constexpr int kPerLevel = Grid::kPerLevel;
 constexpr int kTermBytes = Cell::kCorners * kPerLevel * sizeof(Number);
 constexpr int kInFlight = kTermBytes <= 32 ? 4 : kTermBytes <= 64 ? 2 : 1;
 
-/// The two corners that differ only along the first axis usually lie in one sector, even when hashed. In the
-/// kernels that go to L2, neighbouring lanes take one side each, so that their accesses travel as one.
-constexpr int kSides = Cell::kCorners > 1 ? 2 : 1;
+constexpr int kSides = Grid::kSides;
 
 WARPFUSE_INLINE int first_col_of(int level) { return Grid::kFirstCol + level * kPerLevel; }
 

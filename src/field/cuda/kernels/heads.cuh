@@ -36,7 +36,7 @@ struct NetworkOutput {
 
   template <int Tiles, int Cols>
   WARPFUSE_INLINE void store(const Accumulator<Tiles, Cols>& sums, int first) const {
-    const auto write = [](bool is_real, float* output, float sum) {
+    const auto write = [](bool is_real, OutputElement* output, float sum) {
       if (is_real) *output = activate<Kind>(sum);
     };
     for_each_output<Outputs, Tiles>(arguments.head.output, first, write, sums);
@@ -92,8 +92,8 @@ class ObjectiveHead {
     const Accumulator<Tiles, Cols> luminances = luminances_of(sums);
 
     Accumulator<Tiles, PaddedCols> exact = {};
-    const auto compare = [&](bool is_real, const float*, float sum, float target, float pdf, float luminance,
-                             float& delta) {
+    const auto compare = [&](bool is_real, const OutputElement*, float sum, float target, float pdf,
+                             float luminance, float& delta) {
       const Dual<float> prediction = activate<Kind>(variable(sum));
       const LossTerm<float> term = Objective::term(prediction.value, target, pdf, luminance);
       loss_ += is_real ? term.value : 0;
@@ -107,10 +107,12 @@ class ObjectiveHead {
   WARPFUSE_INLINE float loss() const { return loss_; }
 
  private:
-  template <int Tiles, int Cols>
-  static WARPFUSE_INLINE void read(Accumulator<Tiles, Cols>& values, const MatrixView<const float>& matrix,
+  template <int Tiles, int Cols, class T>
+  static WARPFUSE_INLINE void read(Accumulator<Tiles, Cols>& values, const MatrixView<const T>& matrix,
                                    int first) {
-    const auto copy = [](bool is_real, const float* given, float& value) { value = is_real ? *given : 0; };
+    const auto copy = [](bool is_real, const T* given, float& value) {
+      value = is_real ? static_cast<float>(*given) : 0;
+    };
     for_each_output<Outputs, Tiles>(matrix, first, copy, values);
   }
 
@@ -142,8 +144,8 @@ class ObjectiveHead {
   /// target above 41 while the prediction is still near 0, and the clip then keeps the direction. A given
   /// gradient that is not finite stays so, since no loss reports it.
   static WARPFUSE_INLINE float within_range(float delta) {
-    return Objective::kIsLoss && !kHalfIsBfloat16 ? fminf(fmaxf(delta, -8192), 8192)
-                                                  : saturated_if_finite(delta);
+    if constexpr (!Objective::kIsLoss) return saturated_if_finite(delta);
+    return kHalfIsBfloat16 ? delta : fminf(fmaxf(delta, -8192), 8192);
   }
 
   const HeadArguments& arguments_;

@@ -5,7 +5,7 @@
 namespace warpfuse::field {
 
 extern "C" __global__ void __launch_bounds__(kElementwiseThreads)
-    write_outputs(const FeatureArguments memory, const MatrixView<float> output) {
+    write_outputs(const FeatureArguments memory, const MatrixView<OutputElement> output) {
   allow_next_kernel();
   await_earlier_kernels();
   const PlainFeatures<Number> sums(memory);

@@ -115,7 +115,7 @@ struct ConstantColumns {
   template <class Features>
   WARPFUSE_INLINE void encode(const Features& features, const BlockSamples& samples) const {
     using T = typename Features::Number;
-    samples.for_each<Cols>(features.is_row_major(),
+    samples.for_each<Cols>(false,
                            [&](int sample, int col) { features.store({T(Value)}, sample, FirstCol + col); });
   }
 };

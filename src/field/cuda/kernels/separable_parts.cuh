@@ -31,7 +31,7 @@ struct SeparablePart : PartInputs<At, At.n_inputs * PerInput> {
 
   template <class Features>
   WARPFUSE_INLINE void encode(const Features& features, const BlockSamples& samples) const {
-    samples.for_each<kDims * PerInput>(features.is_row_major(), [&](int sample, uint32_t feature) {
+    samples.for_each<kDims * PerInput>(false, [&](int sample, uint32_t feature) {
       const auto x = this->template input<typename Features::Number>(sample, feature / PerInput);
       features.store({Formula::template value<Precise>(x, feature % PerInput)}, sample, kFirstCol + feature);
     });
@@ -41,7 +41,7 @@ struct SeparablePart : PartInputs<At, At.n_inputs * PerInput> {
   WARPFUSE_INLINE void add_input_gradient(const Features& d_features, const BlockSamples& samples,
                                           Add&& add) const {
     using T = typename Features::Number;
-    samples.for_each<kDims>(PerInput == 1 || d_features.is_row_major(), [&](int sample, int dim) {
+    samples.for_each<kDims>(PerInput == 1, [&](int sample, int dim) {
       const Dual<T> x = variable(this->template input<T>(sample, dim));
       T sum = 0.0F;
 #pragma unroll 4

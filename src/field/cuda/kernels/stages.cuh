@@ -5,4 +5,5 @@
 #include "field/cuda/kernels/encodings.cuh"
 #include "field/cuda/kernels/heads.cuh"
 #include "field/cuda/kernels/second_order.cuh"
+#include "field/cuda/kernels/sinks.cuh"
 #include "field/cuda/kernels/stored.cuh"

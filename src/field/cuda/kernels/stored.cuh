@@ -15,7 +15,7 @@ using namespace linalg;
 template <int Words>
 __device__ __align__(8) HalfPair kZeroTile[Words] = {};
 
-/// Some columns of tiles that have `TileCols`: a Source or Sink of the MLP, or a part of a Concatenation.
+/// Some columns of tiles that have `TileCols`: a Source of the MLP, or a part of a Concatenation.
 template <int TileCols, int FirstCol = 0, int EndCol = TileCols>
 struct StoredTiles {
   static constexpr int kFirstCol = FirstCol, kEndCol = EndCol;

@@ -1,4 +1,4 @@
-// Small kernels that serve every model, so nothing is generated.
+// Small kernels that serve every model.
 #include "field/cuda/kernels/arguments.h"
 #include "linalg/cuda/half.cuh"
 #include "linalg/cuda/ptx.cuh"
@@ -7,11 +7,9 @@ namespace warpfuse::field {
 
 using namespace linalg;
 
-/// Raises `*power` to the largest power of two that some finite number reaches. If they `are_tangents`, each
-/// follows its value, and counts only if that fits fp16: a sample that is lost anyway must not crush the
-/// rest.
-extern "C" __global__ void __launch_bounds__(kElementwiseThreads)
-    choose_delta_unit(const MatrixView<const float> numbers, bool are_tangents, float* power) {
+/// Raises `*power` to the largest power of two that is reached by some finite number that `counts`.
+template <class T, class Counts>
+WARPFUSE_INLINE void raise_to_largest(float* power, const MatrixView<const T>& numbers, Counts&& counts) {
   allow_next_kernel();
   await_earlier_kernels();
   const uint32_t cols = numbers.cols(), count = numbers.rows() * cols;
@@ -19,12 +17,24 @@ extern "C" __global__ void __launch_bounds__(kElementwiseThreads)
 #pragma unroll 4
   for (uint32_t i = blockIdx.x * kElementwiseThreads + threadIdx.x; i < count;
        i += gridDim.x * kElementwiseThreads) {
-    const float* number = &numbers(i / cols, i % cols);
-    const bool counts = isfinite(*number) && (!are_tangents || fabsf(number[-1]) <= kLargestFp16);
-    largest = fmaxf(largest, counts ? fabsf(*number) : 0);
+    const T* place = &numbers(i / cols, i % cols);
+    const float number = *place;
+    largest = fmaxf(largest, isfinite(number) && counts(place) ? fabsf(number) : 0);
   }
   constexpr uint32_t kExponentBits = 0x7f800000;
   raise_global_maximum(power, float_from_bits(__float_as_uint(largest) & kExponentBits));
+}
+
+extern "C" __global__ void __launch_bounds__(kElementwiseThreads)
+    choose_delta_unit(const MatrixView<const OutputElement> gradients, float* power) {
+  raise_to_largest(power, gradients, [](const OutputElement*) { return true; });
+}
+
+/// Each tangent follows its value, and counts only if that fits fp16: a sample that is lost anyway must not
+/// crush the rest.
+extern "C" __global__ void __launch_bounds__(kElementwiseThreads)
+    choose_tangent_unit(const MatrixView<const float> tangents, float* power) {
+  raise_to_largest(power, tangents, [](const float* tangent) { return fabsf(tangent[-1]) <= kLargestFp16; });
 }
 
 /// Each part has left its weights' sums, its biases' and its loss in a row of `parts`. This adds the rows to
