@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(warpfuse VERSION 0.1.0 LANGUAGES C CXX)
 
 option(WARPFUSE_BUILD_TESTS "Build the tests" OFF)
+option(WARPFUSE_BUILD_PYTHON "Build the Python package, for Python_EXECUTABLE" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -22,8 +23,13 @@ add_subdirectory(src/field)
 add_subdirectory(src/field/bench)
 add_subdirectory(src/field/fit)
 add_subdirectory(src/cli)
+if(WARPFUSE_BUILD_PYTHON)
+  add_subdirectory(src/python)
+endif()
 
-include(cmake/Install.cmake)
+if(NOT SKBUILD)
+  include(cmake/Install.cmake)
+endif()
 
 if(WARPFUSE_BUILD_TESTS)
   enable_testing()

@@ -2,19 +2,23 @@
 #
 #   make                          builds build/bin/warpfuse
 #   make demo [IMAGE=photo.jpg]   fits a picture, and writes the model and its rendering into demo/
-#   make test                     builds and runs the tests
+#   make test                     builds and runs the tests, those of the Python package too
 #   make install [PREFIX=folder]  makes a folder that can be moved to another machine
+#   make wheel [PYTHON=python3]   builds a self-contained wheel into dist/
+#   make test-wheel               installs that wheel, and runs the Python tests on it
+#   make test-clients             trains nerfstudio's fields through the Python package
 
 PREFIX ?= /usr/local
 PACKAGES := cmake g++ ninja-build pkgconf python3 \
             libcli11-dev libfmt-dev libhwy-dev libjpeg-dev libopenexr-dev libpng-dev libstb-dev libxxhash-dev \
             nlohmann-json3-dev libgmock-dev libgtest-dev librapidcheck-dev
 WARPFUSE := build/bin/warpfuse
+VENV := $(CURDIR)/build/venv
 
 # Quotes a path for the shell, which does not expand the ~ in PREFIX=~/tools.
 path = "$(if $(filter ~/%,$(firstword $1)),$(HOME)/$(subst ~/,,$1),$1)"
 
-.PHONY: all packages demo test install clean
+.PHONY: all packages python-packages with-python demo test install wheel test-wheel test-clients clean
 .NOTPARALLEL:
 
 all: build/build.ninja
@@ -32,12 +36,34 @@ demo: all
 	$(WARPFUSE) field fit $(call path,$(or $(IMAGE),demo/original.png)) --output demo/model.safetensors
 	$(WARPFUSE) field render demo/model.safetensors --output demo/fitted.png
 
-test: build/build.ninja
+python-packages:
+	@scripts/install-packages.sh python3-dev python3-venv
+
+with-python: build/build.ninja python-packages
+	scripts/test-python.sh "$(VENV)"
+	cmake --preset default -DWARPFUSE_BUILD_PYTHON=ON -DPython_EXECUTABLE="$(VENV)/bin/python"
+
+test: with-python
 	cmake --build --preset tests
 	ctest --preset default
+
+wheel: packages python-packages
+	scripts/build-wheel.sh
+
+test-wheel: with-python
+	rm -rf build/wheel && PYTHON="$(VENV)/bin/python" scripts/build-wheel.sh
+	"$(VENV)/bin/pip" install --no-deps --no-index --find-links dist --target build/wheel warpfuse
+	PYTHONPATH="$(CURDIR)/build/wheel" build/wheel/bin/warpfuse info
+	PYTHONPATH="$(CURDIR)/build/wheel" "$(VENV)/bin/python" -m pytest -q
+
+test-clients: with-python
+	cmake --build build --target _native
+	"$(VENV)/bin/pip" install --quiet tensorboard
+	"$(VENV)/bin/pip" install --quiet --no-deps --requirement tests/clients/requirements.txt
+	PYTHONPATH=build/python "$(VENV)/bin/python" -m pytest -q -s tests/clients
 
 install: all
 	cmake --install build --prefix $(call path,$(PREFIX))
 
 clean:
-	rm -rf build demo
+	rm -rf build demo dist

@@ -1,5 +1,6 @@
-"""Runs the package installer against stand-ins for the system's tools."""
+"""Runs the package installer against stand-ins for the system's tools, and CMake without some packages."""
 
+import os
 import subprocess
 import tempfile
 import unittest
@@ -25,6 +26,14 @@ def install(*packages: str, user_id: int = 0, highway: str = "1.0.7-8") -> subpr
 
 
 class PackagesTest(unittest.TestCase):
+    def test_a_build_stops_with_the_command_for_all_that_it_lacks(self):
+        hidden = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("hwy", "OpenEXR", "Python")]
+        with tempfile.TemporaryDirectory() as folder:
+            command = [os.environ["CMAKE"], "-B", folder, "-DWARPFUSE_BUILD_PYTHON=ON", *hidden]
+            result = subprocess.run(command, capture_output=True, text=True, check=False)
+        self.assertNotEqual(result.returncode, 0)
+        self.assertIn("sudo apt-get install libhwy-dev libopenexr-dev python3-dev\n", result.stderr)
+
     def test_does_nothing_when_nothing_is_missing(self) -> None:
         result = install("present")
         self.assertEqual((result.returncode, result.stdout), (0, ""))

@@ -1,0 +1,45 @@
+"""Small neural networks at the hardware's limit. `warpfuse.torch` has the PyTorch modules."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from warpfuse import _nvrtc
+from warpfuse.errors import (
+    ConfigError,
+    DeviceError,
+    DivergenceError,
+    DtypeError,
+    Error,
+    FileError,
+    OutOfMemoryError,
+    ShapeError,
+)
+
+if TYPE_CHECKING:
+    from warpfuse._native import __version__ as __version__
+    from warpfuse.model import Model, SavedModel, Trainer, info, load
+
+__all__ = [
+    "ConfigError",
+    "DeviceError",
+    "DivergenceError",
+    "DtypeError",
+    "Error",
+    "FileError",
+    "Model",
+    "OutOfMemoryError",
+    "SavedModel",
+    "ShapeError",
+    "Trainer",
+    "info",
+    "load",
+]
+
+_nvrtc.announce_folders()
+
+
+def __getattr__(name: str) -> object:
+    """If the extension loads after PyTorch, they share one pool of OpenMP threads. Two would fight."""
+    if name != "__version__" and name not in __all__:
+        raise AttributeError(f"module 'warpfuse' has no attribute '{name}'")
+    return getattr(importlib.import_module("warpfuse.model" if name in __all__ else "warpfuse._native"), name)
