@@ -109,7 +109,7 @@ class OperatorTest : public NamedTest {
 
 class ModelOperatorTest : public OperatorTest {};
 const std::vector<std::string> kModels = {"hash_deterministic", "identity20_256x2", "grid_and_harmonics",
-                                          "product_of_planes", "fp32_hash"};
+                                          "product_of_planes",  "fp32_hash",        "hash2d_f1_no_hidden"};
 WARPFUSE_FOR_EVERY_NAME(ModelOperatorTest, kModels);
 
 TEST_P(ModelOperatorTest, EqualsTheModel) {

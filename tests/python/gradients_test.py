@@ -131,6 +131,12 @@ def test_a_forward_mode_tangent_is_refused_and_not_lost(device):
         module(forward_ad.make_dual(x, x))
 
 
+def test_torch_func_is_refused(device):
+    module = make("field", device)
+    with pytest.raises(RuntimeError, match="functorch transforms"):
+        torch.func.grad(lambda x: module(x).sum())(points(5, device))
+
+
 def test_a_third_derivative_is_refused(device):
     module, x = make("field", device), points(5, device).requires_grad_()
     (first,) = grad(module(x).sum(), x, create_graph=True)

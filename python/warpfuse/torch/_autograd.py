@@ -29,7 +29,8 @@ def evaluate(x: Tensor, params: Tensor, spec: str, dtype: torch.dtype) -> Tensor
         # torch.jit.trace wants the same graph with and without gradients.
         y, _ = torch.ops.warpfuse.forward(x, params, spec, dtype, saves and not torch.jit.is_tracing())
     elif saves or forward_ad._current_level >= 0:  # a Function refuses the tangent that would be lost
-        y = _Forward.apply(x, params, spec, dtype)
+        apply = _Forward.apply if torch._C._are_functorch_transforms_active() else _apply_forward
+        y = apply(x, params, spec, dtype)
     else:
         y = launcher(spec, x).forward(x, params, None, dtype)
     return y
@@ -135,6 +136,10 @@ class _Forward(torch.autograd.Function):
         return launch.forward(x, params, saved, dtype)
 
     backward = staticmethod(_differentiate)
+
+
+# Function.apply spends a tenth of a call's time in making way for torch.func.
+_apply_forward = super(torch.autograd.Function, _Forward).apply  # type: ignore[attr-defined]
 
 
 class _Backward(torch.autograd.Function):

@@ -58,7 +58,7 @@ class Launcher:
 
     def empty_saved(self, x: Tensor) -> Tensor:
         rows = (x.shape[0] + self._row_multiple - 1) // self._row_multiple * self._row_multiple
-        return x.new_empty(self._fixed_bytes + self._row_bytes * rows, dtype=torch.uint8)
+        return torch.empty(self._fixed_bytes + self._row_bytes * rows, dtype=torch.uint8, device=self._device)
 
     def forward(self, x: Tensor, params: Tensor, saved: Tensor | None, dtype: torch.dtype) -> Tensor:
         is_native = dtype in self._native_dtypes
@@ -89,8 +89,8 @@ class Launcher:
         They are those of sum(y * d_y) or, given `dd_x`, of sum(d_x * dd_x), where d_x is the former's by x.
         """
         input, d_output = self._readable(x), self._readable(d_y)
-        d_input = input.new_empty(input.shape) if wanted[0] else None
-        d_params = params.new_zeros(params.shape) if wanted[1] else None
+        d_input = torch.empty_like(input, memory_format=torch.contiguous_format) if wanted[0] else None
+        d_params = torch.zeros_like(params, memory_format=torch.contiguous_format) if wanted[1] else None
         dd_output = d_output.new_empty(d_output.shape) if wanted[2] else None
         self._operator.backward(
             current_stream(x),

@@ -182,7 +182,9 @@ class FusedPass final : public Pass {
 
 }  // namespace
 
-bool is_worth_saving_features(int64_t n_samples) { return n_samples > kMaxSamplesForFusedInference; }
+bool is_worth_saving_features(const EncodingLayout& encoding, int64_t n_samples) {
+  return n_samples > kMaxSamplesForFusedInference || !can_fuse(encoding);
+}
 
 std::unique_ptr<Pass> make_fused_pass(const Device& device, const ModelLayout& layout, const PassKind& kind) {
   return std::make_unique<FusedPass>(device, layout, kind);

@@ -46,18 +46,6 @@ EncodingNeeds needs_of(const EncodingLayout& encoding, const PassKind& kind) {
           .only_grids_and_reductions = !kind.is_second_order};
 }
 
-bool can_fuse(const EncodingLayout& encoding) {
-  int lookups = 0;
-  for (const EncodingPart& part : encoding.parts) {
-    const GridConfig* grid = part.grid();
-    if (grid == nullptr) continue;
-    if (grid->n_features_per_level == 1 || part.n_inputs > 4) return false;
-    const int corners = grid->interpolation == Interpolation::kNearest ? 1 : 1 << part.n_inputs;
-    lookups += 2 * corners * (ceil_div(part.first_col + part.n_features, 8) - part.first_col / 8);
-  }
-  return encoding.reductions.empty() && lookups <= kMaxFusedLookups;
-}
-
 std::string shape_definition(const SegmentShape& shape) {
   return fmt::format(
       "constexpr SegmentShape kShape{{.n_layers = {}, .inputs = {}, .width = {}, .outputs = {}, "
@@ -190,6 +178,18 @@ class StepMaker {
 };
 
 }  // namespace
+
+bool can_fuse(const EncodingLayout& encoding) {
+  int lookups = 0;
+  for (const EncodingPart& part : encoding.parts) {
+    const GridConfig* grid = part.grid();
+    if (grid == nullptr) continue;
+    if (grid->n_features_per_level == 1 || part.n_inputs > 4) return false;
+    const int corners = grid->interpolation == Interpolation::kNearest ? 1 : 1 << part.n_inputs;
+    lookups += 2 * corners * (ceil_div(part.first_col + part.n_features, 8) - part.first_col / 8);
+  }
+  return encoding.reductions.empty() && lookups <= kMaxFusedLookups;
+}
 
 std::optional<std::string> obstacle_to_fusing(const ModelLayout& layout, const cuda::Arch& arch,
                                               const PassKind& kind) {

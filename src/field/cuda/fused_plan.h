@@ -16,6 +16,9 @@ namespace warpfuse::field {
 std::optional<std::string> obstacle_to_fusing(const ModelLayout& layout, const cuda::Arch& arch,
                                               const PassKind& kind);
 
+/// Whether the first segment can compute all of an encoding.
+bool can_fuse(const EncodingLayout& encoding);
+
 /// The workspace has a slot for the encoding's features, and numbered slots for hidden activations.
 inline constexpr int kFeatureSlot = -1;
 

@@ -19,7 +19,8 @@ int saved_feature_words(const ModelLayout& layout, const cuda::Arch& arch) {
 class CudaOperator final : public OperatorBackend {
  public:
   CudaOperator(const Device& device, const ModelLayout& layout)
-      : passes_(device, layout),
+      : encoding_(layout.encoding),
+        passes_(device, layout),
         half_type_(working_precision(layout, device.gpu().arch())),
         working_bytes_(round_up(2 * passes_.working_size(), kWorkspaceAlignment)),
         feature_words_(saved_feature_words(layout, device.gpu().arch())) {}
@@ -34,7 +35,8 @@ class CudaOperator final : public OperatorBackend {
     const PassKind kind = batch.kind();
     const int64_t n_samples = batch.input.rows();
     const bool saves = call.saved != nullptr;
-    if (saves && feature_words_ > 0 && !kind.is_second_order && is_worth_saving_features(n_samples)) {
+    if (saves && feature_words_ > 0 && !kind.is_second_order &&
+        is_worth_saving_features(encoding_, n_samples)) {
       batch.saved_features =
           row_major(reinterpret_cast<uint32_t*>(call.saved + working_bytes_), n_samples, feature_words_);
     }
@@ -54,6 +56,7 @@ class CudaOperator final : public OperatorBackend {
   }
 
  private:
+  const EncodingLayout& encoding_;
   PassTable passes_;
   Precision half_type_;
   int64_t working_bytes_;
