@@ -29,7 +29,7 @@ def evaluate(x: Tensor, params: Tensor, spec: str, dtype: torch.dtype) -> Tensor
         # torch.jit.trace wants the same graph with and without gradients.
         y, _ = torch.ops.warpfuse.forward(x, params, spec, dtype, saves and not torch.jit.is_tracing())
     elif saves or forward_ad._current_level >= 0:  # a Function refuses the tangent that would be lost
-        apply = _Forward.apply if torch._C._are_functorch_transforms_active() else _apply_forward
+        apply: Any = _Forward.apply if torch._C._are_functorch_transforms_active() else _apply_forward
         y = apply(x, params, spec, dtype)
     else:
         y = launcher(spec, x).forward(x, params, None, dtype)
@@ -139,7 +139,7 @@ class _Forward(torch.autograd.Function):
 
 
 # Function.apply spends a tenth of a call's time in making way for torch.func.
-_apply_forward = super(torch.autograd.Function, _Forward).apply  # type: ignore[attr-defined]
+_apply_forward: Any = super(torch.autograd.Function, _Forward).apply
 
 
 class _Backward(torch.autograd.Function):
