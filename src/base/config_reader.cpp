@@ -10,6 +10,8 @@
 #include <numeric>
 #include <utility>
 
+#include "base/json_text.h"
+
 namespace warpfuse {
 namespace {
 
@@ -32,40 +34,13 @@ size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-std::string abridged(const std::string& text, size_t limit = 60) {
-  return text.size() <= limit ? text : text.substr(0, limit) + "...";
-}
-
-/// In ASCII, so that a message can neither end inside a character nor hold control codes.
-std::string shown(const Json& value) { return abridged(value.dump(-1, ' ', /*ensure_ascii=*/true)); }
-
-bool deeper_than(const Json& value, int depth) {
-  const auto too_deep = [&](const Json& child) { return deeper_than(child, depth - 1); };
-  return value.is_structured() && (depth == 0 || std::any_of(value.begin(), value.end(), too_deep));
-}
-
 Json parse_object(std::string_view text, std::string_view origin) {
   if (std::ssize(text) > ConfigReader::kMaxBytes) {
     throw ConfigError(
         fmt::format("{}: {} bytes is past the limit of {} for a config; is this the right file?", origin,
                     text.size(), ConfigReader::kMaxBytes));
   }
-  Json root;
-  try {
-    root = Json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
-  } catch (const Json::exception& error) {
-    const std::string message = error.what();  // "[json.exception.KIND.ID] TEXT"
-    throw ConfigError(
-        fmt::format("{}: not valid JSON: {}", origin, abridged(message.substr(message.find(' ') + 1), 240)));
-  }
-  if (deeper_than(root, ConfigReader::kMaxDepth)) {
-    throw ConfigError(fmt::format("{}: nested more than {} levels deep; is this the right file?", origin,
-                                  ConfigReader::kMaxDepth));
-  }
-  if (!root.is_object()) {
-    throw ConfigError(fmt::format("{}: holds {}, but a config is an object in braces", origin, shown(root)));
-  }
-  return root;
+  return parse_json_object(text, origin, "a config");
 }
 
 }  // namespace

@@ -20,7 +20,6 @@ namespace warpfuse {
 class ConfigReader {
  public:
   static constexpr int64_t kMaxBytes = 1 << 20;
-  static constexpr int kMaxDepth = 32;
 
   using Names = std::span<const std::string_view>;
 

@@ -3,7 +3,10 @@
 #include <dlfcn.h>
 #include <fnmatch.h>
 #include <link.h>
+#include <sys/utsname.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "warpfuse/base/error.h"
@@ -16,10 +19,21 @@ std::optional<std::string> environment(const char* name) {
   return value;
 }
 
-std::optional<std::filesystem::path> user_cache_directory() {
-  if (const auto directory = environment("XDG_CACHE_HOME")) return *directory;
-  if (const auto home = environment("HOME")) return std::filesystem::path(*home) / ".cache";
+std::optional<std::filesystem::path> cache_directory() {
+  if (const auto chosen = environment("WARPFUSE_CACHE_DIR")) return *chosen;
+  if (const auto caches = environment("XDG_CACHE_HOME")) return std::filesystem::path(*caches) / "warpfuse";
+  if (const auto home = environment("HOME")) return std::filesystem::path(*home) / ".cache" / "warpfuse";
   return std::nullopt;
+}
+
+int64_t largest_cache_bytes() {
+  return std::max({0L, sysconf(_SC_LEVEL2_CACHE_SIZE), sysconf(_SC_LEVEL3_CACHE_SIZE)});
+}
+
+std::string system_name() {
+  utsname system{};
+  uname(&system);
+  return std::string(system.sysname) + " " + system.release + " " + system.machine;
 }
 
 bool matches_pattern(const std::string& pattern, const std::string& text) {

@@ -1,6 +1,7 @@
 // What the standard library cannot ask of the operating system. A port starts here.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -10,8 +11,15 @@ namespace warpfuse::os {
 /// Nothing if the variable is unset or empty.
 std::optional<std::string> environment(const char* name);
 
-/// Where this user's programs keep what they can make again; nothing if the user has no home.
-std::optional<std::filesystem::path> user_cache_directory();
+/// Where we keep what we can make again: WARPFUSE_CACHE_DIR, or else "warpfuse" among the user's caches.
+/// Nothing if the user has no home.
+std::optional<std::filesystem::path> cache_directory();
+
+/// The size of the processor's largest cache, or 0 if the system does not say.
+int64_t largest_cache_bytes();
+
+/// Such as "Linux 6.1.0 x86_64".
+std::string system_name();
 
 /// Whether `text` matches a pattern with the shell's `*`, `?` and `[...]`. A `*` matches `/` too.
 bool matches_pattern(const std::string& pattern, const std::string& text);

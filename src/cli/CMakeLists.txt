@@ -1,6 +1,8 @@
 add_executable(
   warpfuse
   bench.cpp
+  changes.cpp
+  compare.cpp
   field_draw.cpp
   field_eval.cpp
   field_export.cpp
@@ -8,13 +10,20 @@ add_executable(
   field_render.cpp
   field_weights.cpp
   info.cpp
+  jobs.cpp
   main.cpp
   model_source.cpp
   output.cpp
-  terminal.cpp)
+  report.cpp
+  selection.cpp
+  terminal.cpp
+  timing_flags.cpp
+  tune.cpp
+  cuda/precompile.cpp)
 target_link_libraries(warpfuse PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 target_link_libraries(warpfuse PRIVATE warpfuse::field_bench warpfuse::io warpfuse::fit)
 warpfuse_enable_warnings(warpfuse)
 
-# Optimising the argument parser would double its compile time and buy nothing.
-set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# Optimising the argument parser or the JSON library would double their compile time and buy nothing.
+set_source_files_properties(bench.cpp compare.cpp main.cpp report.cpp timing_flags.cpp tune.cpp cuda/precompile.cpp
+                            PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,170 +1,97 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <map>
 #include <memory>
 #include <nlohmann/json.hpp>
 
-#include "cli/command.h"
-#include "cli/method_option.h"
+#include "cli/jobs.h"
+#include "cli/output.h"
 #include "cli/terminal.h"
-#include "field/bench/spread.h"
+#include "cli/timing_flags.h"
+#include "measure/run_table.h"
 
 namespace warpfuse::cli {
 namespace {
 
-using measure::Benchmark;
-
 struct BenchOptions {
-  std::vector<std::string> patterns;
+  Selection selection;
+  TimingFlags timing;
   bool list = false;
-  std::filesystem::path config;
-  std::optional<int64_t> n_inputs;
-  std::optional<int64_t> n_outputs;
-  field::Method method = field::Method::kAuto;
+  bool why = false;
+  std::vector<std::string> variants;
+  std::filesystem::path csv;
 };
 
-measure::Registry make_registry(const BenchOptions& options) {
-  std::vector<field::NamedModel> models = field::standard_models();
-  std::vector<field::NamedModel> spread = field::spread_models();
-  if (!options.config.empty()) {
-    models = {{options.config.stem().string(), field::load_config(options.config, print_warning),
-               static_cast<int>(options.n_inputs.value_or(2)),
-               static_cast<int>(options.n_outputs.value_or(3))}};
-    spread.clear();
-  } else if (options.n_inputs || options.n_outputs) {
-    throw UsageError("--n-inputs and --n-outputs need --config");
+Results list(const Selection& selection, const std::string& arch) {
+  Results names;
+  for (const measure::Benchmark& benchmark : on_arch(selection.benchmarks(), arch)) {
+    fmt::print("{}\n", benchmark.name);
+    names.push_back(benchmark.name);
   }
-  for (std::vector<field::NamedModel>* group : {&models, &spread}) {
-    for (field::NamedModel& model : *group) model.method = options.method;
-  }
-  measure::Registry registry;
-  for (const field::NamedModel& model : models) field::register_benchmarks(registry, model);
-  field::register_spread(registry, spread);
-  return registry;
+  return {{"benchmarks", names}};
 }
 
-/// --arch moves the GPU's own benchmarks onto that code path, and their names say so.
-void apply_arch(std::vector<Benchmark>& benchmarks, const std::string& arch) {
-  if (arch.empty()) return;
-  std::vector<Benchmark> moved;
-  for (Benchmark& benchmark : benchmarks) {
-    if (measure::code_path(benchmark.name).empty()) benchmark.name += "/" + arch;
-    if (std::ranges::find(moved, benchmark.name, &Benchmark::name) == moved.end()) moved.push_back(benchmark);
-  }
-  benchmarks = std::move(moved);
-}
-
-DeviceOptions device_for(const Benchmark& benchmark, DeviceOptions options) {
-  if (options.threads == 0) options.threads = benchmark.threads;
-  if (measure::code_path(benchmark.name) == "cpu") return {.device = "cpu", .threads = options.threads};
-  if (options.device == "cpu") throw DeviceError("they need a GPU, and the device is cpu");
-  if (options.device == "auto") options.device = "cuda";
-  options.arch = measure::code_path(benchmark.name);
-  return options;
-}
-
-/// A pattern may well match code paths that this machine lacks. That is an error only if it matches no
-/// others.
-void leave_out_what_cannot_run(std::vector<Benchmark>& benchmarks, const DeviceOptions& options) {
-  std::map<std::string, int> left_out;  // by reason
-  std::erase_if(benchmarks, [&](const Benchmark& benchmark) {
-    try {
-      const Device device(device_for(benchmark, options));
-      return false;
-    } catch (const DeviceError& error) {
-      ++left_out[error.what()];
-      return true;
-    }
-  });
-  for (const auto& [reason, count] : left_out) {
-    if (benchmarks.empty()) {
-      throw DeviceError(
-          fmt::format("cannot run these benchmarks: {}; end a pattern in /cpu to use the CPU", reason));
-    }
-    print_warning(fmt::format("leaving out {} of the benchmarks: {}", count, reason));
-  }
-}
-
-/// One failure does not cost the results of the others.
-measure::Result run_one(const Benchmark& benchmark, const Device& device, uint32_t seed) {
+/// One failure does not cost the results of the other jobs.
+std::vector<measure::Result> run_job(measure::Harness& harness, const Job& job) {
   try {
-    return measure::run(benchmark, device, seed);
+    return harness.run(job);
   } catch (const Error& error) {
-    print_error(fmt::format("{}: {}", benchmark.name, error.what()));
-    return {};
+    print_error(fmt::format("{}: {}", job.front().benchmark.name, error.what()));
+    std::vector<measure::Result> results;
+    for (const auto& [label, benchmark, device, cache] : job)
+      results.push_back({.name = benchmark.name,
+                         .variant = label,
+                         .unit = benchmark.unit,
+                         .verified = false,
+                         .error = error.what()});
+    return results;
   }
 }
 
-Results describe(const Benchmark& benchmark, const Device& device, const measure::Result& result) {
-  const measure::Estimate speed = result.speed.value_or(measure::Estimate{});
-  Results row = {{"name", benchmark.name},
-                 {"value", speed.value},
-                 {"unit", benchmark.unit},
-                 {"low", speed.low},
-                 {"high", speed.high},
-                 {"verified", result.speed.has_value()},
-                 {"device", device.description()},
-                 {"call_us", result.call_seconds * 1e6},
-                 {"first_call_s", result.first_call_seconds},
-                 {"samples", result.samples}};
-  if (result.cpu_peak_flops) row["cpu_peak_gflops"] = *result.cpu_peak_flops / 1e9;
-  for (const auto& [resource, ceiling] : result.ceilings)
-    row["share_of_ceiling"][resource] = speed.value / ceiling;
-  for (const auto& [what, error, limit] : result.checks)
-    row["checks"][what] = {{"error", error}, {"limit", limit}};
-  return row;
-}
-
-void print_row(const Benchmark& benchmark, const measure::Result& result, size_t name_width) {
-  fmt::print("{:<{}}", benchmark.name, name_width);
-  if (const auto& speed = result.speed) {
-    fmt::print(" {:>9.5g} {:<10} {:>9.5g} {:>9.5g} {:>10.1f} {:>13.2f}", speed->value, benchmark.unit,
-               speed->low, speed->high, result.call_seconds * 1e6, result.first_call_seconds);
-    for (const auto& [resource, ceiling] : result.ceilings) {
-      fmt::print("  {:3.0f}% of {}", 100 * speed->value / ceiling, resource);
+measure::Table table_for(const std::deque<Job>& jobs) {
+  measure::Table table;
+  for (const Job& job : jobs) {
+    for (const measure::Variant& variant : job) {
+      table.make_room(variant.benchmark.name, variant.label);
+      table.has_clocks = table.has_clocks || variant.device.is_gpu();
     }
   }
-  for (const measure::Check& check : result.checks) {
-    if (!check.passed())
-      fmt::print("  WRONG {}: error {:.2g}, limit {:.2g}", check.what, check.error, check.limit);
-  }
-  fmt::print("\n");
-  static_cast<void>(std::fflush(stdout));  // main checks the last flush
+  return table;
 }
 
-Results run_benchmarks(const BenchOptions& options, const CommonOptions& common) {
-  std::vector<Benchmark> benchmarks = make_registry(options).select(options.patterns);
-  apply_arch(benchmarks, common.device.arch);
-  if (options.list) {
-    Results names;
-    for (const Benchmark& benchmark : benchmarks) {
-      fmt::print("{}\n", benchmark.name);
-      names.push_back(benchmark.name);
-    }
-    return {{"benchmarks", names}};
+Results run_benchmarks(BenchOptions& options, const CommonOptions& common) {
+  measure::Harness harness(options.timing.harness_options(common));
+  measure::Run run{.tags = options.timing.tags()};
+  const Changes baseline = options.timing.baseline();
+  std::vector<Changes> others;
+  for (const std::string& text : options.variants) {
+    for (Changes& changes : apply_changes(baseline, "--vs", text)) others.push_back(std::move(changes));
   }
+  options.selection.load();
+  if (options.list) return list(options.selection, common.device.arch);
+  const auto csv = options.csv.empty()
+                       ? std::nullopt
+                       : std::optional(prepare_output(options.csv, {options.selection.config}));
 
-  const Device main_device = open_device(common);
-  leave_out_what_cannot_run(benchmarks, common.device);
-  Results report = {{"environment", {{"device", main_device.name()}}}, {"results", Results::array()}};
-  for (const auto& [name, value] : system_facts()) report["environment"][name] = value;
-
-  size_t name_width = 0;
-  for (const Benchmark& benchmark : benchmarks) name_width = std::max(name_width, benchmark.name.size());
-  fmt::print("{:<{}} {:>9} {:<10} {:>19} {:>10} {:>13}\n", "name", name_width, "median", "unit",
-             "95% interval", "call (us)", "1st call (s)");
+  const Device main_device = open_main_device(common, baseline);
+  run.environment = measure::environment_of(main_device);
+  if (!baseline.label.empty()) run.environment.push_back({"set", baseline.label});
+  std::deque<Job> jobs = plan_jobs(options.selection, common.device, baseline, others);
+  const measure::Table table = table_for(jobs);
+  fmt::print("{}", table.header());
 
   const InterruptGuard guard;
   int wrong = 0;
-  for (const Benchmark& benchmark : benchmarks) {
-    const Device device(device_for(benchmark, common.device));
-    const measure::Result result = run_one(benchmark, device, common.seed);
-    print_row(benchmark, result, name_width);
-    report["results"].push_back(describe(benchmark, device, result));
-    wrong += result.speed ? 0 : 1;
-    if (caught_signal() != 0) break;
+  for (; !jobs.empty() && caught_signal() == 0; jobs.pop_front()) {
+    if (!others.empty()) fmt::print("{}\n", jobs.front().front().benchmark.name);
+    for (measure::Result& result : run_job(harness, jobs.front())) {
+      fmt::print("{}{}", table.row(result), options.why ? explanation_lines(result) : "");
+      wrong += result.estimate ? 0 : 1;
+      run.results.push_back(std::move(result));
+    }
+    static_cast<void>(std::fflush(stdout));  // main checks the last flush
   }
+  if (csv) publish(*csv, to_csv(run));
+  Results report = results_of(run);
   if (wrong > 0) report[kErrorKey] = fmt::format("{} of the benchmarks failed or gave wrong results", wrong);
   return report;
 }
@@ -173,22 +100,22 @@ Results run_benchmarks(const BenchOptions& options, const CommonOptions& common)
 
 Command bench_command() {
   const auto options = std::make_shared<BenchOptions>();
-  return {.name = "bench",
-          .summary = "Time the built-in models or your own, and check their results",
-          .example = "warpfuse bench 'field/hash/*' --json hash.json",
-          .options = {{"PATTERN", &options->patterns, "Shell-style patterns of names (default: all)"},
-                      {"--list", &options->list, "Print the names, and run nothing"},
-                      {"--config", &options->config, "Time this field config instead of the built-in models"},
-                      method_option(&options->method),
-                      {.names = "--n-inputs",
-                       .target = &options->n_inputs,
-                       .help = "Inputs of --config (default: 2)",
-                       .at_most = INT32_MAX},
-                      {.names = "--n-outputs",
-                       .target = &options->n_outputs,
-                       .help = "Outputs of --config (default: 3)",
-                       .at_most = INT32_MAX}},
-          .run = [options](const CommonOptions& common) { return run_benchmarks(*options, common); }};
+  return {
+      .name = "bench",
+      .summary = "Time the built-in models or your own, check their results, and compare ways to run them",
+      .example = "warpfuse bench 'field/hash/*/2^18' --vs arch=sm_86 --why --json hash.json",
+      .options = options->selection.options(
+          "Shell-style patterns of names (default: all)",
+          options->timing.options(
+              {{"--list", &options->list, "Print the names, and run nothing"},
+               {"--vs", &options->variants,
+                "A variant to run in turns with the baseline: KEY=VALUE, as for --set. It may be repeated, "
+                "and "
+                "KEY=1,2,KEY=3,4 is four variants"},
+               {"--why", &options->why, "Also print the ceilings, each kernel's figures and a diagnosis"},
+               {"--csv", &options->csv, "Also write the results here, for spreadsheets"},
+               options->selection.batch_option("This batch size, in place of the usual ones")})),
+      .run = [options](const CommonOptions& common) { return run_benchmarks(*options, common); }};
 }
 
 }  // namespace warpfuse::cli

@@ -35,11 +35,14 @@ inline constexpr bool kRequired = true;
 /// The words that an option takes, and what each does.
 using Choice = std::map<std::string, std::function<void()>>;
 
+/// Such as "hot|cold".
+std::string words_of(const Choice& choice);
+
 struct Option {
   /// "-o,--output", or a bare word such as "IMAGE" for a positional argument.
   std::string names;
   std::variant<bool*, int64_t*, std::optional<int64_t>*, double*, std::string*, std::filesystem::path*,
-               std::vector<std::string>*, Choice>
+               std::vector<std::string>*, std::vector<std::filesystem::path>*, Choice>
       target;
   std::string help;
   bool required = false;
@@ -65,6 +68,7 @@ struct Command {
 };
 
 Command bench_command();
+Command compare_command();
 Command field_draw_command();
 Command field_eval_command();
 Command field_export_command();
@@ -72,5 +76,8 @@ Command field_fit_command();
 Command field_render_command();
 Command field_weights_command();
 Command info_command();
+Command precompile_command();
+Command report_command();
+Command tune_command();
 
 }  // namespace warpfuse::cli

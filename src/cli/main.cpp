@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <charconv>
 #include <nlohmann/json.hpp>
 
@@ -18,6 +19,7 @@ std::vector<Command> all_commands() {
   return {
       info_command(),          field_fit_command(),    field_eval_command(), field_render_command(),
       field_weights_command(), field_export_command(), field_draw_command(), bench_command(),
+      tune_command(),          compare_command(),      report_command(),     precompile_command(),
   };
 }
 
@@ -39,8 +41,7 @@ CLI::Option* add_integer(CLI::App& app, const std::string& names, T& target, con
 }
 
 CLI::Option* add_choice(CLI::App& app, const Option& option, const Choice& choice) {
-  std::string words;
-  for (const auto& [word, action] : choice) words += (words.empty() ? "" : "|") + word;
+  const std::string words = words_of(choice);
   const auto parse = [=](const std::string& text) {
     if (!choice.contains(text)) {
       throw CLI::ValidationError(option.names, fmt::format("expected {}, not '{}'", words, text));
@@ -60,6 +61,10 @@ void add_option(CLI::App& app, const Option& option) {
       return add_integer(app, option.names, *target, option.help, option.at_least, option.at_most);
     } else if constexpr (std::is_same_v<T, std::filesystem::path*>) {
       return app.add_option(option.names, *target, option.help)->type_name("FILE");
+    } else if constexpr (std::is_same_v<T, std::vector<std::string>*>) {
+      // A flag takes one value each time, and leaves the words after it to the positional arguments.
+      return app.add_option(option.names, *target, option.help)
+          ->allow_extra_args(!option.names.starts_with('-'));
     } else {
       return app.add_option(option.names, *target, option.help);
     }
@@ -80,8 +85,13 @@ void add_common_options(CLI::App& app, CommonOptions& common, std::filesystem::p
 
 void require_own_file(const std::filesystem::path& json, const Command& command) {
   for (const Option& option : command.options) {
-    const auto* const* path = std::get_if<std::filesystem::path*>(&option.target);
-    if (path == nullptr || (*path)->empty() || !is_same_file(json, **path)) continue;
+    std::vector<std::filesystem::path> paths;
+    if (const auto* one = std::get_if<std::filesystem::path*>(&option.target)) paths = {**one};
+    if (const auto* many = std::get_if<std::vector<std::filesystem::path>*>(&option.target)) paths = **many;
+    const auto clashes = [&](const std::filesystem::path& path) {
+      return !path.empty() && is_same_file(json, path);
+    };
+    if (std::ranges::none_of(paths, clashes)) continue;
     throw UsageError(fmt::format("--json would overwrite {}, '{}'; give it a file of its own", option.names,
                                  json.string()));
   }
@@ -141,6 +151,12 @@ int run(int argc, char** argv) {
 }
 
 }  // namespace
+
+std::string words_of(const Choice& choice) {
+  std::string words;
+  for (const auto& [word, action] : choice) words += (words.empty() ? "" : "|") + word;
+  return words;
+}
 
 Device open_device(const CommonOptions& common) {
   Device device(common.device);

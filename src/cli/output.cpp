@@ -16,11 +16,11 @@ bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b
 }
 
 io::OutputFile prepare_output(const std::filesystem::path& path,
-                              std::initializer_list<std::filesystem::path> inputs) {
+                              const std::vector<std::filesystem::path>& inputs) {
   for (const std::filesystem::path& input : inputs) {
     if (!input.empty() && is_same_file(path, input)) {
       throw FileError(
-          fmt::format("cannot write '{}': it is also an input; choose another --output", path.string()));
+          fmt::format("cannot write '{}': it is also an input; choose another file", path.string()));
     }
   }
   return io::OutputFile(path);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <vector>
 
 #include "warpfuse/io/file.h"
 
@@ -12,7 +13,7 @@ bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b
 
 /// Throws FileError if `path` cannot be written, or is one of the command's `inputs`.
 io::OutputFile prepare_output(const std::filesystem::path& path,
-                              std::initializer_list<std::filesystem::path> inputs = {});
+                              const std::vector<std::filesystem::path>& inputs = {});
 
 /// In lower case, with its dot.
 std::string extension_of(const std::filesystem::path& path);

@@ -16,6 +16,7 @@ warpfuse_add_part(
   scaling.cpp
   snapshot.cpp
   trainer.cpp
+  tuning.cpp
   cpu/columns.cpp
   cpu/elementwise.cpp
   cpu/encoder.cpp
@@ -27,6 +28,7 @@ warpfuse_add_part(
   cpu/mlp.cpp
   cpu/model_backend.cpp
   cpu/optimizer_backend.cpp
+  cpu/task_counts.cpp
   cuda/amalgam.cpp
   cuda/device_levels.cpp
   cuda/encoder.cpp
@@ -36,12 +38,14 @@ warpfuse_add_part(
   cuda/export.cpp
   cuda/fused_pass.cpp
   cuda/fused_plan.cpp
+  cuda/fused_tuning.cpp
   cuda/grid_encoder.cpp
   cuda/grid_plan.cpp
   cuda/job_runner.cpp
   cuda/layered_pass.cpp
   cuda/layered_plan.cpp
   cuda/model_backend.cpp
+  cuda/model_programs.cpp
   cuda/operator_backend.cpp
   cuda/optimizer_backend.cpp
   cuda/part_sums.cpp
@@ -51,7 +55,7 @@ warpfuse_add_part(
   cuda/programs.cpp
   cuda/segment_plan.cpp
   cuda/working_layout.cpp)
-target_link_libraries(warpfuse_field PUBLIC warpfuse::runtime PRIVATE warpfuse::io warpfuse::linalg
+target_link_libraries(warpfuse_field PUBLIC warpfuse::runtime PRIVATE warpfuse::io warpfuse::linalg warpfuse::measure
                                                                       nlohmann_json::nlohmann_json)
 warpfuse_use_simd(warpfuse_field)
 warpfuse_embed_kernels(

@@ -46,6 +46,11 @@ ModelLayout::ModelLayout(EncodingLayout alone, Precision precision, bool determi
       deterministic(deterministic),
       n_outputs(encoding.n_cols) {}
 
+double ModelLayout::product_flops(int layer) const {
+  const int inputs = layer == 0 ? encoding.n_features : layers[layer].cols;
+  return 2.0 * inputs * (layer + 1 == std::ssize(layers) ? n_outputs : layers[layer].rows);
+}
+
 std::vector<NamedParams> ModelLayout::named_params() const {
   std::vector<NamedParams> named;
   for (size_t i = 0; i < layers.size(); ++i) {

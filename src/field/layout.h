@@ -26,6 +26,8 @@ struct ModelLayout {
   bool has_network() const { return !layers.empty(); }
   int64_t n_params() const { return n_network_params + encoding.n_params; }
   std::vector<NamedParams> named_params() const;
+  /// Of one product of a sample with a layer's matrix, without padding.
+  double product_flops(int layer) const;
 
   EncodingLayout encoding;
   NetworkConfig network;

@@ -1,4 +1,4 @@
-// Timing one workload. This layer knows no workload: the parts above register theirs.
+// This layer knows no workload: the parts above describe theirs like this.
 #pragma once
 
 #include <cstdint>
@@ -8,34 +8,18 @@
 #include <string>
 #include <vector>
 
-#include "measure/statistics.h"
+#include "measure/search_space.h"
+#include "measure/workload.h"
 #include "warpfuse/runtime/stream.h"
 
 namespace warpfuse::measure {
 
-/// A result held against a reference.
-struct Check {
-  std::string what;
-  double error;
-  double limit;
-
-  bool passed() const { return error <= limit; }  // so a NaN fails
-};
-
-class Workload {
- public:
-  virtual ~Workload() = default;
-
-  /// Queues one call. `call` counts from 0, so that calls can take turns among several buffers.
-  virtual void run(int64_t call) = 0;
-  /// After the timing: checks what the timed code computes.
-  virtual std::vector<Check> verify() = 0;
-};
-
-/// The speed, in the benchmark's unit, at which one resource of the device would be used up.
-struct Ceiling {
+/// What a call asks of one of a device's units.
+struct Demand {
   std::string resource;
-  double speed;
+  double amount = 0;
+  /// Finds the amount that the unit reaches in a second, when it works alone.
+  std::function<double(const Stream&)> measure_rate;
 };
 
 struct Benchmark {
@@ -47,27 +31,23 @@ struct Benchmark {
   std::function<std::unique_ptr<Workload>(const Stream& stream, uint32_t seed)> prepare;
   /// CPU threads, unless the user says otherwise; 0 for all.
   int threads = 0;
-  /// Optional, and asked only of a GPU.
-  std::function<std::vector<Ceiling>(const Stream& stream)> ceilings;
+
+  // The rest is optional.
+
+  /// A call's FLOPs, and the unit of a GPU that does them. On a CPU they are held against fp32 FMAs.
+  Demand arithmetic;
+  /// The least that a call moves to and from memory.
+  double bytes = 0;
+  std::vector<Demand> other_gpu_demands;
+  /// Gives nothing where there is nothing to tune.
+  std::function<std::optional<SearchSpace>(const Device&)> search_space;
+
+  std::optional<SearchSpace> space_on(const Device& device) const {
+    return search_space ? search_space(device) : std::nullopt;
+  }
 };
 
 /// The unit of a benchmark whose FLOP/s are divided by the CPU's fp32 FMA peak, measured in the same run.
 inline constexpr const char* kShareOfCpuPeak = "of peak";
-
-struct Result {
-  std::vector<Check> checks;
-  /// A wrong result has no speed.
-  std::optional<Estimate> speed;
-  std::vector<double> samples;
-  double call_seconds = 0;
-  /// The first call, which compiles or loads the kernels, and is left out of the rest.
-  double first_call_seconds = 0;
-  std::optional<double> cpu_peak_flops;
-  /// The lowest first.
-  std::vector<Ceiling> ceilings;
-};
-
-/// Warms up, then times groups of back-to-back calls.
-Result run(const Benchmark& benchmark, const Device& device, uint32_t seed);
 
 }  // namespace warpfuse::measure

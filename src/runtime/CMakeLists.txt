@@ -7,10 +7,15 @@ warpfuse_add_part(
   system_facts.cpp
   cuda/arch.cpp
   cuda/compiler.cpp
+  cuda/cubin_source.cpp
   cuda/driver.cpp
+  cuda/event.cpp
   cuda/gpu.cpp
   cuda/kernel.cpp
-  cuda/kernel_cache.cpp)
-target_link_libraries(warpfuse_runtime PUBLIC warpfuse::base PRIVATE warpfuse::io hwy::hwy OpenMP::OpenMP_CXX
-                                                                     PkgConfig::xxhash)
+  cuda/kernel_cache.cpp
+  cuda/launch_log.cpp
+  cuda/nvml.cpp
+  cuda/occupancy.cpp
+  cuda/precompiled.cpp)
+target_link_libraries(warpfuse_runtime PUBLIC warpfuse::base PRIVATE warpfuse::io hwy::hwy OpenMP::OpenMP_CXX)
 warpfuse_use_simd(warpfuse_runtime)

@@ -1,5 +1,6 @@
 #include "runtime/cpu.h"
 
+#include <fmt/core.h>
 #include <hwy/targets.h>
 #include <omp.h>
 
@@ -38,5 +39,13 @@ std::string processor_name() {
 }
 
 std::string simd_target() { return hwy::TargetName(hwy::SupportedAndGeneratedTargets().front()); }
+
+std::string compiler_name() {
+#ifdef __clang__
+  return fmt::format("Clang {}.{}", __clang_major__, __clang_minor__);
+#else
+  return fmt::format("GCC {}.{}", __GNUC__, __GNUC_MINOR__);
+#endif
+}
 
 }  // namespace warpfuse::cpu

@@ -21,4 +21,7 @@ std::string processor_name();
 /// The instruction set that SIMD code runs with here, such as "AVX3" for AVX-512.
 std::string simd_target();
 
+/// What compiled this library, such as "GCC 12.2".
+std::string compiler_name();
+
 }  // namespace warpfuse::cpu

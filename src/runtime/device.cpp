@@ -41,6 +41,10 @@ void check(const DeviceOptions& options) {
     throw ConfigError(
         fmt::format("{} is a GPU architecture, but the device is cpu; drop one of them", options.arch));
   }
+  if (!options.compiler.empty() && !may_be_gpu) {
+    throw ConfigError(fmt::format("'{}' would compile for a GPU, but the device is cpu; drop one of them",
+                                  options.compiler.string()));
+  }
   if (options.threads < 0 || options.threads > kMaxThreads) {
     throw ConfigError(fmt::format("cannot use {} threads; give 1 to {}, or 0 for one a core", options.threads,
                                   kMaxThreads));
@@ -52,9 +56,9 @@ Device::Device(const DeviceOptions& options) : state_(std::make_shared<State>())
   state_->threads = options.threads > 0 ? options.threads : cpu::available_threads();
   if (const std::optional<int> ordinal = gpu_ordinal(options.device)) {
     try {
-      state_->gpu = std::make_unique<cuda::Gpu>(*ordinal, wanted_arch(options));
+      state_->gpu = std::make_unique<cuda::Gpu>(*ordinal, wanted_arch(options), options.compiler);
     } catch (const DeviceError& error) {
-      if (options.device != "auto" || !options.arch.empty()) throw;
+      if (options.device != "auto" || !options.arch.empty() || !options.compiler.empty()) throw;
       state_->why_no_gpu = error.what();
     }
   }
@@ -68,6 +72,12 @@ Device Device::with_allocator(Allocator allocator) const {
   return copy;
 }
 
+Device Device::with_tunings(std::vector<Tuning> tunings) const {
+  Device copy = *this;
+  copy.tunings_ = std::make_shared<const std::vector<Tuning>>(std::move(tunings));
+  return copy;
+}
+
 bool Device::is_gpu() const { return state_->gpu != nullptr; }
 int Device::ordinal() const { return is_gpu() ? gpu().ordinal() : 0; }
 const std::string& Device::id() const { return state_->id; }
@@ -77,6 +87,13 @@ int64_t Device::allocation_count() const { return state_->allocation_count; }
 cuda::Gpu& Device::gpu() const { return *state_->gpu; }
 
 bool Device::is_same_hardware(const Device& other) const { return id() == other.id(); }
+
+std::string Device::compiler() const { return is_gpu() ? gpu().cubin_source().name() : cpu::compiler_name(); }
+
+std::string Device::tuning_key() const {
+  if (is_gpu()) return fmt::format("{}, {} SMs, sm_{} path", name(), gpu().info().sm_count, gpu().arch().sm);
+  return fmt::format("{}, {} threads, {}", name(), threads(), cpu::simd_target());
+}
 
 std::string Device::description() const {
   if (is_gpu()) {

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <utility>
 
+#include "runtime/cuda/event.h"
 #include "runtime/cuda/gpu.h"
 
 namespace warpfuse {
@@ -11,21 +12,8 @@ namespace {
 using cuda::check;
 using cuda::driver;
 using cuda::Handle;
+using cuda::own;
 using Scope = cuda::Gpu::Scope;
-
-// The owner holds on to the device, so that a handle never outlives its context.
-std::shared_ptr<void> own(const Device& device, Handle handle, cuda::Result (*destroy)(Handle)) {
-  return {handle, [device, destroy](Handle owned) {
-            const Scope scope(device.gpu());
-            destroy(owned);
-          }};
-}
-
-std::shared_ptr<void> make_event(const Device& device) {
-  Handle event = nullptr;
-  check(driver().create_event(&event, 0), "creating an event");
-  return own(device, event, driver().destroy_event);
-}
 
 }  // namespace
 
@@ -56,16 +44,13 @@ double Stream::time(const std::function<void()>& work) const {
     work();
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   }
-  const Scope scope(device_.gpu());
-  const std::shared_ptr<void> start = make_event(device_);
-  const std::shared_ptr<void> stop = make_event(device_);
-  check(driver().record_event(start.get(), native()), "starting a timer");
+  const cuda::Event start(device_);
+  const cuda::Event stop(device_);
+  start.record(*this);
   work();
-  check(driver().record_event(stop.get(), native()), "stopping a timer");
+  stop.record(*this);
   synchronize();
-  float elapsed_ms = 0;
-  check(driver().get_elapsed_ms(&elapsed_ms, start.get(), stop.get()), "reading a timer");
-  return elapsed_ms / 1e3;
+  return stop.seconds_since(start);
 }
 
 Graph::Graph(const Stream& stream, std::function<void(const Stream&)> work) : work_(std::move(work)) {

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "base/os.h"
 #include "runtime/cpu.h"
 #include "runtime/cuda/gpu.h"
 #include "warpfuse/base/error.h"
@@ -14,6 +15,7 @@ std::vector<Fact> system_facts() {
       {"commit", std::string(commit())},
       {"cpu", fmt::format("{}, {} threads", cpu::processor_name(), cpu::available_threads())},
       {"simd", cpu::simd_target()},
+      {"host compiler", cpu::compiler_name()},
   };
   int newest_major = cuda::Compiler::kNewestMajor;
   try {
@@ -30,12 +32,11 @@ std::vector<Fact> system_facts() {
     facts.push_back({"driver", error.what()});
   }
   try {
-    const cuda::Compiler compiler = cuda::Compiler::find(newest_major);
-    facts.push_back({"compiler", fmt::format("{} ({})", compiler.name(), compiler.path().string())});
+    facts.push_back({"compiler", cuda::CubinSource({}, newest_major).description()});
   } catch (const DeviceError& error) {
     facts.push_back({"compiler", error.what()});
   }
-  const auto cache = cuda::KernelCache::default_directory();
+  const auto cache = os::cache_directory();
   facts.push_back({"kernel cache", cache ? cache->string() : "none; set WARPFUSE_CACHE_DIR to keep kernels"});
   return facts;
 }

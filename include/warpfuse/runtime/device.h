@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <string>
 #include <vector>
+
+#include "warpfuse/runtime/tuning.h"
 
 namespace warpfuse {
 
@@ -19,6 +22,8 @@ struct DeviceOptions {
   int threads = 0;
   /// "sm_86", say, runs the kernels and configurations that such a card would get. Empty means the GPU's own.
   std::string arch;
+  /// An NVRTC library, or a folder that `warpfuse precompile` filled. Empty means the usual one.
+  std::filesystem::path compiler;
 };
 
 /// Throws ConfigError if `options` is malformed. Looks at no hardware.
@@ -36,6 +41,11 @@ class Device {
   /// The same device, whose buffers come from `allocator`.
   Device with_allocator(Allocator allocator) const;
 
+  /// The same device, on which `tunings` take the place of all stored ones. With none, it runs untuned.
+  Device with_tunings(std::vector<Tuning> tunings) const;
+  /// Null unless with_tunings() gave some.
+  const std::vector<Tuning>* given_tunings() const { return tunings_.get(); }
+
   bool is_gpu() const;
   /// The GPU's number, or 0 for the CPU.
   int ordinal() const;
@@ -48,6 +58,10 @@ class Device {
   const std::string& name() const;
   /// One line for people: the device, its code path and, if "auto" passed over the GPU, why.
   std::string description() const;
+  /// What compiled its kernels, such as "NVRTC 13.0".
+  std::string compiler() const;
+  /// All about the hardware and the code path that a tuning depends on.
+  std::string tuning_key() const;
   /// How many buffers have been allocated through this device and its copies.
   int64_t allocation_count() const;
 
@@ -59,6 +73,7 @@ class Device {
   struct State;
   std::shared_ptr<State> state_;
   std::shared_ptr<const Allocator> allocator_;
+  std::shared_ptr<const std::vector<Tuning>> tunings_;
 };
 
 struct Fact {

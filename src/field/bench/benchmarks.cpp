@@ -2,8 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <bit>
+#include <memory>
+
 #include "field/bench/ceilings.h"
 #include "field/bench/workloads.h"
+#include "field/tuning.h"
 
 namespace warpfuse::field {
 namespace {
@@ -29,21 +33,31 @@ std::vector<NamedModel> standard_models() {
 }
 
 measure::Benchmark field_benchmark(std::string_view group, const NamedModel& model, bool is_training,
-                                   int log2_batch) {
-  const int64_t batch = int64_t{1} << log2_batch;
+                                   int64_t batch) {
+  const auto layout = std::make_shared<const ModelLayout>(model.config, model.n_inputs, model.n_outputs);
   const auto make = is_training ? make_training_workload : make_inference_workload;
-  return {
-      .name = fmt::format("{}/{}/{}/2^{}", group, model.name, is_training ? "train" : "infer", log2_batch),
+  const auto bits = static_cast<uint64_t>(batch);
+  measure::Benchmark benchmark{
+      .name = fmt::format(
+          "{}/{}/{}/{}", group, model.name, is_training ? "train" : "infer",
+          std::has_single_bit(bits) ? fmt::format("2^{}", std::countr_zero(bits)) : std::to_string(batch)),
       .unit = "Msamples/s",
       .work_per_call = static_cast<double>(batch) / 1e6,
-      .prepare = [=](const Stream& stream, uint32_t seed) { return make(stream, model, batch, seed); }};
+      .prepare = [=](const Stream& stream, uint32_t seed) { return make(stream, model, batch, seed); },
+      .search_space =
+          [=](const Device& device) {
+            const auto loss = is_training ? std::optional(model.config.loss) : std::nullopt;
+            return search_space(device, *layout, model.method, loss, batch);
+          }};
+  declare_demands(benchmark, *layout, is_training, batch);
+  return benchmark;
 }
 
 void register_benchmarks(measure::Registry& registry, const NamedModel& model) {
   const ModelLayout layout(model.config, model.n_inputs, model.n_outputs);
   for (const bool is_training : {true, false}) {
     const auto at_batch = [&](int log2_batch, std::string_view path) {
-      measure::Benchmark benchmark = field_benchmark("field", model, is_training, log2_batch);
+      measure::Benchmark benchmark = field_benchmark("field", model, is_training, int64_t{1} << log2_batch);
       benchmark.name += path;
       return benchmark;
     };
@@ -55,11 +69,21 @@ void register_benchmarks(measure::Registry& registry, const NamedModel& model) {
 
     // A grid's time goes to memory, so its share of the arithmetic peak would say nothing.
     if (layout.encoding.n_params > 0) continue;
-    registry.add({.name = fmt::format("field/{}/{}/cpu", model.name, is_training ? "train" : "infer"),
-                  .unit = measure::kShareOfCpuPeak,
-                  .work_per_call = dense_flops(layout, is_training) * (1 << kCpuLog2Batch),
-                  .prepare = at_batch(kCpuLog2Batch, "").prepare,
-                  .threads = kCpuPeakThreads});
+    measure::Benchmark share = at_batch(kCpuLog2Batch, "");
+    share.name = fmt::format("field/{}/{}/cpu", model.name, is_training ? "train" : "infer");
+    share.unit = measure::kShareOfCpuPeak;
+    share.work_per_call = share.arithmetic.amount;
+    share.threads = kCpuPeakThreads;
+    registry.add(share);
+  }
+}
+
+void register_benchmarks(measure::Registry& registry, const NamedModel& model, int64_t batch) {
+  for (const bool is_training : {true, false}) {
+    measure::Benchmark benchmark = field_benchmark("field", model, is_training, batch);
+    registry.add(benchmark);
+    benchmark.name += "/cpu";
+    registry.add(benchmark);
   }
 }
 

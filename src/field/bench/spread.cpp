@@ -4,9 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <memory>
-
-#include "field/bench/ceilings.h"
 
 namespace warpfuse::field {
 namespace {
@@ -67,17 +64,11 @@ std::vector<NamedModel> spread_models() {
 }
 
 void register_spread(measure::Registry& registry, const std::vector<NamedModel>& models) {
-  const auto ceilings = std::make_shared<Ceilings>();
   for (const NamedModel& model : models) {
     // Long enough to hide the launch, with no more than 128 MiB of inputs.
     const int log2_batch = std::min(20, 25 - static_cast<int>(std::bit_width<unsigned>(model.n_inputs)));
-    for (const bool is_training : {true, false}) {
-      measure::Benchmark benchmark = field_benchmark("spread", model, is_training, log2_batch);
-      benchmark.ceilings = [=](const Stream& stream) {
-        return ceilings->of(stream, ModelLayout(model.config, model.n_inputs, model.n_outputs), is_training);
-      };
-      registry.add(std::move(benchmark));
-    }
+    for (const bool is_training : {true, false})
+      registry.add(field_benchmark("spread", model, is_training, int64_t{1} << log2_batch));
   }
 }
 

@@ -100,15 +100,17 @@ class Inference final : public FieldWorkload {
 
   void run(int64_t call) override {
     model_.infer(stream_, batch_of(inputs_, n_inputs_, call), batch_of(outputs_, n_outputs_, call));
+    written_batches_ = std::min<int64_t>(call + 1, kRotatingBatches);
   }
 
   /// Looks at what the timed calls left behind.
   std::vector<Check> verify() override {
     constexpr int kCheckedSamples = 1024;
-    const Floats outputs = outputs_.download(stream_);
+    Floats outputs(written_batches_ * batch_ * n_outputs_);
+    outputs_.download(stream_, outputs);
     Comparison comparison;
     for (int i = 0; i < kCheckedSamples; ++i) {
-      const auto sample = static_cast<int64_t>(random_() % (kRotatingBatches * batch_));
+      const auto sample = static_cast<int64_t>(random_() % (written_batches_ * batch_));
       compare_output(comparison, params_, point(sample), &outputs[sample * n_outputs_]);
     }
     const auto unwritten = std::ranges::count_if(outputs, [](float value) { return !std::isfinite(value); });
@@ -118,6 +120,7 @@ class Inference final : public FieldWorkload {
 
  private:
   Buffer<float> outputs_;
+  int64_t written_batches_ = 0;
 };
 
 class Training final : public FieldWorkload {

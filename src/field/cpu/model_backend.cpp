@@ -6,27 +6,33 @@
 #include "field/cpu/elementwise.h"
 #include "field/cpu/encoder.h"
 #include "field/cpu/mlp.h"
+#include "field/cpu/task_counts.h"
 
 namespace warpfuse::field {
 namespace {
 
 /// A chunk is cut into fixed shares with sums of their own, so that results do not depend on which thread is
 /// faster. A deterministic model's do not depend on the number of threads either.
-struct Sharing {
-  Sharing(const Device& device, const ModelLayout& layout) : n_shares(device.threads()) {
+class Sharing {
+ public:
+  Sharing(const Device& device, const ModelLayout& layout)
+      : tasks_(device, layout, /*is_training=*/true), lanes_(device.threads()) {
     if (!layout.deterministic) return;
     constexpr int64_t kMaxShares = 32;
-    constexpr int64_t kMaxSums = 1 << 26;
-    n_shares = std::clamp<int64_t>(kMaxSums / layout.n_network_params, 1, kMaxShares);
-    min_rows = 4 * kTileRows;  // or collecting the sums would cost a good part of finding them
+    lanes_ = std::clamp<int64_t>(kMaxSums / layout.n_network_params, 1, kMaxShares);
+    min_rows_ = 4 * kTileRows;  // or collecting the sums would cost a good part of finding them
   }
 
-  int64_t rows_each(int64_t chunk_rows) const {
-    return std::max(min_rows, round_up(ceil_div(chunk_rows, n_shares), kTileRows));
+  int64_t most_shares() const { return lanes_ * tasks_.most(); }
+  int64_t rows_each(int64_t chunk_rows, int64_t batch) const {
+    const int64_t n_shares = lanes_ * tasks_.for_batch(batch);
+    return std::max(min_rows_, round_up(ceil_div(chunk_rows, n_shares), kTileRows));
   }
 
-  int64_t n_shares;
-  int64_t min_rows = kTileRows;
+ private:
+  TaskCounts tasks_;
+  int64_t lanes_;  // of shares: the threads, or a number that does not depend on them
+  int64_t min_rows_ = kTileRows;
 };
 
 class CpuModel final : public ModelBackend {
@@ -36,8 +42,9 @@ class CpuModel final : public ModelBackend {
         layout_(layout),
         params_(params),
         sharing_(device, layout),
+        inference_tasks_(device, layout, /*is_training=*/false),
         encoder_(device, layout.encoding),
-        losses_(sharing_.n_shares) {
+        losses_(sharing_.most_shares()) {
     while (std::ssize(workers_) < device.threads()) {
       workers_.push_back({Mlp(device, layout), ColumnBuffer(device, "a tile's targets")});
     }
@@ -50,8 +57,10 @@ class CpuModel final : public ModelBackend {
     for (Worker& worker : workers_) worker.mlp.prepare(params_, Order::kFirst, /*will_backward=*/false);
     for_pieces({0, input.rows()}, encoder_.chunk_rows(), [&](Range rows) {
       encoder_.begin_chunk(params_ + layout_.n_network_params, {.input = rows.of(input)});
-      run_tiles(device_.threads(), rows.count,
-                [&](Range tile, int worker) { forward(tile, worker).store(tile.of(rows.of(output))); });
+      run_tiles(
+          device_.threads(), rows.count,
+          [&](Range tile, int worker) { forward(tile, worker).store(tile.of(rows.of(output))); },
+          inference_tasks_.for_batch(input.rows()));
     });
   }
 
@@ -100,7 +109,7 @@ class CpuModel final : public ModelBackend {
     for (Worker& worker : workers_) worker.mlp.prepare(params_, order, /*will_backward=*/true);
     float* const d_network = call.d_params;
     if (d_network != nullptr) {
-      while (std::ssize(sums_) < sharing_.n_shares) sums_.emplace_back(device_, layout_);
+      while (std::ssize(sums_) < sharing_.most_shares()) sums_.emplace_back(device_, layout_);
       call.d_params += layout_.n_network_params;
     }
 
@@ -108,7 +117,7 @@ class CpuModel final : public ModelBackend {
     for_pieces({0, call.input.rows()}, encoder_.chunk_rows(), [&](Range rows) {
       encoder_.begin_chunk(params_ + layout_.n_network_params, call.rows(rows));
       const bool to_features = encoder_.wants_gradient();
-      const int64_t share_rows = sharing_.rows_each(rows.count);
+      const int64_t share_rows = sharing_.rows_each(rows.count, call.input.rows());
       run_pieces(device_.threads(), rows.count, share_rows, [&](Range part, int worker) {
         const int64_t share = part.first / share_rows;
         const GradientSums* sums = d_network != nullptr ? &sums_[share] : nullptr;
@@ -133,6 +142,7 @@ class CpuModel final : public ModelBackend {
   const ModelLayout& layout_;
   const float* params_;
   Sharing sharing_;
+  TaskCounts inference_tasks_;
   Encoder encoder_;
   std::vector<Worker> workers_;
   // For each share.

@@ -16,6 +16,9 @@ namespace warpfuse::field {
 /// 7 trained networks 64 wide a few per cent faster than 3 or 4, with AVX2 and with AVX-512.
 inline constexpr int64_t kTileRows = 7 * linalg::kLineFloats;
 inline constexpr int64_t kMaxChunkRows = round_up<int64_t>(1 << 16, kTileRows);
+inline constexpr int64_t kTasksPerThread = 16;
+/// The floats that all tasks' sums of the gradient may take, beyond one for each thread.
+inline constexpr int64_t kMaxSums = 1 << 26;
 
 /// cpu::parallel_for for arithmetic: it allocates nothing, and flushes denormals.
 template <class Task>
@@ -38,9 +41,8 @@ void run_pieces(int threads, int64_t count, int64_t size, const Visit& visit) {
 /// Calls `visit(tile, worker)` for each tile of `rows` samples. A thread takes several in a row, so that what
 /// it prefetches is its own.
 template <class Visit>
-void run_tiles(int threads, int64_t rows, const Visit& visit) {
-  constexpr int64_t kTasksPerThread = 16;
-  const int64_t task_rows = round_up(ceil_div(rows, threads * kTasksPerThread), kTileRows);
+void run_tiles(int threads, int64_t rows, const Visit& visit, int64_t tasks_per_thread = kTasksPerThread) {
+  const int64_t task_rows = round_up(ceil_div(rows, threads * tasks_per_thread), kTileRows);
   run_pieces(threads, rows, task_rows, [&](Range piece, int worker) {
     for_pieces(piece, kTileRows, [&](Range tile) { visit(tile, worker); });
   });

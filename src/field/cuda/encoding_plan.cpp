@@ -19,10 +19,6 @@ FeatureType feature_type(const EncodingLayout& encoding, const PassKind& kind) {
   return kind.halves.output && encoding.reductions.empty() ? FeatureType::kTiles : FeatureType::kFloats;
 }
 
-int feature_bytes(FeatureType type) {
-  return type == FeatureType::kTiles ? 2 : type == FeatureType::kFloats ? 4 : 8;
-}
-
 }  // namespace
 
 EncodingPlan::EncodingPlan(const ModelLayout& layout, const cuda::Arch& arch, const PassKind& kind)

@@ -1,16 +1,22 @@
 #include "field/cuda/fused_pass.h"
 
+#include <algorithm>
+#include <bit>
+
 #include "field/cuda/encoder.h"
-#include "field/cuda/fused_plan.h"
+#include "field/cuda/fused_tuning.h"
 #include "field/cuda/part_sums.h"
 #include "field/cuda/working_layout.h"
+#include "measure/tuning_store.h"
 
 namespace warpfuse::field {
 namespace {
 
-// Up to here the launch that fusing saves outweighs a grid's slower look-ups (H100, config_hash.json).
-constexpr int64_t kMaxSamplesForFusedInference = 20 << 10;
-constexpr int64_t kMaxSamplesForFusedTraining = 8 << 10;
+std::vector<Tuning> tunings_of(const Device& device, const ModelLayout& layout, const PassKind& kind,
+                               const FusedPlan& plan) {
+  if (!is_tunable(layout, kind)) return {};
+  return measure::tunings_for(device, fused_search_space(device, layout, kind, plan, 1));
+}
 
 class FusedPass final : public Pass {
  public:
@@ -19,11 +25,45 @@ class FusedPass final : public Pass {
         kind_(kind),
         sm_count_(device.gpu().info().sm_count),
         plan_(layout, device.gpu().arch(), kind),
-        kernels_(device.gpu().load(plan_.all_programs())),
+        tunings_(tunings_of(device, layout, kind, plan_)),
+        routes_(load_routes(device.gpu())),
+        unit_choosers_(device.gpu().load(plan_.unit_choosers)),
         encoder_(device, plan_.encoder),
         sums_(device, kind.param_gradient() && layout.deterministic, largest_sums()) {}
 
  private:
+  struct LoadedRoute : Route {
+    std::vector<cuda::Kernel> kernels;
+  };
+  // The first routes. One for each tuning follows.
+  enum { kFusedRoute, kGatheredRoute, kFirstTunedRoute };
+
+  /// All at once, so that they compile in parallel, and no later batch size has to.
+  std::vector<LoadedRoute> load_routes(cuda::Gpu& gpu) const {
+    std::vector<LoadedRoute> routes = {{{true, plan_.fused}}, {{false, plan_.gathered}}};
+    std::vector<cuda::Program> programs = plan_.all_programs();
+    for (const Tuning& tuning : tunings_) {
+      routes.push_back({tuning.settings.empty()
+                            ? Route{}
+                            : route_for(layout_, gpu.arch(), kind_, plan_, tuning.settings)});
+      std::ranges::transform(routes.back().steps, std::back_inserter(programs), &Step::program);
+    }
+    gpu.load(programs);
+    for (LoadedRoute& route : routes) {
+      for (const Step& step : route.steps) route.kernels.push_back(gpu.load(step.program));
+    }
+    return routes;
+  }
+
+  const LoadedRoute& route_of(int64_t n_samples, bool saves_features) const {
+    const bool may_fuse = !saves_features || plan_.gathered.empty();
+    if (const Tuning* tuning = measure::nearest(tunings_, n_samples)) {
+      const LoadedRoute& tuned = routes_[kFirstTunedRoute + (tuning - tunings_.data())];
+      if (may_fuse || !tuned.is_fused) return tuned;
+    }
+    return routes_[may_fuse && plan_.prefers_fused(kind_, n_samples) ? kFusedRoute : kGatheredRoute];
+  }
+
   struct Memory {
     void* part_sums;
     void* grid_sums;
@@ -63,24 +103,23 @@ class FusedPass final : public Pass {
     const int64_t n_samples = chunk.input.rows();
     const bool saves_features = chunk.saved_features.data != nullptr;
     const Memory memory = lay_out(workspace, n_samples, saves_features);
-    const int64_t limit = kind_.is_training ? kMaxSamplesForFusedTraining : kMaxSamplesForFusedInference;
-    const bool is_fused =
-        plan_.gathered.empty() || (!plan_.fused.empty() && n_samples <= limit && !saves_features);
+    const LoadedRoute& route = route_of(n_samples, saves_features);
 
     HeadArguments head = chunk.head();
     zero_memory(stream, memory.chosen_units, 4 * std::ssize(plan_.unit_choosers));
-    if (!is_fused && !(saves_features && kind_.is_training))
+    if (!route.is_fused && !(saves_features && kind_.is_training))
       encoder_.encode(stream, params.encoding(chunk), {features(chunk, memory), memory.feature_stride});
     if (!plan_.unit_choosers.empty()) choose_units(stream, memory, head);
 
-    const cuda::Kernel* kernel = kernels_.data() + (is_fused ? 0 : plan_.fused.size());
-    for (const Step& step : is_fused ? plan_.fused : plan_.gathered) {
+    const cuda::Kernel* kernel = route.kernels.data();
+    for (const Step& step : route.steps) {
       const SumShape shape = sum_shape(step, network_rows(chunk));
       sums_.add(stream, memory.part_sums, step.trains ? totals(step, chunk) : GradientSums{}, shape,
                 [&](const GradientSums& sums) {
                   head.sums = sums;
-                  kernel->launch(stream, shape.n_parts, step.segment.shape.threads(),
-                                 arguments(step, params, chunk, memory, head));
+                  kernel->doing([&] { return work_of(step, route.is_fused, network_rows(chunk)); })
+                      .launch(stream, shape.n_parts, step.segment.shape.threads(),
+                              arguments(step, params, chunk, memory, head));
                 });
       ++kernel;
     }
@@ -100,8 +139,8 @@ class FusedPass final : public Pass {
     const auto choose = [&](int chooser, auto values, float largest_becomes) {
       float* chosen = memory.chosen_units + chooser;
       const int64_t pieces = ceil_div(values.rows() * values.cols(), int64_t{4} * kElementwiseThreads);
-      kernels_[kernels_.size() - plan_.unit_choosers.size() + chooser].launch(
-          stream, std::min(pieces, int64_t{16} * sm_count_), kElementwiseThreads, values, chosen);
+      unit_choosers_[chooser].launch(stream, std::min(pieces, int64_t{16} * sm_count_), kElementwiseThreads,
+                                     values, chosen);
       return DeltaUnit{1 / largest_becomes, chosen};
     };
     // This leaves deltas a factor of 2^14 to grow and to shrink by. An exponential's slope is likely large.
@@ -156,12 +195,32 @@ class FusedPass final : public Pass {
 
   int64_t largest_sums() const {
     int64_t floats = 0;
-    for (const std::vector<Step>* steps : {&plan_.fused, &plan_.gathered}) {
-      for (const Step& step : *steps) {
+    for (const Route& route : routes_) {
+      for (const Step& step : route.steps) {
         if (step.trains) floats = std::max(floats, resident_blocks(step) * sum_shape(step, 1).stride());
       }
     }
     return floats;
+  }
+
+  cuda::KernelWork work_of(const Step& step, bool is_fused, int64_t n_rows) const {
+    const auto& [first, shape, shared_bytes, checkpoints] = step.segment;
+    double flops = 0;
+    for (int layer = 0; layer < shape.n_layers; ++layer) {
+      const bool goes_forward =
+          !step.trains || layer + 1 < shape.n_layers || shape.trains_last_layer_forward();
+      const bool goes_back = step.trains && (layer > 0 || shape.needs_input_deltas);
+      flops += layout_.product_flops(first + layer) *
+               (int{goes_forward} + int{goes_back} + int{shape.sums_gradients});
+    }
+    const int input_bytes = first == 0 && is_fused ? 4 * layout_.encoding.n_inputs : 2 * shape.inputs;
+    const int output_bytes = shape.ends_network()
+                                 ? 4 * layout_.n_outputs
+                                 : 2 * shape.outputs * std::max(1, std::popcount(checkpoints));
+    const int delta_bytes = shape.needs_input_deltas ? 2 * shape.inputs : 0;
+    const auto rows = static_cast<double>(n_rows);
+    return {rows * flops, rows * (input_bytes + output_bytes + delta_bytes),
+            ceil_div<int64_t>(n_rows, shape.block_samples())};
   }
 
   int64_t resident_blocks(const Step& step) const {
@@ -175,7 +234,9 @@ class FusedPass final : public Pass {
   PassKind kind_;
   int sm_count_;
   FusedPlan plan_;
-  std::vector<cuda::Kernel> kernels_;
+  std::vector<Tuning> tunings_;
+  std::vector<LoadedRoute> routes_;
+  std::vector<cuda::Kernel> unit_choosers_;
   CudaEncoder encoder_;
   PartSums sums_;
 };

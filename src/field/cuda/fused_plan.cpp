@@ -67,14 +67,33 @@ class StepMaker {
         request_{layout, arch, source_registers(layout.encoding, is_fused), kind.is_second_order,
                  kind.param_gradient()} {}
 
-  std::vector<Step> steps() const { return kind_.is_training ? training() : inference(); }
+  std::vector<Step> steps() const { return steps_of(segments()); }
+
+  Route route(const Occupancy& occupancy) const {
+    std::vector<SegmentPlan> refitted = segments();
+    for (SegmentPlan& segment : refitted) {
+      std::string obstacle = refit(segment, request_, kind_.is_training, occupancy);
+      if (!obstacle.empty()) return {is_fused_, {}, std::move(obstacle)};
+    }
+    return {is_fused_, steps_of(refitted)};
+  }
 
  private:
+  std::vector<SegmentPlan> segments() const {
+    return kind_.is_training
+               ? plan_training(request_, kind_.needs_feature_deltas(layout_.encoding.n_params > 0))
+               : plan_inference(request_);
+  }
+
+  std::vector<Step> steps_of(const std::vector<SegmentPlan>& segments) const {
+    return kind_.is_training ? training(segments) : inference(segments);
+  }
+
   // Segments hand over through two slots in turn.
-  std::vector<Step> inference() const {
+  std::vector<Step> inference(const std::vector<SegmentPlan>& segments) const {
     std::vector<Step> steps;
     int slot = kFeatureSlot;
-    for (const SegmentPlan& segment : plan_inference(request_)) {
+    for (const SegmentPlan& segment : segments) {
       steps.push_back(forward_step(segment, slot, (slot + 1) % 2));
       slot = steps.back().output_slot;
     }
@@ -82,9 +101,7 @@ class StepMaker {
   }
 
   // Training segment i reads slot i - 1 and finds its deltas in slot i.
-  std::vector<Step> training() const {
-    const std::vector<SegmentPlan> segments =
-        plan_training(request_, kind_.needs_feature_deltas(layout_.encoding.n_params > 0));
+  std::vector<Step> training(const std::vector<SegmentPlan>& segments) const {
     std::vector<Step> steps;
     int slot = kFeatureSlot;
     for (const SegmentPlan& segment : plan_checkpoints(request_, segments)) {
@@ -203,6 +220,15 @@ std::optional<std::string> obstacle_to_fusing(const ModelLayout& layout, const c
                      kind.is_training ? "train" : "run", arch.sm);
 }
 
+bool is_fused(const ModelLayout& layout, const cuda::Arch& arch, const PassKind& kind, Method method) {
+  if (method == Method::kLayered) return false;
+  const std::optional<std::string> obstacle = obstacle_to_fusing(layout, arch, kind);
+  if (obstacle && method == Method::kFused)
+    throw ConfigError(
+        fmt::format("the network cannot be fused: {}; use the method auto or layered", *obstacle));
+  return !obstacle;
+}
+
 FusedPlan::FusedPlan(const ModelLayout& layout, const cuda::Arch& arch, const PassKind& kind)
     : encoder(layout.encoding, format_of(layout, kind), arch, needs_of(layout.encoding, kind)) {
   const bool has_stage =
@@ -235,6 +261,16 @@ std::vector<cuda::Program> FusedPlan::all_programs() const {
   std::ranges::copy(encoder.all_programs(), std::back_inserter(all));
   std::ranges::copy(unit_choosers, std::back_inserter(all));
   return all;
+}
+
+bool FusedPlan::prefers_fused(const PassKind& kind, int64_t n_samples) const {
+  const int64_t limit = kind.is_training ? kMaxSamplesForFusedTraining : kMaxSamplesForFusedInference;
+  return gathered.empty() || (!fused.empty() && n_samples <= limit);
+}
+
+Route plan_route(const ModelLayout& layout, const cuda::Arch& arch, const PassKind& kind, bool is_fused,
+                 const Occupancy& occupancy) {
+  return StepMaker(layout, arch, kind, is_fused).route(occupancy);
 }
 
 }  // namespace warpfuse::field

@@ -16,8 +16,15 @@ namespace warpfuse::field {
 std::optional<std::string> obstacle_to_fusing(const ModelLayout& layout, const cuda::Arch& arch,
                                               const PassKind& kind);
 
+/// Whether `method` comes to a FusedPlan. Throws ConfigError if it demands one, and none can be made.
+bool is_fused(const ModelLayout& layout, const cuda::Arch& arch, const PassKind& kind, Method method);
+
 /// Whether the first segment can compute all of an encoding.
 bool can_fuse(const EncodingLayout& encoding);
+
+// Up to here the launch that fusing saves outweighs a grid's slower look-ups (H100, config_hash.json).
+inline constexpr int64_t kMaxSamplesForFusedInference = 20 << 10;
+inline constexpr int64_t kMaxSamplesForFusedTraining = 8 << 10;
 
 /// The workspace has a slot for the encoding's features, and numbered slots for hidden activations.
 inline constexpr int kFeatureSlot = -1;
@@ -38,6 +45,8 @@ struct FusedPlan {
 
   /// Those of `fused`, of `gathered`, of the encoder, and then unit_choosers.
   std::vector<cuda::Program> all_programs() const;
+  /// Whether, untuned, so many samples take `fused` and not `gathered`.
+  bool prefers_fused(const PassKind& kind, int64_t n_samples) const;
 
   /// In launch order, with all of the encoding computed inside the first segment. Empty if it is too large
   /// for that, has reductions, or is to give Duals.
@@ -56,5 +65,17 @@ struct FusedPlan {
   int feature_words = 0;
   int hidden_words = 0;
 };
+
+/// Steps that can stand in for a plan's `fused` or `gathered`, in the same workspace.
+struct Route {
+  bool is_fused;
+  std::vector<Step> steps;
+  /// Why they cannot run, or empty.
+  std::string obstacle;
+};
+
+/// Cuts the network where the plan does. In training, only the steps that train get `occupancy`.
+Route plan_route(const ModelLayout& layout, const cuda::Arch& arch, const PassKind& kind, bool is_fused,
+                 const Occupancy& occupancy);
 
 }  // namespace warpfuse::field

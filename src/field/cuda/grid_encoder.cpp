@@ -34,8 +34,8 @@ void CudaGridEncoder::encode(const Stream& stream, const EncodingArguments& enco
   const bool is_large = encoding.input.rows() >= kMinSamplesForShared;
   const int in_shared = is_large ? plan_.levels_gathered_in_shared : 0;
   const int in_l1 = is_large ? plan_.levels_cached_in_l1 : 0;
-  launch_wide("gather_in_shared", stream, arguments, 0, in_shared);
-  launch_wide("gather_in_l1", stream, arguments, in_shared, in_l1);
+  launch_wide("gather_in_shared", stream, arguments, 0, in_shared, in_shared);
+  launch_wide("gather_in_l1", stream, arguments, in_shared, in_l1, in_l1 - in_shared);
   launch_narrow("gather_in_l2", stream, arguments, in_l1, narrow_parts(encoding));
 }
 
@@ -57,19 +57,23 @@ void CudaGridEncoder::add_gradient(const Stream& stream, const EncodingArguments
     launch_narrow("measure_shares", stream, arguments, 0, std::min<int64_t>(parts, sm_count_));
   }
   const bool is_large = encoding.input.rows() >= kMinSamplesForShared;
-  if (is_large) launch_wide("scatter_in_shared", stream, arguments, 0, static_cast<int>(slices_.size()));
+  if (is_large)
+    launch_wide("scatter_in_shared", stream, arguments, 0, static_cast<int>(slices_.size()),
+                plan_.levels_scattered_in_shared);
   launch_narrow(is_exact ? "scatter_exactly" : "scatter_in_l2", stream, arguments,
                 is_large ? plan_.levels_scattered_in_shared : 0, parts);
   if (is_exact) launch_narrow("round_exact_sums", stream, arguments, 0, sm_count_);
 }
 
 void CudaGridEncoder::launch_wide(std::string_view kernel, const Stream& stream, GridArguments arguments,
-                                  int first_job, int end_job) const {
+                                  int first_job, int end_job, int n_levels) const {
   const int jobs = end_job - first_job;
   if (jobs == 0) return;
   arguments.first_job = first_job;
   arguments.parts = parts_to_fill_waves(jobs, sm_count_);
-  kernels_[kernel].launch(stream, int64_t{jobs} * arguments.parts, kGridThreads, arguments);
+  kernels_[kernel]
+      .doing([&] { return work_of(arguments, n_levels); })
+      .launch(stream, int64_t{jobs} * arguments.parts, kGridThreads, arguments);
 }
 
 void CudaGridEncoder::launch_narrow(std::string_view kernel, const Stream& stream, GridArguments arguments,
@@ -77,7 +81,15 @@ void CudaGridEncoder::launch_narrow(std::string_view kernel, const Stream& strea
   if (first_level == plan_.n_levels) return;
   arguments.first_job = first_level;
   arguments.parts = static_cast<int>(parts);
-  kernels_[kernel].launch(stream, (plan_.n_levels - first_level) * parts, kGridL2Threads, arguments);
+  const int n_levels = plan_.n_levels - first_level;
+  kernels_[kernel]
+      .doing([&] { return work_of(arguments, n_levels); })
+      .launch(stream, n_levels * parts, kGridL2Threads, arguments);
+}
+
+cuda::KernelWork CudaGridEncoder::work_of(const GridArguments& arguments, int n_levels) const {
+  return {.bytes = static_cast<double>(arguments.encoding.input.rows() *
+                                       (plan_.input_bytes + n_levels * plan_.level_bytes))};
 }
 
 }  // namespace warpfuse::field

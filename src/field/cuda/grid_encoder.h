@@ -22,10 +22,12 @@ class CudaGridEncoder {
  private:
   /// Blocks of kGridThreads that each keep to one job, and to one SM's shared memory or L1.
   void launch_wide(std::string_view kernel, const Stream& stream, GridArguments arguments, int first_job,
-                   int end_job) const;
+                   int end_job, int n_levels) const;
   /// Many small blocks, which go through the levels in order.
   void launch_narrow(std::string_view kernel, const Stream& stream, GridArguments arguments, int first_level,
                      int64_t parts) const;
+  /// Look-ups in the tables are left out, since they mostly stay in a cache.
+  cuda::KernelWork work_of(const GridArguments& arguments, int n_levels) const;
 
   GridPlan plan_;
   int sm_count_;

@@ -59,7 +59,11 @@ void plan_shared_scatter(GridPlan& plan, const EncodingPart& part, const cuda::A
 
 GridPlan::GridPlan(const EncodingLayout& layout, const EncodingPart& part, const EncodingFormat& format,
                    const cuda::Arch& arch, const EncodingNeeds& needs)
-    : n_levels(part.grid()->n_levels), first_param(part.first_param), n_params(part.n_params) {
+    : n_levels(part.grid()->n_levels),
+      first_param(part.first_param),
+      n_params(part.n_params),
+      input_bytes(part.n_inputs * (format.halves.input ? 2 : 4)),
+      level_bytes(part.grid()->n_features_per_level * feature_bytes(format.features)) {
   const std::string preamble = encoding_preamble(
       layout, format,
       fmt::format("using Grid = {};\n[[maybe_unused]] constexpr int kAddWidth = {};\n",

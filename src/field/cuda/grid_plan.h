@@ -28,6 +28,9 @@ struct GridPlan {
   int n_levels;
   int64_t first_param;
   int64_t n_params;
+  // Of one sample.
+  int input_bytes;
+  int level_bytes;  ///< its features or their deltas
 
   int levels_gathered_in_shared = 0;
   int gather_shared_bytes = 0;

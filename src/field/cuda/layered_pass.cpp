@@ -60,7 +60,8 @@ class LayeredPass final : public Pass {
     encoder_.encode(stream, params.encoding(chunk), features);
     for (int index = 0; index < n_layers_; ++index) {
       const LayerArguments layer = arguments(index, params, chunk, memory);
-      kernels_["layer_forward"].launch(stream, tiles(layer.rows, layer.n_floats), kProductThreads, layer);
+      product("layer_forward", layer)
+          .launch(stream, tiles(layer.rows, layer.n_floats), kProductThreads, layer);
     }
     if (chunk.output.data != nullptr) {
       kernels_["write_outputs"].launch(stream, head_shape.n_parts, kElementwiseThreads, results,
@@ -78,7 +79,8 @@ class LayeredPass final : public Pass {
       const LayerArguments layer = arguments(index, params, chunk, memory);
       if (chunk.d_params != nullptr) add_gradient(stream, plan_.layers[index], layer, chunk, memory);
       if (index == 0 && !needs_feature_deltas) return;
-      kernels_["layer_backward"].launch(stream, tiles(layer.cols, layer.n_floats), kProductThreads, layer);
+      product("layer_backward", layer)
+          .launch(stream, tiles(layer.cols, layer.n_floats), kProductThreads, layer);
     }
     encoder_.backward(stream, params.encoding(chunk), features, {chunk.scale},
                       chunk.gradient(plan_.format.params_before), chunk.d_input, memory.grid_sums);
@@ -92,8 +94,15 @@ class LayeredPass final : public Pass {
     sums_.add(stream, memory.part_sums, totals, shape, [&](const GradientSums& sums) {
       layer.parts = static_cast<int>(shape.n_parts);
       layer.gradient = sums;
-      kernels_["layer_gradient"].launch(stream, shape.n_parts * gradient_tiles(matrix), kProductThreads,
-                                        layer);
+      product("layer_gradient", layer)
+          .launch(stream, shape.n_parts * gradient_tiles(matrix), kProductThreads, layer);
+    });
+  }
+
+  const cuda::Kernel& product(std::string_view kernel, const LayerArguments& layer) const {
+    return kernels_[kernel].doing([&] {
+      const double samples = layer.n_floats;
+      return cuda::KernelWork{2 * samples * layer.rows * layer.cols, 4 * samples * (layer.rows + layer.cols)};
     });
   }
 

@@ -28,6 +28,11 @@ int64_t blocks(const OptimizerPass& pass) {
   return std::holds_alternative<SegmentSums>(pass.rule) ? count : ceil_div(count, kParamsPerBlock);
 }
 
+/// Adam reads and writes five arrays and writes the working copy, unless it skips a parameter.
+cuda::KernelWork work_of(const OptimizerPass& pass) {
+  return {.bytes = std::holds_alternative<Adam>(pass.rule) ? (5 * 8 + 2.0) * pass.sweep.count : 0};
+}
+
 class CudaOptimizer final : public OptimizerBackend {
  public:
   CudaOptimizer(const Stream& stream, std::vector<OptimizerPass> passes)
@@ -47,8 +52,10 @@ class CudaOptimizer final : public OptimizerBackend {
       const OptimizerClock clock{call.record, i + 1 == passes_.size() ? warp_steps_.data() : nullptr};
       std::visit(
           [&](const auto& rule) {
-            kernels_[i].launch(stream, blocks(pass), kParamThreads, rule, pass.at_rate(call.learning_rate),
-                               copies[static_cast<int>(pass.target)], clock);
+            kernels_[i]
+                .doing([&] { return work_of(pass); })
+                .launch(stream, blocks(pass), kParamThreads, rule, pass.at_rate(call.learning_rate),
+                        copies[static_cast<int>(pass.target)], clock);
           },
           pass.rule);
     }

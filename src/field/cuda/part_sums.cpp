@@ -7,7 +7,7 @@ namespace warpfuse::field {
 
 PartSums::PartSums(const Device& device, bool in_order, int64_t floats) {
   if (!in_order) return;
-  add_parts_ = device.gpu().load(make_program("add_parts_in_order", "sums.cu", ""));
+  add_parts_ = device.gpu().load(ordered_sums_program());
   bytes_ = round_up<int64_t>(4 * floats, kWorkspaceAlignment);
 }
 

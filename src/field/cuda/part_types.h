@@ -15,6 +15,10 @@ enum class FeatureType {
   kDuals
 };
 
+inline int feature_bytes(FeatureType type) {
+  return type == FeatureType::kTiles ? 2 : type == FeatureType::kFloats ? 4 : 8;
+}
+
 /// Where and how an encoding's numbers are kept.
 struct EncodingFormat {
   FeatureType features = FeatureType::kFloats;

@@ -1,7 +1,5 @@
 #include "field/cuda/pass_table.h"
 
-#include <fmt/core.h>
-
 #include "field/cuda/encoding_pass.h"
 #include "field/cuda/fused_pass.h"
 #include "field/cuda/fused_plan.h"
@@ -15,7 +13,7 @@ namespace warpfuse::field {
 PassTable::PassTable(const Device& device, const ModelLayout& layout)
     : device_(device), layout_(layout), levels_(device, layout.encoding) {
   if (layout.n_params() == 0 || working_precision(layout, device.gpu().arch()) == Precision::kFp32) return;
-  refresh_ = device.gpu().load(make_program("refresh_working_copy", "refresh.cu", ""));
+  refresh_ = device.gpu().load(refresh_program());
 }
 
 const Pass& PassTable::find(const PassKind& kind, Method method) {
@@ -27,14 +25,7 @@ const Pass& PassTable::find(const PassKind& kind, Method method) {
 std::unique_ptr<Pass> PassTable::make_pass(const PassKind& kind, Method method) const {
   if (!layout_.has_network()) return make_encoding_pass(device_, layout_, kind);
   const cuda::Arch& arch = device_.gpu().arch();
-  if (method != Method::kLayered) {
-    const std::optional<std::string> obstacle = obstacle_to_fusing(layout_, arch, kind);
-    if (!obstacle) return make_fused_pass(device_, layout_, kind);
-    if (method == Method::kFused) {
-      throw ConfigError(
-          fmt::format("the network cannot be fused: {}; use the method auto or layered", *obstacle));
-    }
-  }
+  if (is_fused(layout_, arch, kind, method)) return make_fused_pass(device_, layout_, kind);
   return make_layered_pass(device_, LayeredPlan(layout_, arch, kind));
 }
 

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "field/cuda/pass_kind.h"
 #include "runtime/cuda/program.h"
@@ -20,6 +21,14 @@ cuda::Program make_program(std::string kernel, std::string_view file, std::strin
 /// `definitions`, after `header`, which is in field too. `precision` decides what 16-bit numbers are.
 std::string make_preamble(std::string_view header, std::string_view definitions,
                           Precision precision = Precision::kFp32, HalfArrays halves = {});
+
+// These are the same for every model.
+inline cuda::Program refresh_program() { return make_program("refresh_working_copy", "refresh.cu", ""); }
+inline cuda::Program ordered_sums_program() { return make_program("add_parts_in_order", "sums.cu", ""); }
+/// A kernel of ceilings.cu.
+inline cuda::Program ceiling_program(std::string kernel, int shared_bytes = 0) {
+  return make_program(std::move(kernel), "ceilings.cu", "", shared_bytes);
+}
 
 std::string objective_type(const PassKind& kind);
 

@@ -1,5 +1,7 @@
 #include "field/cuda/segment_plan.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <optional>
 #include <span>
@@ -21,13 +23,6 @@ constexpr int kMaxCompiledLayers = 18;
 constexpr int kMaxCols = 512;
 constexpr int kMaxRows = 256;
 constexpr int kMaxTrainedRows = 128;
-
-struct Occupancy {
-  int warps;
-  int tiles;
-  int blocks_per_sm;
-  bool is_solo = false;
-};
 
 // Best first, as measured on an H100 with the benchmark models. wgmma wants several warpgroups, to cover for
 // each other's waits. mma.sync wants two tiles a warp, which halves the weights it reads from shared memory.
@@ -100,8 +95,7 @@ class Planner {
   /// Layers `first` up to `end`, if they fit together.
   std::optional<SegmentPlan> fit(int first, int end) const {
     if (end - first > kMaxSegmentLayers) return std::nullopt;
-    const bool is_whole = first == 0 && end == std::ssize(request_.layout.layers);
-    if (is_whole && work_ == Work::kTraining && request_.sums_gradients) {
+    if (may_train_solo(first, end)) {
       const Choices solo = request_.arch.has_wgmma() ? Choices(kHopperSolo) : kPortableSolo;
       if (auto plan = first_to_fit(first, end, solo)) return plan;
     }
@@ -122,7 +116,34 @@ class Planner {
     return std::nullopt;
   }
 
+  std::string refit(SegmentPlan& plan, const Occupancy& occupancy) const {
+    // By how much the estimate may be too careful.
+    constexpr int kDoubtfulRegisters = 16;
+    const int end = plan.first_layer + plan.shape.n_layers;
+    if (occupancy.is_solo && !may_train_solo(plan.first_layer, end))
+      return "only a whole network trains solo";
+    const uint32_t checkpoints = plan.checkpoints;
+    plan = configure(plan.first_layer, end, occupancy);
+    plan.checkpoints = checkpoints;
+    const SegmentShape& shape = plan.shape;
+    if (shape.threads() * shape.blocks_per_sm > request_.arch.threads_per_sm)
+      return fmt::format("an SM holds only {} threads", request_.arch.threads_per_sm);
+    if (!fits_shared(plan)) {
+      return fmt::format("a block needs {} bytes of shared memory, and can have {}", plan.shared_bytes,
+                         request_.arch.shared_bytes_each(shape.blocks_per_sm));
+    }
+    if (registers(plan) > register_budget(shape) + kDoubtfulRegisters)
+      return fmt::format("a thread needs some {} registers, and can have {}", registers(plan),
+                         register_budget(shape));
+    return has_short_code(shape) ? "" : "its code would outgrow the instruction cache";
+  }
+
  private:
+  bool may_train_solo(int first, int end) const {
+    const bool is_whole = first == 0 && end == std::ssize(request_.layout.layers);
+    return is_whole && work_ == Work::kTraining && request_.sums_gradients;
+  }
+
   std::optional<SegmentPlan> first_to_fit(int first, int end, Choices choices) const {
     for (const Occupancy& occupancy : choices) {
       const SegmentPlan plan = configure(first, end, occupancy);
@@ -244,6 +265,12 @@ std::vector<SegmentPlan> plan_checkpoints(const PlanRequest& request,
     segments.back().checkpoints |= 1U << (segments.back().shape.n_layers - 1);
   }
   return segments;
+}
+
+std::string refit(SegmentPlan& segment, const PlanRequest& request, bool is_training,
+                  const Occupancy& occupancy) {
+  return Planner(request, is_training ? Work::kTraining : Work::kInference, segment.shape.needs_input_deltas)
+      .refit(segment, occupancy);
 }
 
 }  // namespace warpfuse::field

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "field/cuda/kernels/segment_shape.h"
@@ -10,6 +11,14 @@
 #include "runtime/cuda/arch.h"
 
 namespace warpfuse::field {
+
+/// The part of a SegmentShape that is free to choose.
+struct Occupancy {
+  int warps;
+  int tiles;
+  int blocks_per_sm;
+  bool is_solo = false;
+};
 
 struct SegmentPlan {
   int first_layer;
@@ -42,5 +51,10 @@ std::vector<SegmentPlan> plan_training(const PlanRequest& request, bool needs_fe
 /// The forward pass that leaves the inputs of each of `training` but the first in the workspace.
 std::vector<SegmentPlan> plan_checkpoints(const PlanRequest& request,
                                           const std::vector<SegmentPlan>& training);
+
+/// Gives a segment from plan_inference() or plan_training() another occupancy. Returns why it cannot run so,
+/// or nothing. Its registers may turn out a little too few, which only the compiler can tell.
+std::string refit(SegmentPlan& segment, const PlanRequest& request, bool is_training,
+                  const Occupancy& occupancy);
 
 }  // namespace warpfuse::field

@@ -21,6 +21,7 @@ inline constexpr int kProgrammaticOverlap = 6;    // a launch's attribute
 
 enum DeviceAttribute : int {
   kMultiprocessorCount = 16,
+  kL2Bytes = 38,
   kMaxThreadsPerMultiprocessor = 39,
   kCapabilityMajor = 75,
   kCapabilityMinor = 76,
@@ -51,6 +52,7 @@ struct LaunchConfig {
   X(get_device, cuDeviceGet, int*, int)                                        \
   X(get_device_name, cuDeviceGetName, char*, int, int)                         \
   X(get_device_attribute, cuDeviceGetAttribute, int*, DeviceAttribute, int)    \
+  X(get_pci_bus_id, cuDeviceGetPCIBusId, char*, int, int)                      \
   X(get_device_memory, cuDeviceTotalMem_v2, size_t*, int)                      \
   X(retain_context, cuDevicePrimaryCtxRetain, Handle*, int)                    \
   X(release_context, cuDevicePrimaryCtxRelease_v2, int)                        \

@@ -52,7 +52,10 @@ GpuInfo gpu_info(int ordinal) {
     return value;
   };
   std::array<char, 256> name{};
+  std::array<char, 32> pci_bus_id{};
   size_t memory_bytes = 0;
+  // Only the sensors need it, so a GPU may do without.
+  driver().get_pci_bus_id(pci_bus_id.data(), pci_bus_id.size(), device);
   check(driver().get_device_name(name.data(), name.size(), device), "reading the GPU's name");
   check(driver().get_device_memory(&memory_bytes, device), "reading the GPU's memory size");
   return {.name = name.data(),
@@ -61,7 +64,9 @@ GpuInfo gpu_info(int ordinal) {
                    .shared_bytes_per_sm = attribute(kSharedBytesPerMultiprocessor),
                    .threads_per_sm = attribute(kMaxThreadsPerMultiprocessor)},
           .sm_count = attribute(kMultiprocessorCount),
-          .memory_bytes = static_cast<int64_t>(memory_bytes)};
+          .memory_bytes = static_cast<int64_t>(memory_bytes),
+          .l2_bytes = attribute(kL2Bytes),
+          .pci_bus_id = pci_bus_id.data()};
 }
 
 // A failure here would make the next call fail too, which is where it gets reported.
@@ -72,24 +77,20 @@ Gpu::Scope::~Scope() {
   driver().pop_context(&popped);
 }
 
-Gpu::Gpu(int ordinal, const std::optional<Arch>& arch)
+Gpu::Gpu(int ordinal, const std::optional<Arch>& arch, const std::filesystem::path& compiler)
     : ordinal_(ordinal),
       info_(gpu_info(ordinal)),
       target_(choose_target(info_, arch)),
-      compiler_(Compiler::find(driver().version / 1000)),
+      source_(compiler, driver().version / 1000),
       device_(device_number(ordinal)) {
-  if (!compiler_.supports(target_.binary_sm)) {
-    throw DeviceError(fmt::format(
-        "{} ({}) is too old for {}, which is sm_{}; install a newer one, or set WARPFUSE_NVRTC to it",
-        compiler_.name(), compiler_.path().string(), info_.name, target_.binary_sm));
-  }
+  source_.require_support(target_, info_.name);
   check(driver().retain_context(&context_, device_), "opening the GPU");
 }
 
 Gpu::~Gpu() {
   {
     const Scope scope(*this);
-    for (const auto& [key, module] : modules_) driver().unload_module(module);
+    for (const auto& [key, module] : modules_) driver().unload_module(module.handle);
   }
   driver().release_context(device_);
 }
@@ -104,24 +105,25 @@ std::vector<Kernel> Gpu::load(std::span<const Program> programs) {
   std::vector<std::string> keys;
   std::vector<Missing> missing;
   for (const Program& program : programs) {
-    const std::string& key = keys.emplace_back(KernelCache::key(compiler_, program, target_));
+    const std::string& key = keys.emplace_back(source_key(program, target_));
     if (!modules_.contains(key) && std::ranges::find(missing, key, &Missing::key) == missing.end()) {
       missing.push_back({key, &program});
     }
   }
-  const KernelCache cache;
-  cpu::parallel_for(cpu::available_threads(), std::ssize(missing), [&](int64_t i, int /*worker*/) {
-    missing[i].cubin = cache.find_or_compile(compiler_, *missing[i].program, target_);
-  });
+  cpu::parallel_for(cpu::available_threads(), std::ssize(missing),
+                    [&](int64_t i, int /*worker*/) { missing[i].cubin = compile(*missing[i].program); });
 
   const Scope scope(*this);
   for (const auto& [key, program, cubin] : missing) {
     Handle module = nullptr;
     check(driver().load_module(&module, cubin.code.data()), "loading " + program->name);
-    modules_.emplace(key, module);
+    modules_.emplace(key, Module{module, cubin.log});
   }
   std::vector<Kernel> kernels;
-  for (size_t i = 0; i < programs.size(); ++i) kernels.emplace_back(*this, modules_.at(keys[i]), programs[i]);
+  for (size_t i = 0; i < programs.size(); ++i) {
+    const Module& module = modules_.at(keys[i]);
+    kernels.emplace_back(*this, module.handle, programs[i], module.log);
+  }
   return kernels;
 }
 

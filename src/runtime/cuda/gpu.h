@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "runtime/cuda/arch.h"
+#include "runtime/cuda/cubin_source.h"
 #include "runtime/cuda/driver.h"
 #include "runtime/cuda/kernel.h"
-#include "runtime/cuda/kernel_cache.h"
 
 namespace warpfuse::cuda {
 
@@ -20,6 +20,8 @@ struct GpuInfo {
   Arch arch;
   int sm_count;
   int64_t memory_bytes;
+  int64_t l2_bytes;
+  std::string pci_bus_id;
 };
 
 int gpu_count();
@@ -38,8 +40,8 @@ class Gpu {
     ~Scope();
   };
 
-  /// `arch` chooses the code path of an older generation.
-  Gpu(int ordinal, const std::optional<Arch>& arch);
+  /// `arch` chooses the code path of an older generation. `compiler` is as in CubinSource.
+  Gpu(int ordinal, const std::optional<Arch>& arch, const std::filesystem::path& compiler);
   Gpu(const Gpu&) = delete;
   Gpu& operator=(const Gpu&) = delete;
   ~Gpu();
@@ -48,22 +50,30 @@ class Gpu {
   const GpuInfo& info() const { return info_; }
   /// What kernels are planned for, which need not be info().arch.
   const Arch& arch() const { return target_.arch; }
-  const Compiler& compiler() const { return compiler_; }
+  const CubinSource& cubin_source() const { return source_; }
+
+  /// Compiles into the cache, and loads nothing. Several threads may do so at once.
+  Cubin compile(const Program& program) const { return source_.get(program, target_); }
 
   /// The kernel of each program, valid while this object lives. Those not yet cached compile in parallel.
   std::vector<Kernel> load(std::span<const Program> programs);
   Kernel load(const Program& program) { return load({&program, 1}).front(); }
 
  private:
+  struct Module {
+    Handle handle;
+    std::string log;
+  };
+
   int ordinal_;
   GpuInfo info_;
   Target target_;
-  Compiler compiler_;
+  CubinSource source_;
   int device_ = 0;
   Handle context_ = nullptr;
 
   std::mutex modules_mutex_;
-  std::map<std::string, Handle> modules_;  // by cache key
+  std::map<std::string, Module> modules_;  // by source key
 };
 
 }  // namespace warpfuse::cuda

@@ -1,12 +1,16 @@
 #include "runtime/cuda/kernel.h"
 
+#include <utility>
+
 #include "runtime/cuda/gpu.h"
 
 namespace warpfuse::cuda {
 
-Kernel::Kernel(const Gpu& gpu, Handle module, const Program& program)
+Kernel::Kernel(const Gpu& gpu, Handle module, const Program& program, std::string_view compiler_log)
     : gpu_(&gpu),
+      name_(program.name),
       launching_("launching " + program.name),
+      resources_(resources_of(program.name, compiler_log, program.shared_bytes)),
       shared_bytes_(program.shared_bytes),
       starts_early_(program.starts_early && gpu.arch().overlaps_launches()) {
   const Gpu::Scope scope(gpu);
@@ -18,6 +22,16 @@ Kernel::Kernel(const Gpu& gpu, Handle module, const Program& program)
 }
 
 void Kernel::launch_packed(const Stream& stream, int64_t blocks, int threads, void** arguments) const {
+  LaunchLog* const log = LaunchLog::of_this_thread();
+  if (log == nullptr) return start(stream, blocks, threads, arguments);
+  log->launches.push_back({name_, blocks, threads, resources_, std::exchange(log->next_work, {}),
+                           Event(stream.device()), Event(stream.device())});
+  log->launches.back().start.record(stream);
+  start(stream, blocks, threads, arguments);
+  log->launches.back().stop.record(stream);
+}
+
+void Kernel::start(const Stream& stream, int64_t blocks, int threads, void** arguments) const {
   LaunchAttribute overlap{kProgrammaticOverlap, {1}};
   const LaunchConfig config{.grid = {static_cast<unsigned>(blocks), 1, 1},
                             .block = {static_cast<unsigned>(threads), 1, 1},

@@ -3,9 +3,8 @@
 #include "runtime/cuda/kernel_cache.h"
 
 #include <fmt/core.h>
-#include <xxhash.h>
 
-#include "base/os.h"
+#include "base/digest.h"
 #include "warpfuse/base/error.h"
 #include "warpfuse/io/file.h"
 
@@ -13,26 +12,19 @@ namespace warpfuse::cuda {
 namespace {
 
 constexpr std::string_view kFormat = "warpfuse kernel 1";
-constexpr size_t kDigestLength = 32;
 constexpr int64_t kMaxEntryBytes = int64_t{256} << 20;
-
-std::string digest(std::string_view bytes) {
-  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
-}
 
 }  // namespace
 
-std::optional<std::filesystem::path> KernelCache::default_directory() {
-  if (const auto chosen = os::environment("WARPFUSE_CACHE_DIR")) return *chosen;
-  if (const auto caches = os::user_cache_directory()) return *caches / "warpfuse";
-  return std::nullopt;
+std::string source_key(const Program& program, const Target& target) {
+  std::string digests = digest(program.text) + digest(fmt::format("{} {}", target.arch.sm, target.binary_sm));
+  for (const SourceFile& file : program.files) digests += digest(file.name) + digest(file.text);
+  return digest(digests);
 }
 
 std::string KernelCache::key(const Compiler& compiler, const Program& program, const Target& target) {
-  std::string digests = digest(kFormat) + digest(compiler.build()) + digest(program.text);
+  std::string digests = digest(kFormat) + digest(compiler.build()) + source_key(program, target);
   for (const std::string& option : compiler.options(target)) digests += digest(option);
-  for (const SourceFile& file : program.files) digests += digest(file.name) + digest(file.text);
   return digest(digests);
 }
 
@@ -53,14 +45,18 @@ std::optional<Cubin> KernelCache::find(const std::string& key) const {
 
 void KernelCache::store(const std::string& key, const Cubin& cubin) const {
   if (!directory_) return;
-  const std::string body = cubin.log + '\0' + cubin.code;
   std::error_code ignored;
   std::filesystem::create_directories(*directory_, ignored);
   try {
-    io::write_file(*directory_ / (key + ".kernel"), digest(key + body) + body);
+    write(key, cubin);
   } catch (const FileError&) {
     return;  // a read-only home or a full disk
   }
+}
+
+void KernelCache::write(const std::string& key, const Cubin& cubin) const {
+  const std::string body = cubin.log + '\0' + cubin.code;
+  io::write_file(directory_.value() / (key + ".kernel"), digest(key + body) + body);
 }
 
 Cubin KernelCache::find_or_compile(const Compiler& compiler, const Program& program,

@@ -4,9 +4,13 @@
 #include <optional>
 #include <string>
 
+#include "base/os.h"
 #include "runtime/cuda/compiler.h"
 
 namespace warpfuse::cuda {
+
+/// Covers the source with its includes, and the target.
+std::string source_key(const Program& program, const Target& target);
 
 /// Compiled programs on disk, shared safely by threads and processes. An entry appears by atomic rename and
 /// carries a checksum, so a reader sees a whole one or none. The cache only ever saves time: when it cannot
@@ -14,11 +18,8 @@ namespace warpfuse::cuda {
 class KernelCache {
  public:
   /// With no directory, nothing is kept.
-  explicit KernelCache(std::optional<std::filesystem::path> directory = default_directory())
+  explicit KernelCache(std::optional<std::filesystem::path> directory = os::cache_directory())
       : directory_(std::move(directory)) {}
-
-  /// WARPFUSE_CACHE_DIR, or else "warpfuse" in the user's cache directory.
-  static std::optional<std::filesystem::path> default_directory();
 
   /// Covers all that changes the result: the source with its includes, the options, target and compiler
   /// build.
@@ -27,6 +28,8 @@ class KernelCache {
   /// Nothing if the entry is missing or damaged.
   std::optional<Cubin> find(const std::string& key) const;
   void store(const std::string& key, const Cubin& cubin) const;
+  /// Like store(), in a directory that exists, but throws FileError if it fails.
+  void write(const std::string& key, const Cubin& cubin) const;
 
   Cubin find_or_compile(const Compiler& compiler, const Program& program, const Target& target) const;
 

@@ -1,11 +1,9 @@
 #include "field/bench/ceilings.h"
 
-#include <algorithm>
-#include <cmath>
-
 #include "field/cuda/kernels/ceilings.h"
 #include "field/cuda/programs.h"
 #include "field/formulas/activation.h"
+#include "measure/ceilings.h"
 #include "runtime/cuda/gpu.h"
 
 namespace warpfuse::field {
@@ -19,64 +17,46 @@ int special_functions(Activation activation, bool is_training) {
   return (activation == kSoftplus ? 2 : 1) + (is_training && slope_needs_one ? 1 : 0);
 }
 
-template <class Launch>
-double shortest_seconds(const Stream& stream, const Launch& launch) {
-  constexpr int kTries = 20;
-  double shortest = INFINITY;
-  for (int i = 0; i < kTries; ++i) shortest = std::min(shortest, stream.time(launch));
-  return shortest;
+// Takes about a millisecond on an H100.
+constexpr int kRounds = 1024;
+
+/// The rounds that all its threads get through in a second.
+double thread_rounds_per_s(const Stream& stream, const cuda::Program& program, int rounds) {
+  cuda::Gpu& gpu = stream.device().gpu();
+  const cuda::Kernel kernel = gpu.load(program);
+  const int sm_count = gpu.info().sm_count;
+  const Buffer<float> result(stream.device(), 1);
+  const auto launch = [&] { kernel.launch(stream, sm_count, kProbeThreads, rounds, result.data()); };
+  return double{kProbeThreads} * sm_count * rounds / measure::shortest_seconds(stream, launch);
+}
+
+double tensor_flops_per_s(const Stream& stream) {
+  return kProbeWidth * kProbeWidth *
+         thread_rounds_per_s(stream, ceiling_program("use_tensor_cores", kProbeSharedBytes), kRounds);
+}
+
+double special_functions_per_s(const Stream& stream) {
+  return kProbeChains * thread_rounds_per_s(stream, ceiling_program("use_special_functions"), 8 * kRounds);
 }
 
 }  // namespace
 
 double dense_flops(const ModelLayout& layout, bool is_training) {
   double flops = 0;
-  for (size_t i = 0; i < layout.layers.size(); ++i) {
-    const int inputs = i == 0 ? layout.encoding.n_features : layout.layers[i].cols;
-    const int outputs = i + 1 == layout.layers.size() ? layout.n_outputs : layout.layers[i].rows;
-    const int products = !is_training ? 1 : i == 0 ? 2 : 3;
-    flops += 2.0 * inputs * outputs * products;
-  }
+  for (int i = 0; i < std::ssize(layout.layers); ++i)
+    flops += layout.product_flops(i) * (!is_training ? 1 : i == 0 ? 2 : 3);
   return flops;
 }
 
-std::vector<measure::Ceiling> Ceilings::of(const Stream& stream, const ModelLayout& layout,
-                                           bool is_training) {
-  const std::string device = stream.device().description();
-  if (!rates_.contains(device)) rates_[device] = measure_rates(stream);
-  const Rates& rates = rates_[device];
+void declare_demands(measure::Benchmark& benchmark, const ModelLayout& layout, bool is_training,
+                     int64_t batch) {
+  const auto samples = static_cast<double>(batch);
   const NetworkConfig& network = layout.network;
-  std::vector<measure::Ceiling> ceilings = {
-      {"tensor cores", rates.flops / dense_flops(layout, is_training) / 1e6},
-      {"memory", rates.bytes / (4.0 * (layout.encoding.n_inputs + layout.n_outputs)) / 1e6}};
   const int functions =
       special_functions(network.activation, is_training) * network.n_neurons * network.n_hidden_layers;
-  if (functions > 0) ceilings.push_back({"special functions", rates.special_functions / functions / 1e6});
-  return ceilings;
-}
-
-Ceilings::Rates Ceilings::measure_rates(const Stream& stream) {
-  // Each takes about a millisecond on an H100, and the bytes are far more than its L2 holds.
-  constexpr int kRounds = 1024;
-  constexpr int64_t kMemoryBlocks = 1 << 14;
-  constexpr int64_t kBytes = kMemoryBlocks * kProbeThreads * kProbeChains * 16;
-
-  cuda::Gpu& gpu = stream.device().gpu();
-  const int sm_count = gpu.info().sm_count;
-  const Buffer<float> result(stream.device(), 1);
-  Buffer<char> data(stream.device(), kBytes, "measuring the memory's bandwidth");
-  data.zero(stream);
-  const auto seconds = [&](const char* name, int shared_bytes, int64_t blocks, auto argument) {
-    const cuda::Kernel kernel = gpu.load(make_program(name, "ceilings.cu", "", shared_bytes));
-    return shortest_seconds(stream,
-                            [&] { kernel.launch(stream, blocks, kProbeThreads, argument, result.data()); });
-  };
-  const double thread_rounds = double{kProbeThreads} * sm_count * kRounds;
-  return {.flops = thread_rounds * kProbeWidth * kProbeWidth /
-                   seconds("use_tensor_cores", kProbeSharedBytes, sm_count, kRounds),
-          .bytes = kBytes / seconds("use_memory", 0, kMemoryBlocks, data.data()),
-          .special_functions =
-              8 * thread_rounds * kProbeChains / seconds("use_special_functions", 0, sm_count, 8 * kRounds)};
+  benchmark.arithmetic = {"tensor cores", samples * dense_flops(layout, is_training), tensor_flops_per_s};
+  benchmark.bytes = samples * 4 * (layout.encoding.n_inputs + layout.n_outputs);
+  benchmark.other_gpu_demands = {{"special functions", samples * functions, special_functions_per_s}};
 }
 
 }  // namespace warpfuse::field

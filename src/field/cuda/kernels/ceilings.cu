@@ -61,16 +61,4 @@ extern "C" __global__ void __launch_bounds__(kProbeThreads, 1)
   *result = total;
 }
 
-/// Each thread reads kProbeChains times 16 bytes.
-extern "C" __global__ void __launch_bounds__(kProbeThreads) use_memory(const uint4* data, float* result) {
-  await_earlier_kernels();
-  uint32_t all = 0;
-#pragma unroll
-  for (int i = 0; i < kProbeChains; ++i) {
-    const uint4 words = data[(blockIdx.x * kProbeChains + i) * kProbeThreads + threadIdx.x];
-    all |= words.x | words.y | words.z | words.w;
-  }
-  if (all != 0) *result = 1;
-}
-
 }  // namespace warpfuse::field

@@ -1,0 +1,104 @@
+#include "cli/changes.h"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <sstream>
+#include <utility>
+
+#include "cli/method_option.h"
+
+namespace warpfuse::cli {
+namespace {
+
+// Each variant holds its own inputs and workspace for as long as the comparison lasts.
+constexpr size_t kMaxCombinations = 64;
+
+int whole_number(const std::string& key, const std::string& value) {
+  int number = 0;
+  const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), number);
+  if (error == std::errc{} && *end == '\0') return number;
+  throw ConfigError(key == "threads" ? fmt::format("'{}' is no number of threads", value)
+                                     : fmt::format("a parameter takes a whole number, not '{}'; a key is {}",
+                                                   value, kChangeKeys));
+}
+
+void choose(const Choice& choice, const std::string& key, const std::string& value) {
+  if (!choice.contains(value))
+    throw ConfigError(fmt::format("{} is {}, not '{}'", key, words_of(choice), value));
+  choice.at(value)();
+}
+
+void change(Changes& changes, const std::string& key, const std::string& value) {
+  if (value.empty()) throw ConfigError(fmt::format("{} has no value", key));
+  if (key == "device") {
+    changes.device = value;
+  } else if (key == "arch") {
+    changes.arch = value;
+  } else if (key == "threads") {
+    changes.threads = whole_number(key, value);
+  } else if (key == "compiler" || key == "nvrtc") {
+    changes.compiler = value;
+  } else if (key == "method") {
+    choose(std::get<Choice>(method_option(&changes.method.emplace()).target), key, value);
+  } else if (key == "cache") {
+    choose({{"hot", [&] { changes.cache = measure::Cache::kHot; }},
+            {"cold", [&] { changes.cache = measure::Cache::kCold; }}},
+           key, value);
+  } else if (key == "tuned") {
+    choose({{"yes", [&] { changes.is_tuned = true; }}, {"no", [&] { changes.is_tuned = false; }}}, key,
+           value);
+    changes.settings.clear();
+  } else {
+    changes.settings[key] = whole_number(key, value);
+  }
+  check(DeviceOptions{changes.device.value_or("auto"), changes.threads.value_or(0)});
+  check(DeviceOptions{.arch = changes.arch.value_or("")});
+  changes.label += fmt::format("{}{}={}", changes.label.empty() ? "" : ",", key, value);
+}
+
+std::vector<Changes> combinations(Changes base, const std::string& text) {
+  base.label.clear();
+  std::vector<Changes> all = {base};
+  std::vector<Changes> before_key;
+  std::string key;
+  std::istringstream items(text + ",");
+  for (std::string item; std::getline(items, item, ',');) {
+    if (const size_t equals = item.find('='); equals != std::string::npos) {
+      key = item.substr(0, equals);
+      item.erase(0, equals + 1);
+      before_key = std::exchange(all, {});
+    }
+    if (key.empty()) throw ConfigError(fmt::format("expected KEY=VALUE, where a key is {}", kChangeKeys));
+    for (const Changes& earlier : before_key) change(all.emplace_back(earlier), key, item);
+    if (all.size() > kMaxCombinations)
+      throw ConfigError(
+          fmt::format("that is more than {} variants; `warpfuse tune` searches that many", kMaxCombinations));
+  }
+  return all;
+}
+
+}  // namespace
+
+std::vector<Changes> apply_changes(const Changes& base, const std::string& flag, const std::string& text) {
+  try {
+    return combinations(base, text);
+  } catch (const ConfigError& error) {
+    throw UsageError(fmt::format("{} {}: {}", flag, text, error.what()));
+  }
+}
+
+Changes apply_each(Changes base, const std::string& flag, const std::vector<std::string>& texts) {
+  std::string label;
+  for (const std::string& text : texts) {
+    const std::vector<Changes> all = apply_changes(base, flag, text);
+    if (all.size() > 1)
+      throw UsageError(fmt::format("{} {}: a key takes one value here; --vs takes several", flag, text));
+    base = all.front();
+    label += (label.empty() ? "" : ",") + base.label;
+  }
+  base.label = label;
+  return base;
+}
+
+}  // namespace warpfuse::cli

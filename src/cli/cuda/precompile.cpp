@@ -1,0 +1,144 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <nlohmann/json.hpp>
+
+#include "cli/selection.h"
+#include "cli/terminal.h"
+#include "field/cuda/job_runner.h"
+#include "field/cuda/model_programs.h"
+#include "field/cuda/programs.h"
+#include "field/fit/jobs.h"
+#include "measure/cuda/probe_programs.h"
+#include "runtime/cpu.h"
+#include "runtime/cuda/occupancy.h"
+#include "runtime/cuda/precompiled.h"
+
+namespace warpfuse::cli {
+namespace {
+
+struct PrecompileOptions {
+  Selection selection;
+  field::ProgramScope scope;
+  std::filesystem::path nvrtc;
+  std::filesystem::path output = "kernels";
+};
+
+struct Listed {
+  /// Empty for a kernel that belongs to no model.
+  std::string model;
+  cuda::Program program;
+  std::string key;
+};
+
+std::vector<Listed> list_programs(const PrecompileOptions& options, const cuda::Target& target) {
+  std::vector<Listed> all;
+  const auto add = [&](const std::string& model, const cuda::Program& program) {
+    const std::string key = cuda::source_key(program, target);
+    const auto is_same = [&](const Listed& other) {
+      return other.model == model && other.key == key && other.program.name == program.name;
+    };
+    if (std::ranges::none_of(all, is_same)) all.push_back({model, program, key});
+  };
+  field::ProgramScope scope = options.scope;
+  scope.method = options.selection.method;
+  for (const field::NamedModel& model : options.selection.models()) {
+    for (const cuda::Program& program :
+         model_programs(model.config, model.n_inputs, model.n_outputs, target.arch, scope))
+      add(model.name, program);
+  }
+  // What `field` and `bench` run beside a model.
+  for (const char* job : {field::TrainingBatch::kName, field::RandomRows::kName, field::PixelCentres::kName})
+    add("", field::job_program(job));
+  add("", field::ceiling_program("use_tensor_cores"));
+  add("", measure::probe_program("count_cycles"));
+  return all;
+}
+
+/// Returns the compiler's log for each key that was reached before any interruption.
+std::map<std::string, std::string> compile_all(const std::vector<Listed>& all, const cuda::Compiler& compiler,
+                                               const cuda::Target& target,
+                                               const cuda::PrecompiledFolder& folder, int threads) {
+  std::vector<const Listed*> distinct;
+  for (const Listed& listed : all) {
+    if (std::ranges::count(distinct, listed.key, &Listed::key) == 0) distinct.push_back(&listed);
+  }
+  std::map<std::string, std::string> logs;
+  std::mutex mutex;
+  const InterruptGuard guard;
+  ProgressBar bar(std::ssize(distinct), "programs");
+  cpu::parallel_for(threads, std::ssize(distinct), [&](int64_t i, int /*worker*/) {
+    if (caught_signal() != 0) return;
+    const cuda::Cubin cubin = cuda::KernelCache().find_or_compile(compiler, distinct[i]->program, target);
+    folder.add(distinct[i]->program, target, cubin);
+    const std::scoped_lock lock(mutex);
+    logs[distinct[i]->key] = cubin.log;
+    bar.show(std::ssize(logs));
+  });
+  return logs;
+}
+
+Results precompile(PrecompileOptions& options, const CommonOptions& common) {
+  if (common.device.arch.empty())
+    throw UsageError("give --arch, such as sm_90, for the GPU that is to run the kernels");
+  const cuda::Arch arch = cuda::arch_named(common.device.arch);
+  const cuda::Target target{arch, arch.sm};
+  if (options.selection.patterns.empty()) options.selection.patterns = {"field/*"};
+  options.selection.load();
+  const cuda::Compiler compiler =
+      options.nvrtc.empty() ? cuda::Compiler::find() : cuda::Compiler(options.nvrtc);
+  if (!compiler.supports(arch.sm))
+    throw DeviceError(
+        fmt::format("{} cannot compile for sm_{}; give --nvrtc a newer one", compiler.name(), arch.sm));
+  const std::vector<Listed> all = list_programs(options, target);
+  const auto folder = cuda::PrecompiledFolder::create(options.output, compiler);
+  const auto logs = compile_all(all, compiler, target, folder,
+                                common.device.threads > 0 ? common.device.threads : cpu::available_threads());
+
+  size_t width = 5;
+  for (const Listed& listed : all) width = std::max(width, listed.model.size());
+  fmt::print("{:<{}} {:<22} {:>9} {:>7} {:>7}\n", "model", width, "kernel", "registers", "shared", "spills");
+  Results kernels = Results::array();
+  for (const auto& [model, program, key] : all) {
+    if (model.empty() || !logs.contains(key)) continue;
+    const auto [registers, shared, spilled, serializes] =
+        cuda::resources_of(program.name, logs.at(key), program.shared_bytes);
+    fmt::print("{:<{}} {:<22} {:>9} {:>7} {:>7}{}\n", model, width, program.name, registers, shared, spilled,
+               serializes ? "  wgmma serialised" : "");
+    kernels.push_back({{"model", model},
+                       {"name", program.name},
+                       {"registers", registers},
+                       {"shared_bytes", shared},
+                       {"spilled_bytes", spilled},
+                       {"serializes_wgmma", serializes}});
+  }
+  fmt::print("Wrote {} programs for sm_{}, by {}, to {}\n", logs.size(), arch.sm, compiler.name(),
+             options.output.string());
+  return {{"compiler", compiler.name()},
+          {"arch", fmt::format("sm_{}", arch.sm)},
+          {"output", options.output.string()},
+          {"kernels", kernels}};
+}
+
+}  // namespace
+
+Command precompile_command() {
+  const auto options = std::make_shared<PrecompileOptions>();
+  return {.name = "precompile",
+          .summary = "Compile models' kernels into a folder, with no GPU, to run them with no NVRTC",
+          .example = "warpfuse precompile --arch sm_90 --config model.json --output kernels",
+          .options = options->selection.options(
+              "Shell-style patterns of the benchmarks whose models to compile (default: field/*)",
+              {{"--nvrtc", &options->nvrtc, "The NVRTC library to compile with (default: the usual one)"},
+               {"-o,--output", &options->output, "The folder to make or add to (default: kernels)"},
+               {"--all-calls", &options->scope.all_calls,
+                "Also for a pdf, backward passes of both orders, and PyTorch's modules"},
+               {"--tunable", &options->scope.tunable,
+                "Also for every setting that `warpfuse tune` could choose"}}),
+          .run = [options](const CommonOptions& common) { return precompile(*options, common); }};
+}
+
+}  // namespace warpfuse::cli

@@ -1,0 +1,46 @@
+#include "measure/conditions.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <set>
+#include <vector>
+
+#include "measure/statistics.h"
+
+namespace warpfuse::measure {
+
+std::optional<double> typical(const Result& result, std::optional<double> Reading::*sensor) {
+  std::vector<double> values;
+  for (const Reading& reading : result.readings) {
+    if (reading.*sensor) values.push_back(*(reading.*sensor));
+  }
+  return values.empty() ? std::nullopt : std::optional(median(values));
+}
+
+std::string caveats(const Result& result) {
+  if (!result.error.empty()) return "FAILED: " + result.error;
+  std::vector<std::string> all;
+  for (const Check& check : result.checks) {
+    if (!check.passed())
+      all.push_back(
+          fmt::format("WRONG {}: error {:.2g}, limit {:.2g}", check.what, check.error, check.limit));
+  }
+  if (!result.estimate && all.empty()) all.emplace_back("WRONG");
+  if (!result.verified) all.emplace_back("unchecked");
+  if (result.cache == "cold") all.emplace_back("cold cache");
+  if (!result.tuning.empty() && result.variant.empty()) all.push_back("tuned: " + result.tuning);
+  if (!result.settled) all.emplace_back("drifting");
+  if (result.dropped > 0) {
+    all.push_back(fmt::format("{} throttled samples dropped", result.dropped));
+  } else if (result.throttled > 0) {
+    std::set<std::string> reasons;
+    for (const Reading& reading : result.readings)
+      reasons.insert(reading.throttled_by.begin(), reading.throttled_by.end());
+    all.push_back(fmt::format("{} of {} samples throttled ({})", result.throttled, result.samples.size(),
+                              fmt::join(reasons, ", ")));
+  }
+  return fmt::format("{}", fmt::join(all, "; "));
+}
+
+}  // namespace warpfuse::measure

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "measure/benchmark.h"
+#include "measure/ceilings.h"
+#include "warpfuse/measure/measure.h"
+
+namespace warpfuse::measure {
+
+/// One way to run a benchmark. The device brings the code path, threads, compiler and tunings.
+struct Variant {
+  std::string label;
+  Benchmark benchmark;
+  Device device;
+  Cache cache = Cache::kHot;
+};
+
+/// Runs benchmarks and explains their results. One with no check to pass counts as wrong.
+class Harness {
+ public:
+  /// Each variant has its own `cache`.
+  explicit Harness(Options options);
+
+  const Options& options() const { return options_; }
+
+  /// One variant is timed alone. Several take turns, and are compared with the first, whose name they get.
+  std::vector<Result> run(std::span<const Variant> variants);
+  Result run(const Variant& variant) { return run({&variant, 1}).front(); }
+
+  /// As measure::race.
+  std::vector<double> race(std::span<const Variant> variants) const;
+
+ private:
+  void explain(const Stream& stream, const Benchmark& benchmark, std::vector<KernelReport> kernels,
+               Result& result);
+
+  Options options_;
+  Ceilings ceilings_;
+};
+
+}  // namespace warpfuse::measure

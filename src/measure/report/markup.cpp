@@ -1,0 +1,40 @@
+#include "measure/report/markup.h"
+
+#include "measure/run_table.h"
+
+namespace warpfuse::measure {
+
+std::string escaped(std::string_view text) {
+  std::string safe;
+  for (const char letter : printable(text)) {
+    const bool is_markup = std::string_view("&<>\"'").find(letter) != std::string_view::npos;
+    safe += is_markup ? "&#" + std::to_string(letter) + ";" : std::string(1, letter);
+  }
+  return safe;
+}
+
+// The hues are near those of Okabe and Ito, which stay apart for colour-blind readers.
+std::string_view chart_style() {
+  return R"(
+:root { color-scheme: light dark; --paper: #fff; --ink: #1c2128; --faint: #59636e; --rule: #dde2e8;
+  --c0: #0072b2; --c1: #d55e00; --c2: #00875f; --c3: #b8508f; --c4: #a87400; --c5: #3d9ad1; --c6: #6f4fc9; --c7: #66707b;
+  --faster: #00794f; --slower: #c4321f; }
+@media (prefers-color-scheme: dark) {
+  :root { --paper: #12161c; --ink: #e4e9ef; --faint: #9ba6b2; --rule: #2d343d;
+    --c0: #4aa8e8; --c1: #ff8f45; --c2: #35c79a; --c3: #e693c1; --c4: #e8c547; --c5: #a5dcff; --c6: #ab93f5; --c7: #a8b1bb;
+    --faster: #45d19a; --slower: #ff8270; } }
+svg { font: 12px system-ui, sans-serif; color: var(--ink); }
+svg text { fill: currentColor; }
+.paper { fill: var(--paper); }
+.title { font-size: 14px; font-weight: 600; }
+.faint { color: var(--faint); }
+.faster { color: var(--faster); }
+.slower { color: var(--slower); }
+.grid { stroke: var(--rule); }
+.line { fill: none; stroke: currentColor; stroke-width: 1.8; stroke-linejoin: round; }
+.dashed { stroke-dasharray: 5 4; stroke-width: 1.2; }
+.dot { fill: currentColor; }
+)";
+}
+
+}  // namespace warpfuse::measure

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace warpfuse::measure {
+
+/// As the text of an HTML or SVG element, or of an attribute between quotes.
+std::string escaped(std::string_view text);
+
+/// Colours for light and dark, and the classes of charts.
+std::string_view chart_style();
+
+}  // namespace warpfuse::measure

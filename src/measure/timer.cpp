@@ -1,0 +1,64 @@
+#include "measure/timer.h"
+
+#include <chrono>
+#include <utility>
+
+#include "measure/cache_sweep.h"
+#include "measure/gpu_instruments.h"
+
+namespace warpfuse::measure {
+namespace {
+
+/// Times the CPU's work, or the queueing of a GPU's.
+class HostTimer final : public Timer {
+ public:
+  explicit HostTimer(Stream stream) : stream_(std::move(stream)) {}
+
+  void wait() override { stream_.synchronize(); }
+  /// More could fill a GPU's queue, which would make the host wait.
+  int64_t most_calls() const override { return stream_.device().is_gpu() ? 100 : INT64_MAX; }
+
+  Sample time(int64_t calls, const Call& call) override {
+    const double start_s = now_s();
+    for (int64_t i = 0; i < calls; ++i) call();
+    const double seconds = now_s() - start_s;
+    wait();
+    return {seconds / static_cast<double>(calls), {.at_s = start_s}};
+  }
+
+ private:
+  Stream stream_;
+};
+
+class ColdTimer final : public Timer {
+ public:
+  ColdTimer(const Stream& stream, std::unique_ptr<Timer> timer) : sweep_(stream), timer_(std::move(timer)) {}
+
+  void wait() override { timer_->wait(); }
+  int64_t most_calls() const override { return 1; }
+
+  Sample time(int64_t calls, const Call& call) override {
+    sweep_.run();
+    return timer_->time(calls, call);
+  }
+
+ private:
+  CacheSweep sweep_;
+  std::unique_ptr<Timer> timer_;
+};
+
+}  // namespace
+
+double Timer::now_s() const {
+  static const auto origin = std::chrono::steady_clock::now();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - origin).count();
+}
+
+std::unique_ptr<Timer> make_timer(const Stream& stream, Cache cache, Clock clock) {
+  std::unique_ptr<Timer> timer = stream.device().is_gpu() && clock == Clock::kDevice
+                                     ? make_gpu_timer(stream)
+                                     : std::make_unique<HostTimer>(stream);
+  return cache == Cache::kCold ? std::make_unique<ColdTimer>(stream, std::move(timer)) : std::move(timer);
+}
+
+}  // namespace warpfuse::measure
