@@ -2,6 +2,8 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
 set(skipped_status 77)
+# Whatever has been tuned on this machine must not choose the kernels under test.
+set(environment RC_PARAMS=seed=1 WARPFUSE_TUNING_DIR=${CMAKE_CURRENT_BINARY_DIR}/no_tunings)
 add_library(warpfuse_test_support STATIC support/backends.cpp support/compiler.cpp support/files.cpp support/main.cpp)
 target_include_directories(warpfuse_test_support PUBLIC .)
 target_compile_definitions(warpfuse_test_support PRIVATE WARPFUSE_SKIPPED_STATUS=${skipped_status})
@@ -10,7 +12,7 @@ target_link_libraries(warpfuse_test_support PUBLIC warpfuse::runtime fmt::fmt GT
 function(warpfuse_add_test_run name program filter)
   add_test(NAME ${name} COMMAND ${program} --gtest_brief=1 --gtest_filter=${filter}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" SKIP_RETURN_CODE ${skipped_status})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE ${skipped_status})
 endfunction()
 
 # warpfuse_add_tests(PART [GPU] SOURCES file... [LINK target...]) makes the program PART_tests, which runs from the
@@ -49,6 +51,7 @@ add_subdirectory(optimizer)
 add_subdirectory(export)
 add_subdirectory(setup)
 add_subdirectory(cli)
+add_subdirectory(simulated_gpu)
 add_subdirectory(io)
 add_subdirectory(picture)
 if(WARPFUSE_BUILD_PYTHON)

@@ -16,6 +16,7 @@ from warpfuse.errors import (
 )
 
 if TYPE_CHECKING:
+    from warpfuse import measure as measure
     from warpfuse._native import __version__ as __version__
     from warpfuse.model import Model, SavedModel, Trainer, info, load
 
@@ -40,6 +41,8 @@ _nvrtc.announce_folders()
 
 def __getattr__(name: str) -> object:
     """If the extension loads after PyTorch, they share one pool of OpenMP threads. Two would fight."""
+    if name == "measure":
+        return importlib.import_module("warpfuse.measure")
     if name != "__version__" and name not in __all__:
         raise AttributeError(f"module 'warpfuse' has no attribute '{name}'")
     return getattr(importlib.import_module("warpfuse.model" if name in __all__ else "warpfuse._native"), name)

@@ -98,3 +98,30 @@ class Trainer:
     def gradient(self) -> Array: ...
     def state(self, stream: int, /) -> dict[str, Array]: ...
     def set_state(self, stream: int, state: Mapping[str, object], /) -> None: ...
+
+class Subject:
+    def __init__(
+        self,
+        name: str,
+        call: Callable[[], object],
+        verify: Callable[[], list[tuple[str, float, float]]],
+        work: float,
+        unit: str,
+        /,
+    ) -> None: ...
+
+# A run is the JSON of its file.
+def measure(
+    device: Device,
+    stream: int,
+    subjects: list[Subject],
+    seconds: float,
+    precision: float,
+    threshold: float,
+    is_cold: bool,
+    times_host: bool,
+    drops_throttled: bool,
+    /,
+) -> str: ...
+def run_table(run: str, /) -> str: ...
+def save_run(run: str, path: _Path, as_csv: bool, /) -> None: ...

@@ -13,11 +13,6 @@
 namespace warpfuse::measure {
 namespace {
 
-Entrant entrant_for(const Variant& variant, const Stream& stream, const Options& options) {
-  return {make_timer(stream, variant.cache, options.clock),
-          [&variant, stream, seed = options.seed] { return variant.benchmark.prepare(stream, seed); }};
-}
-
 /// What is found out about a variant beside its samples.
 struct Findings {
   Stream stream;
@@ -36,7 +31,15 @@ std::string tuning_in_use(const Variant& variant) {
 
 }  // namespace
 
-Harness::Harness(Options options) : options_(std::move(options)) { check(options_); }
+Harness::Harness(Options options, TimerMaker timers)
+    : options_(std::move(options)), timers_(std::move(timers)) {
+  check(options_);
+}
+
+Entrant Harness::entrant_for(const Variant& variant, const Stream& stream) const {
+  return {timers_(stream, variant.cache, options_.clock),
+          [&variant, stream, seed = options_.seed] { return variant.benchmark.prepare(stream, seed); }};
+}
 
 std::vector<Result> Harness::run(std::span<const Variant> variants) {
   std::vector<Findings> findings;
@@ -44,7 +47,7 @@ std::vector<Result> Harness::run(std::span<const Variant> variants) {
   std::vector<Entrant> entrants;
   for (Findings& own : findings) {
     const Variant& variant = variants[entrants.size()];
-    Entrant& entrant = entrants.emplace_back(entrant_for(variant, own.stream, options_));
+    Entrant& entrant = entrants.emplace_back(entrant_for(variant, own.stream));
     if (variant.device.is_gpu())
       entrant.inspect = [&own](const Call& call) { own.kernels = report_kernels(own.stream, call); };
     if (variant.benchmark.unit != kShareOfCpuPeak) continue;
@@ -77,8 +80,7 @@ std::vector<Result> Harness::run(std::span<const Variant> variants) {
 
 std::vector<double> Harness::race(std::span<const Variant> variants) const {
   std::vector<Entrant> entrants;
-  for (const Variant& variant : variants)
-    entrants.push_back(entrant_for(variant, Stream(variant.device), options_));
+  for (const Variant& variant : variants) entrants.push_back(entrant_for(variant, Stream(variant.device)));
   return measure::race(entrants, options_);
 }
 

@@ -7,6 +7,7 @@
 
 #include "measure/benchmark.h"
 #include "measure/ceilings.h"
+#include "measure/sampler.h"
 #include "warpfuse/measure/measure.h"
 
 namespace warpfuse::measure {
@@ -22,8 +23,10 @@ struct Variant {
 /// Runs benchmarks and explains their results. One with no check to pass counts as wrong.
 class Harness {
  public:
+  using TimerMaker = std::function<std::unique_ptr<Timer>(const Stream&, Cache, Clock)>;
+
   /// Each variant has its own `cache`.
-  explicit Harness(Options options);
+  explicit Harness(Options options, TimerMaker timers = make_timer);
 
   const Options& options() const { return options_; }
 
@@ -35,10 +38,12 @@ class Harness {
   std::vector<double> race(std::span<const Variant> variants) const;
 
  private:
+  Entrant entrant_for(const Variant& variant, const Stream& stream) const;
   void explain(const Stream& stream, const Benchmark& benchmark, std::vector<KernelReport> kernels,
                Result& result);
 
   Options options_;
+  TimerMaker timers_;
   Ceilings ceilings_;
 };
 

@@ -27,5 +27,6 @@ auto without_gil(const Work& work) {
 
 void bind_operator(nb::module_& module);
 void bind_model(nb::module_& module);
+void bind_measure(nb::module_& module);
 
 }  // namespace warpfuse::python

@@ -17,6 +17,7 @@ set(unoptimised
     scale_test.cpp
     subjects.cpp
     trainer_test.cpp
+    tuning_test.cpp
     workload_test.cpp)
 set_source_files_properties(${unoptimised} PROPERTIES COMPILE_OPTIONS -O0)
 

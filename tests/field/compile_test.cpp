@@ -4,7 +4,7 @@
 #include "field/bench/benchmarks.h"
 #include "field/cuda/encoding_plan.h"
 #include "field/cuda/fused_plan.h"
-#include "field/cuda/layered_plan.h"
+#include "field/cuda/model_programs.h"
 #include "field/cuda/programs.h"
 #include "runtime/cpu.h"
 #include "runtime/cuda/kernel_cache.h"
@@ -32,9 +32,7 @@ class CompileTest : public testing::CompilerTest, public ::testing::WithParamInt
             ? ModelLayout(model.config, model.n_inputs, model.n_outputs)
             : ModelLayout({model.config.encoding, model.n_inputs}, model.config.precision, false);
     if (model.n_outputs == 0) return add(EncodingPlan(layout, arch_, kind).all_programs());
-    const bool is_layered = obstacle_to_fusing(layout, arch_, kind).has_value();
-    add(is_layered ? LayeredPlan(layout, arch_, kind).all_programs()
-                   : FusedPlan(layout, arch_, kind).all_programs());
+    add(pass_programs(layout, arch_, kind));
   }
 
   void expect_no_warnings() const {

@@ -1,7 +1,7 @@
 set(quick_to_run compile_test.cpp config_test.cpp peer_test.cpp resume_test.cpp snapshot_test.cpp step_test.cpp)
 warpfuse_add_tests(
   optimizer GPU
-  SOURCES ${quick_to_run} float64_optimizer.cpp ../field/arrays.cpp
+  SOURCES ${quick_to_run} ../field/arrays.cpp
   LINK warpfuse::field_bench warpfuse::fit nlohmann_json::nlohmann_json)
 
 # These spend longer in the compiler's optimiser than they would save.

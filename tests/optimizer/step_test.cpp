@@ -1,6 +1,7 @@
 // What an update does to a model.
 #include "examples.h"
-#include "float64_optimizer.h"
+#include "field/bench/float64_optimizer.h"
+#include "field/bench/workloads.h"
 
 namespace warpfuse::field {
 namespace {
@@ -18,6 +19,12 @@ double largest_difference(const Floats& actual, const std::vector<double>& expec
 
 class StepTest : public ExampleTest {};
 WARPFUSE_FOR_EVERY_OPTIMIZER(StepTest);
+
+TEST_P(StepTest, PassesTheChecksOfABenchmark) {
+  const auto workload = make_training_workload(stream(), {"", plain_model(optimizer_), 2, 3}, 500, 1);
+  for (int call = 0; call < 3; ++call) workload->run(call);
+  for (const measure::Check& check : workload->verify()) EXPECT_LE(check.error, check.limit) << check.what;
+}
 
 TEST_P(StepTest, MatchesFloat64) {
   for (const Config& config : {plain_model(optimizer_), awkward_model(optimizer_)}) {

@@ -1,17 +1,26 @@
-// Holds our declarations of the driver and NVRTC against the toolkit's headers.
+// Holds our declarations of the driver, NVRTC and NVML, and our occupancy, against the toolkit's headers.
 #include <gtest/gtest.h>
 
 #include <cstddef>
+#include <random>
 #include <string>
 #include <type_traits>
 #include <vector>
 
 #include "runtime/cuda/driver.h"
+#include "runtime/cuda/nvml.h"
 #include "runtime/cuda/nvrtc.h"
+#include "runtime/cuda/occupancy.h"
 
 #if __has_include(<cuda.h>) && __has_include(<nvrtc.h>)
 #include <cuda.h>
 #include <nvrtc.h>
+#endif
+#if __has_include(<cuda_occupancy.h>)
+#include <cuda_occupancy.h>
+#endif
+#if __has_include(<nvml.h>)
+#include <nvml.h>
 #endif
 
 namespace warpfuse::cuda {
@@ -70,6 +79,7 @@ TEST(Declarations, ConstantsMatch) {
       {kMaxDynamicSharedBytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES},
       {kProgrammaticOverlap, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION},
       {kMultiprocessorCount, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
+      {kL2Bytes, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE},
       {kMaxThreadsPerMultiprocessor, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR},
       {kCapabilityMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
       {kCapabilityMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
@@ -89,6 +99,62 @@ TEST(Declarations, StructuresMatch) {
   EXPECT_EQ(offsetof(LaunchConfig, stream), offsetof(CUlaunchConfig, hStream));
   EXPECT_EQ(offsetof(LaunchConfig, attributes), offsetof(CUlaunchConfig, attrs));
   EXPECT_EQ(offsetof(LaunchConfig, n_attributes), offsetof(CUlaunchConfig, numAttrs));
+}
+
+TEST(Declarations, NvmlMatches) {
+#ifdef NVML_API_VERSION
+  const Nvml ours;
+  WARPFUSE_NVML_FUNCTIONS(EXPECT_SAME_SIGNATURE)
+  EXPECT_EQ(kNvmlGpuSensor, NVML_TEMPERATURE_GPU);
+  const uint64_t theirs[] = {
+      nvmlClocksThrottleReasonSwPowerCap,        nvmlClocksThrottleReasonHwSlowdown,
+      nvmlClocksThrottleReasonSyncBoost,         nvmlClocksThrottleReasonSwThermalSlowdown,
+      nvmlClocksThrottleReasonHwThermalSlowdown, nvmlClocksThrottleReasonHwPowerBrakeSlowdown};
+  for (size_t i = 0; i < std::size(theirs); ++i) EXPECT_EQ(kThrottleReasons[i].bit, theirs[i]);
+#else
+  GTEST_SKIP() << "nvml.h is not installed";
+#endif
+}
+
+TEST(Occupancy, MatchesTheToolkitsCalculator) {
+#if __has_include(<cuda_occupancy.h>) && CUDA_VERSION >= 12080
+  for (const char* name : {"sm_75", "sm_80", "sm_86", "sm_87", "sm_89", "sm_90", "sm_100", "sm_120"}) {
+    const Arch arch = arch_named(name);
+    cudaOccDeviceProp gpu;
+    gpu.computeMajor = arch.sm / 10;
+    gpu.computeMinor = arch.sm % 10;
+    gpu.maxThreadsPerBlock = 1024;
+    gpu.maxThreadsPerMultiprocessor = arch.threads_per_sm;
+    gpu.regsPerBlock = gpu.regsPerMultiprocessor = Arch::kRegistersPerSm;
+    gpu.warpSize = 32;
+    gpu.sharedMemPerBlock = 48 << 10;
+    gpu.sharedMemPerMultiprocessor = arch.shared_bytes_per_sm;
+    gpu.sharedMemPerBlockOptin = arch.shared_bytes_per_block;
+    gpu.reservedSharedMemPerBlock = arch.shared_bytes_per_sm - arch.shared_bytes_per_block;
+    gpu.numSms = 1;
+    std::mt19937 random(1);
+    for (int trial = 0; trial < 5000; ++trial) {
+      const auto up_to = [&](int most) { return std::uniform_int_distribution(1, most)(random); };
+      const int threads = up_to(up_to(1024));
+      const Resources resources{up_to(up_to(255)), up_to(up_to(up_to(arch.shared_bytes_per_block))) - 1};
+      cudaOccFuncAttributes kernel;
+      kernel.maxThreadsPerBlock = 1024;
+      kernel.numRegs = resources.registers;
+      kernel.shmemLimitConfig = FUNC_SHMEM_LIMIT_OPTIN;
+      kernel.maxDynamicSharedSizeBytes = arch.shared_bytes_per_block;
+      const cudaOccDeviceState state;
+      cudaOccResult theirs;
+      ASSERT_EQ(cudaOccMaxActiveBlocksPerMultiprocessor(&theirs, &gpu, &kernel, &state, threads,
+                                                        resources.shared_bytes),
+                CUDA_OCC_SUCCESS);
+      ASSERT_EQ(occupancy_of(arch, resources, threads).blocks_per_sm, theirs.activeBlocksPerMultiprocessor)
+          << name << ": " << threads << " threads, " << resources.registers << " registers, "
+          << resources.shared_bytes << " bytes";
+    }
+  }
+#else
+  GTEST_SKIP() << "cuda_occupancy.h of CUDA 12.8 or later is not installed";
+#endif
 }
 
 #else

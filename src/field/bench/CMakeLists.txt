@@ -7,6 +7,7 @@ warpfuse_add_part(
   float64_features.cpp
   float64_loss.cpp
   float64_model.cpp
+  float64_optimizer.cpp
   spread.cpp
   trial_data.cpp
   workloads.cpp)

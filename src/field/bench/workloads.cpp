@@ -6,8 +6,8 @@
 #include <numeric>
 #include <random>
 
-#include "field/bench/float64_adam.h"
 #include "field/bench/float64_loss.h"
+#include "field/bench/float64_optimizer.h"
 #include "field/bench/trial_data.h"
 #include "warpfuse/field/trainer.h"
 
@@ -134,7 +134,7 @@ class Training final : public FieldWorkload {
     trainer_.train_step(stream_, batch_of(inputs_, n_inputs_, call), batch_of(targets_, n_outputs_, call));
   }
 
-  /// Takes two more steps with the same model and batch size, and so the same kernels, from known parameters.
+  /// Takes more steps with the same model and batch size, and so the same kernels, from known parameters.
   std::vector<Check> verify() override {
     trainer_.loss(stream_);  // throws if the timed steps diverged
     model_.set_params(stream_, params_);
@@ -144,21 +144,13 @@ class Training final : public FieldWorkload {
     const Doubles noisy_gradient = gradient_of(noisy_, expected.d_outputs);
     const Floats first_gradient = step_on_known_batch();
     const double loss = trainer_.loss(stream_);
-    const Floats second_gradient = step_on_known_batch();
-    const Floats stepped = model_.params(stream_);
+    const Check optimizer = check_optimizer(first_gradient);
 
-    const auto& adam_config = std::get<AdamConfig>(model_.config().optimizer.core);
     Comparison network;
     Comparison table;
-    Comparison steps;
-    for (int64_t i = 0; i < model_.n_params(); ++i) {
-      const bool in_matrix = i < reference_.n_network_params();
-      (in_matrix ? network : table).add(first_gradient[i], gradient[i], noisy_gradient[i]);
-      Float64Adam adam{params_[i]};
-      adam.step(adam_config, in_matrix, first_gradient[i]);
-      adam.step(adam_config, in_matrix, second_gradient[i]);
-      steps.add(stepped[i], adam.param, adam.param);
-    }
+    for (int64_t i = 0; i < model_.n_params(); ++i)
+      (i < reference_.n_network_params() ? network : table)
+          .add(first_gradient[i], gradient[i], noisy_gradient[i]);
     const Floats left_over = trainer_.gradient().download(stream_);
     const auto uncleared = std::ranges::count_if(left_over, [](float value) { return value != 0; });
 
@@ -168,9 +160,9 @@ class Training final : public FieldWorkload {
     std::vector<Check> checks = {
         {"loss", std::abs(loss - expected.loss) / expected.magnitude_of_loss, limit + summing},
         network.check("weight gradient", limit + summing),
-        steps.check("parameters after Adam", 1e-6),
+        optimizer,
         {"uncleared gradients", static_cast<double>(uncleared), 0},
-        check_working_copy(stepped)};
+        check_working_copy()};
     if (model_.n_params() > reference_.n_network_params()) {
       checks.push_back(table.check("grid gradient", limit + summing));
     }
@@ -272,10 +264,32 @@ class Training final : public FieldWorkload {
     return gradient;
   }
 
+  /// One step has been taken, along `gradient`. Takes more until the optimizer has moved twice, since it may
+  /// gather several gradients for a move.
+  Check check_optimizer(Floats gradient) {
+    constexpr int kMostSteps = 256;
+    Doubles expected(params_.begin(), params_.end());
+    const Float64Optimizer optimizer = Float64Optimizer::of(model_, expected);
+    for (int steps = 1, moves = 0;; ++steps, gradient = step_on_known_batch()) {
+      const Doubles before = expected;
+      optimizer.step(expected, Doubles(gradient.begin(), gradient.end()), trainer_.learning_rate());
+      moves += expected == before ? 0 : 1;
+      if (moves == 2 || steps == kMostSteps) break;
+    }
+    Comparison comparison;
+    const auto add = [&](const Floats& actual, const Doubles& truth) {
+      for (size_t i = 0; i < actual.size(); ++i) comparison.add(actual[i], truth[i], truth[i]);
+    };
+    add(model_.params(stream_), expected);
+    if (model_.has_inference_params())
+      add(model_.inference_params(stream_), optimizer.inference_params(expected));
+    return comparison.check("parameters after the optimizer", 1e-6);
+  }
+
   /// Shows whether updates reach the copy of the parameters that kernels read.
-  Check check_working_copy(const Floats& params) {
+  Check check_working_copy() {
     const Floats stepped = outputs_for(distinct_);
-    model_.set_params(stream_, params);
+    model_.set_params(stream_, model_.inference_params(stream_));
     const Floats reloaded = outputs_for(distinct_);
     return {"outputs that change when the stepped parameters are loaded again",
             std::inner_product(stepped.begin(), stepped.end(), reloaded.begin(), 0.0, std::plus(),

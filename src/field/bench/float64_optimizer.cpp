@@ -1,4 +1,4 @@
-#include "float64_optimizer.h"
+#include "field/bench/float64_optimizer.h"
 
 #include <algorithm>
 #include <cmath>
@@ -34,13 +34,15 @@ std::shared_ptr<Values> first_values(const Facts& facts) {
 Float64Optimizer make(const OptimizerConfig& config, const Facts& facts);
 
 Float64Optimizer make(AdamConfig adam, const Facts& facts) {
+  // A network's parameters come first.
+  const size_t n_network_params = std::ranges::count_if(facts, &Fact::in_network);
   return {[=, states = std::vector<Float64Adam>(facts.size()), n = 0](Params params, Given gradient,
                                                                       double rate) mutable {
             adam.learning_rate = static_cast<float>(rate);
             ++n;
             for (size_t i = 0; i < params.size(); ++i) {
               states[i].param = params[i];
-              states[i].step(adam, facts[i].in_network, gradient[i], n);
+              states[i].step(adam, i < n_network_params, gradient[i], n);
               params[i] = states[i].param;
             }
           },

@@ -1,0 +1,129 @@
+// What the host does around a GPU, on the simulated driver that CTest puts on the loader's path. NVRTC is
+// real.
+#include "cli/process.h"
+#include "field/bench/benchmarks.h"
+#include "measure/gpu_instruments.h"
+#include "measure/harness.h"
+#include "runtime/cuda/gpu.h"
+#include "support/compiler.h"
+#include "warpfuse/measure/run.h"
+
+namespace warpfuse::measure {
+namespace {
+
+using cli::fails;
+using cli::succeeds;
+using ::testing::AllOf;
+using ::testing::Contains;
+using ::testing::DoubleNear;
+using ::testing::ElementsAre;
+using ::testing::FieldsAre;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+class SimulatedGpu : public testing::CompilerTest {
+ protected:
+  void SetUp() override {
+    CompilerTest::SetUp();
+    if (IsSkipped()) return;
+    ASSERT_EQ(Device().name(), "Simulated GPU") << "run this test through ctest";
+    shell_.run(R"(echo '{"encoding": {"otype": "HashGrid", "n_levels": 2, "log2_hashmap_size": 8},
+        "network": {"n_neurons": 16, "n_hidden_layers": 1},
+        "optimizer": {"otype": "EMA", "nested": {"otype": "Adam"}}}' > m.json)");
+  }
+
+  cli::Shell shell_;
+};
+
+/// Launches 7.53 waves of blocks, each of which has an SM to itself.
+class Tail final : public Workload {
+ public:
+  explicit Tail(const Stream& stream)
+      : stream_(stream),
+        kernel_(stream.device().gpu().load(
+            {.name = "idle", .text = R"(extern "C" __global__ void idle() {})", .shared_bytes = 200 << 10})) {
+  }
+
+  void run(int64_t /*call*/) override {
+    kernel_.doing([] { return cuda::KernelWork{.bytes = 1e6}; }).launch(stream_, 994, 512);
+  }
+  std::vector<Check> verify() override { return {{"nothing is computed", 0, 0}}; }
+
+ private:
+  Stream stream_;
+  cuda::Kernel kernel_;
+};
+
+TEST_F(SimulatedGpu, AResultHasItsClocksSensorsAndKernels) {
+  const Benchmark tail{"tail", "calls/s", 1,
+                       [](const Stream& stream, uint32_t) { return std::make_unique<Tail>(stream); }};
+  for (const Cache cache : {Cache::kHot, Cache::kCold}) {
+    const Result result = Harness({.drops_throttled = true}).run({"", tail, Device(), cache});
+    EXPECT_NEAR(result.call_us, 100, 0.01);
+    EXPECT_NEAR(result.call_cycles.value(), 198'000, 20);
+    EXPECT_THAT(result.readings.front(), FieldsAre(::testing::_, 1980, 61, 350, ElementsAre()));
+    EXPECT_NEAR(result.dropped, result.samples.size(), 1);
+
+    const KernelReport& kernel = result.why.value().kernels.at(0);
+    EXPECT_EQ(kernel.occupancy, 0.25);
+    EXPECT_EQ(kernel.occupancy_limit, "shared memory");
+    EXPECT_THAT(kernel.bytes_per_s, DoubleNear(1e10, 1e6));
+    EXPECT_THAT(result.why.value().diagnosis, HasSubstr("7.53 waves lose up to 6%"));
+  }
+  EXPECT_THAT(environment_of(Device()), Contains(FieldsAre("power limit", "700 W")));
+}
+
+TEST_F(SimulatedGpu, ATuningChangesTheLaunchesAtItsOwnSizeAlone) {
+  const field::NamedModel model{"", {field::IdentityConfig{}, {16, 1}}, 3, 3};
+  const Device device;
+  for (const bool is_training : {false, true}) {
+    const auto at = [&](int64_t batch) { return field_benchmark("", model, is_training, batch); };
+    const SearchSpace space = at(1 << 16).space_on(device).value();
+    Settings settings = space.defaults;
+    settings["warps"] = settings["warps"] == 4 ? 8 : 4;
+    const Stream stream(device.with_tunings({space.tuning(settings)}));
+    for (const auto& [batch, warps] :
+         {std::pair{80'000, settings["warps"]}, {1 << 17, space.defaults.at("warps")}}) {
+      const auto workload = at(batch).prepare(stream, 1);
+      workload->run(0);
+      EXPECT_EQ(report_kernels(stream, [&] { workload->run(1); }).at(0).threads, 32 * warps) << batch;
+    }
+  }
+}
+
+// No kernel computes anything here, so each is wrong, and is only found so once all have been loaded and run.
+TEST_F(SimulatedGpu, APrecompiledFolderNeedsNoNvrtc) {
+  ASSERT_THAT(shell_.run("warpfuse precompile --arch sm_90 --config m.json --output kernels"), succeeds());
+  const std::string bench =
+      "WARPFUSE_NVRTC=absent WARPFUSE_CACHE_DIR=empty WARPFUSE_KERNELS=kernels "
+      "warpfuse bench --seconds 0 --batch 30000 --config m.json '*[0-9]' --json run.json ";
+  EXPECT_EQ(shell_.run(bench).status, 1);
+  const measure::Run run = load_run(shell_ / "run.json");
+  ASSERT_EQ(run.results.size(), 2);
+  for (const Result& result : run.results) {
+    EXPECT_EQ(result.error, "");
+    EXPECT_EQ(result.compiler, compiler().name() + ", precompiled");
+    EXPECT_FALSE(result.estimate);
+  }
+  EXPECT_THAT(shell_.run(bench + "--n-inputs 3").err,
+              AllOf(HasSubstr("no intact kernel"), HasSubstr("precompile")));
+  EXPECT_THAT(shell_.run(bench + "--arch sm_86").err, HasSubstr("own code path"));
+  EXPECT_THAT(shell_.run("WARPFUSE_KERNELS=. warpfuse info --device cuda"), fails(1, "not a folder that"));
+}
+
+TEST_F(SimulatedGpu, AVariantMayBeACompilerOrACodePath) {
+  shell_.run(
+      "warpfuse precompile --arch sm_90 --config m.json --output kernels\n"
+      "warpfuse bench --seconds 0 --batch 999 --config m.json '*/infer/999' --json run.json "
+      "--vs arch=sm_86 --vs compiler=kernels," +
+      compiler().path().string());
+  const std::vector<Result> results = load_run(shell_ / "run.json").results;
+  ASSERT_EQ(results.size(), 4);
+  EXPECT_THAT(results[1].device, HasSubstr("portable path"));
+  EXPECT_THAT(results[2].compiler, HasSubstr("precompiled"));
+  EXPECT_THAT(results[3].compiler, Not(HasSubstr("precompiled")));
+  for (const Result& result : results) EXPECT_EQ(result.error, "");
+}
+
+}  // namespace
+}  // namespace warpfuse::measure
