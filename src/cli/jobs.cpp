@@ -6,6 +6,7 @@
 #include <map>
 
 #include "cli/terminal.h"
+#include "measure/run_comparison.h"
 
 namespace warpfuse::cli {
 namespace {
@@ -93,8 +94,7 @@ std::deque<Job> plan_jobs(const Selection& selection, const DeviceOptions& devic
   Omissions omissions;
   for (const Changes& changes : all) {
     const bool is_baseline = &changes == &all.front();
-    const std::string label =
-        is_baseline && !others.empty() && changes.label.empty() ? "baseline" : changes.label;
+    const std::string label = changes.label.empty() ? measure::kBaseline : changes.label;
     const std::vector<Benchmark> benchmarks = on_arch(selection.benchmarks(changes.method), device.arch);
     jobs.resize(benchmarks.size());
     for (size_t i = 0; i < benchmarks.size(); ++i) {

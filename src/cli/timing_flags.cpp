@@ -20,7 +20,7 @@ std::vector<Option> TimingFlags::options(std::vector<Option> own) {
        {"--cache", Choice{cache("hot"), cache("cold")},
         "Whether to empty the L2 cache before each call (default: hot)"},
        {"--seconds", &options_.seconds,
-        fmt::format("The most time to sample each for (default: {})", options_.seconds)},
+        fmt::format("Roughly the most time to sample each for (default: {})", options_.seconds)},
        {"--precision", &options_.precision,
         fmt::format("Stop sooner, at an interval this tight on each side (default: {})", options_.precision)},
        {"--threshold", &options_.threshold,

@@ -83,7 +83,8 @@ ResultChange change_of(const Result& before, const Result& after, double thresho
 }  // namespace
 
 std::string label_of(const Result& result) {
-  return result.variant.empty() ? result.name : fmt::format("{} [{}]", result.name, result.variant);
+  if (result.variant.empty() || result.variant == kBaseline) return result.name;
+  return fmt::format("{} [{}]", result.name, result.variant);
 }
 
 bool ResultChange::is_regression() const {

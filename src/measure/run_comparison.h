@@ -43,7 +43,10 @@ struct RunComparison {
   std::vector<ResultChange> changes;
 };
 
-/// The name, and any variant.
+/// The variant that changes nothing, and so stands for the plain result.
+inline constexpr const char* kBaseline = "baseline";
+
+/// The name, and any other variant.
 std::string label_of(const Result& result);
 
 }  // namespace warpfuse::measure

@@ -17,6 +17,10 @@ constexpr size_t kMostSamples = 2000;
 // Both even, so that each of two entrants is set up first as often as the other.
 constexpr int kFewestSetUps = 6;
 constexpr int kMostSetUps = 12;
+// Outliers use up a set-up's time just when its median needs more rounds, so it may run over to get this
+// many.
+constexpr size_t kRobustRounds = 16;
+constexpr double kOvertime = 2;
 constexpr size_t kMostRoundsPerSetUp = 200;
 constexpr int kRaceLaps = 4;
 constexpr int kRoundsPerLap = 6;
@@ -92,11 +96,15 @@ class Rounds {
   /// For about `seconds` of each running entrant's.
   std::vector<Samples> run_for(double seconds) {
     std::vector<Samples> samples(samplers_.size());
-    const double end_s = samplers_.front().now_s() + seconds * static_cast<double>(running_.size());
+    const double start_s = samplers_.front().now_s();
+    const auto is_enough = [&](size_t rounds) {
+      const double each_s = (samplers_.front().now_s() - start_s) / static_cast<double>(running_.size());
+      return each_s >= (rounds < kRobustRounds ? kOvertime : 1) * seconds || rounds >= kMostRoundsPerSetUp ||
+             is_interrupted(options_);
+    };
     do {
       run_two(samples);
-    } while (samplers_.front().now_s() < end_s && samples[running_.front()].size() < kMostRoundsPerSetUp &&
-             !is_interrupted(options_));
+    } while (!is_enough(samples[running_.front()].size()));
     for (Samples& own : samples) flag_low_clocks(own);
     return samples;
   }

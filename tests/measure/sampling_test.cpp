@@ -45,7 +45,7 @@ TEST(Alone, IgnoresOutliers) {
 }
 
 TEST(Alone, FlagsOrDropsThrottledSamplesWhoseCyclesStayTheSame) {
-  const Disturbances throttling{.slowdown = [](double t) { return t > 0.3 ? 1.25 : 1; }};
+  const Disturbances throttling{.noise = 1e-12, .slowdown = [](double t) { return t > 0.3 ? 1.25 : 1; }};
   SimulatedMachine first(throttling);
   const Result flagged = time_on(first, {.precision = 0});
   SimulatedMachine second(throttling);
@@ -53,7 +53,8 @@ TEST(Alone, FlagsOrDropsThrottledSamplesWhoseCyclesStayTheSame) {
 
   EXPECT_NEAR(flagged.call_us, 1250, 1e-6);
   EXPECT_NEAR(dropped.call_us, 1000, 1e-6);
-  EXPECT_GT(flagged.throttled, 100);
+  EXPECT_EQ(flagged.throttled,
+            std::ranges::count_if(flagged.readings, [](const Reading& at) { return at.at_s > 0.3; }));
   EXPECT_EQ(flagged.dropped, 0);
   EXPECT_EQ(dropped.dropped + std::ssize(dropped.samples), std::ssize(flagged.samples));
   for (const Result& result : {flagged, dropped})

@@ -49,7 +49,7 @@ measure::Benchmark field_benchmark(std::string_view group, const NamedModel& mod
             const auto loss = is_training ? std::optional(model.config.loss) : std::nullopt;
             return search_space(device, *layout, model.method, loss, batch);
           }};
-  declare_demands(benchmark, *layout, is_training, batch);
+  declare_demands(benchmark, *layout, model.config.optimizer, is_training, batch);
   return benchmark;
 }
 

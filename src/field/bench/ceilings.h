@@ -10,8 +10,9 @@ namespace warpfuse::field {
 /// weight gradient and, except in the first layer, its input gradient.
 double dense_flops(const ModelLayout& layout, bool is_training);
 
-/// A model's memory traffic is at least its inputs, and its outputs or targets.
-void declare_demands(measure::Benchmark& benchmark, const ModelLayout& layout, bool is_training,
-                     int64_t batch);
+/// A model's memory traffic is at least its inputs, its outputs or targets, and the parameters that they
+/// touch.
+void declare_demands(measure::Benchmark& benchmark, const ModelLayout& layout,
+                     const OptimizerConfig& optimizer, bool is_training, int64_t batch);
 
 }  // namespace warpfuse::field

@@ -30,6 +30,16 @@ std::string text(double x, double y, const std::string& words, const char* ancho
                      style, escaped(words));
 }
 
+/// A long one is squeezed into the width.
+std::string heading(const std::string& words, double width) {
+  constexpr double kBoldLetterWidth = 9;
+  const auto fitting = static_cast<size_t>(width / kBoldLetterWidth);
+  const std::string squeeze =
+      fmt::format(R"( textLength="{:.0f}" lengthAdjust="spacingAndGlyphs")", width - 24);
+  return fmt::format(R"(<text x="8" y="18" class="title"{}>{}</text>)", words.size() > fitting ? squeeze : "",
+                     escaped(shortened(words, fitting * 3 / 2)));
+}
+
 std::string segment(double x1, double y1, double x2, double y2, const char* style) {
   return fmt::format(R"(<path d="M{:.1f} {:.1f}L{:.1f} {:.1f}" class="{}"/>)", x1, y1, x2, y2, style);
 }
@@ -104,8 +114,7 @@ Drawing draw(Chart chart) {
   constexpr double kBottom = 270;
   const Axis x(chart.x_spacing, across.low, across.high, kLeft, kRight);
   const Axis y(chart.y_spacing, up.low, up.high, kBottom, kTop);
-  std::string elements =
-      text(8, 18, shortened(chart.title, 64), "start", "title") + vertical_grid(x, kBottom);
+  std::string elements = heading(chart.title, kWidth) + vertical_grid(x, kBottom);
   for (const auto& [pixel, label] : y.ticks())
     elements +=
         segment(kLeft, pixel, kRight, pixel, "grid") + text(kLeft - 6, pixel + 4, label, "end", "faint");
@@ -146,10 +155,11 @@ Drawing draw(const std::string& title, const std::vector<RatioRow>& rows) {
     extent.include(std::clamp(high, value, value * kWidestInterval));
   }
   const double left = 24 + kLetterWidth * static_cast<double>(letters);
+  const double width = left + kPlotWidth + kVerdictWidth;
   const double bottom = kTop + kLineHeight * (static_cast<double>(rows.size()) + 0.5);
   const Axis x(extent.high > 10 * extent.low ? Spacing::kDecades : Spacing::kLinear, extent.low, extent.high,
                left, left + kPlotWidth);
-  std::string elements = text(8, 18, shortened(title, 100), "start", "title") + vertical_grid(x, bottom) +
+  std::string elements = heading(title, width) + vertical_grid(x, bottom) +
                          segment(x.pixel(1), kTop, x.pixel(1), bottom, "line dashed") +
                          text(left + kPlotWidth / 2, bottom + 34, "speedup, with its 99% interval", "middle");
   double y = kTop - kLineHeight / 4;
@@ -163,7 +173,7 @@ Drawing draw(const std::string& title, const std::vector<RatioRow>& rows) {
                     segment(x.pixel(low), y, x.pixel(high), y, "line"), dot(x.pixel(value), y, 3.2, label),
                     text(left + kPlotWidth + 14, y + 4, to_string(ratio), "start"));
   }
-  return {left + kPlotWidth + kVerdictWidth, bottom + 44, elements};
+  return {width, bottom + 44, elements};
 }
 
 }  // namespace warpfuse::measure
