@@ -2,6 +2,7 @@
 
 import json
 import os
+import reprlib
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -141,10 +142,11 @@ def _measure(calls: Mapping[str, Call], name: str, given: Options) -> list[Resul
 
 
 def _locate(device: str, stream: int | None) -> tuple[str, int]:
-    """A GPU that PyTorch sees is asked for by name: falling back to the CPU would time only the queueing."""
+    """A GPU that is there is asked for by name: falling back to the CPU would time only the queueing."""
     torch = sys.modules.get("torch")
     if device == "cpu" or torch is None or not torch.cuda.is_available():
-        return device, stream or 0
+        has_gpu = device == "auto" and "cuda:0" in dict(_native.system_facts())
+        return "cuda" if has_gpu else device, stream or 0
     if device in ("auto", "cuda"):
         device = f"cuda:{torch.cuda.current_device()}"
     return device, torch.cuda.current_stream(device).cuda_stream if stream is None else stream
@@ -156,16 +158,19 @@ def _subject(name: str, call: Call, options: Options) -> _native.Subject:
     verify = options["verify"]
 
     def checks() -> list[tuple[str, float, float]]:
-        if verify is None:
-            return []
-        found = verify(call())
-        if found is None or (isinstance(found, Mapping) and not found):
-            raise TypeError(f"verify returned {found}; return True or False, or a dict of (error, limit)")
-        if isinstance(found, Mapping):
-            return [(str(what), float(error), float(limit)) for what, (error, limit) in found.items()]
-        return [("result", 0 if found else 1, 0)]
+        return [] if verify is None else _checks(verify(call()))
 
     return _native.Subject(name, call, checks, options["work"], options["unit"])
+
+
+def _checks(found: object) -> list[tuple[str, float, float]]:
+    """Truthiness would not do: an error of 5000 is true, and one of 0 is false."""
+    plain = found.tolist() if hasattr(found, "tolist") else found
+    if isinstance(plain, bool):
+        return [("result", 0 if plain else 1, 0)]
+    if isinstance(plain, Mapping) and plain and all(isinstance(pair, tuple | list) for pair in plain.values()):
+        return [(str(what), float(error), float(limit)) for what, (error, limit) in plain.items()]
+    raise TypeError(f"verify returned {reprlib.repr(found)}; return True or False, or a dict of (error, limit)")
 
 
 def _is_latter(option: str, value: str, former: str, latter: str) -> bool:

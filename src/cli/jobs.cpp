@@ -36,8 +36,7 @@ Device tuned(const Device& device, const Benchmark& benchmark, const Changes& ch
   if (changes.settings.empty()) return changes.is_tuned ? device : device.with_tunings({});
   const std::optional<measure::SearchSpace> space = benchmark.space_on(device);
   if (!space) throw ConfigError("they have no parameters");
-  Settings settings = changes.settings;
-  settings.insert(space->defaults.begin(), space->defaults.end());
+  const Settings settings = completed(*space, changes.settings);
   if (const std::string objection = why_unusable(*space, settings); !objection.empty())
     throw ConfigError(objection);
   return device.with_tunings({space->tuning(settings)});
@@ -94,7 +93,7 @@ std::deque<Job> plan_jobs(const Selection& selection, const DeviceOptions& devic
   Omissions omissions;
   for (const Changes& changes : all) {
     const bool is_baseline = &changes == &all.front();
-    const std::string label = changes.label.empty() ? measure::kBaseline : changes.label;
+    const std::string label = is_baseline ? measure::kBaseline : changes.label;
     const std::vector<Benchmark> benchmarks = on_arch(selection.benchmarks(changes.method), device.arch);
     jobs.resize(benchmarks.size());
     for (size_t i = 0; i < benchmarks.size(); ++i) {

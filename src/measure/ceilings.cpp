@@ -25,11 +25,10 @@ double cpu_flops_per_s(const Stream& stream) {
 }  // namespace
 
 double shortest_seconds(const Stream& stream, const Call& call) {
-  constexpr int kMostTries = 20;
-  constexpr double kMostSeconds = 0.1;
+  // Long enough for an idle GPU to raise its clock.
+  constexpr double kSeconds = 0.15;
   double shortest = INFINITY;
-  double total = 0;
-  for (int i = 0; i < kMostTries && total < kMostSeconds; ++i) {
+  for (double total = 0; total < kSeconds;) {
     const double seconds = stream.time(call);
     shortest = std::min(shortest, seconds);
     total += seconds;

@@ -29,7 +29,7 @@ std::string caveats(const Result& result) {
   if (!result.estimate && all.empty()) all.emplace_back("WRONG");
   if (!result.verified) all.emplace_back("unchecked");
   if (result.cache == "cold") all.emplace_back("cold cache");
-  if (!result.tuning.empty() && result.variant.empty()) all.push_back("tuned: " + result.tuning);
+  if (!result.tuning.empty() && result.tuning != result.variant) all.push_back("tuned: " + result.tuning);
   if (!result.settled) all.emplace_back("drifting");
   if (result.dropped > 0) {
     all.push_back(fmt::format("{} throttled samples dropped", result.dropped));

@@ -24,7 +24,18 @@ void add_differences(std::vector<Difference>& all, std::string_view prefix, cons
   }
 }
 
-bool is_time(std::string_view unit) { return unit == "s" || unit == "ms" || unit == "us" || unit == "ns"; }
+/// 0 unless it is a unit of time.
+double seconds_in(std::string_view unit) {
+  for (const auto& [name, seconds] : {std::pair{"s", 1.0}, {"ms", 1e-3}, {"us", 1e-6}, {"ns", 1e-9}}) {
+    if (unit == name) return seconds;
+  }
+  return 0;
+}
+
+/// A result that names no unit is taken to have the other's.
+std::string_view unit_of(const Result& result, const Result& other) {
+  return result.unit.empty() ? other.unit : result.unit;
+}
 
 bool has_series(const Result& result) {
   return result.samples.size() >= 2 && std::ranges::min(result.samples) > 0;
@@ -38,10 +49,19 @@ Estimate ratio_of(const Result& over, const Result& under) {
   return {a.value / b.value, a.low / b.high, a.high / b.low};
 }
 
+Estimate speedup_of(const Result& before, const Result& after) {
+  if (seconds_in(unit_of(before, after)) == 0) return ratio_of(after, before);
+  const double scale = seconds_in(unit_of(before, after)) / seconds_in(unit_of(after, before));
+  const auto [value, low, high] = ratio_of(before, after);
+  return {scale * value, scale * low, scale * high};
+}
+
 std::string why_no_ratio(const Result& before, const Result& after) {
   if (!before.estimate) return after.estimate ? "was wrong" : "wrong in both";
   if (!after.estimate) return "now " + caveats(after);
-  if (before.unit != after.unit) return fmt::format("was in {}", before.unit);
+  const bool are_times = seconds_in(before.unit) > 0 && seconds_in(after.unit) > 0;
+  if (unit_of(before, after) != unit_of(after, before) && !are_times)
+    return fmt::format("was in {}", before.unit);
   const auto is_positive = [](const Estimate& estimate) {
     return std::min({estimate.value, estimate.low, estimate.high}) > 0;
   };
@@ -50,6 +70,12 @@ std::string why_no_ratio(const Result& before, const Result& after) {
 
 std::string changed_conditions(const Result& before, const Result& after) {
   std::vector<std::string> notes;
+  const auto is_bare = [](const Result& result) {
+    return !has_series(result) && result.estimate.value().low == result.estimate.value().high;
+  };
+  if (is_bare(before) || is_bare(after))
+    notes.emplace_back("the interval leaves out a spread that is not given");
+  if (unit_of(before, after) != unit_of(after, before)) notes.push_back("was in " + before.unit);
   for (const auto& [name, field] : {std::pair{"device", &Result::device},
                                     {"compiler", &Result::compiler},
                                     {"tuning", &Result::tuning},
@@ -75,7 +101,7 @@ std::string changed_conditions(const Result& before, const Result& after) {
 ResultChange change_of(const Result& before, const Result& after, double threshold) {
   ResultChange change{label_of(before), &before, &after, {}, why_no_ratio(before, after)};
   if (!change.note.empty()) return change;
-  change.ratio = judge(is_time(before.unit) ? ratio_of(before, after) : ratio_of(after, before), threshold);
+  change.ratio = judge(speedup_of(before, after), threshold);
   change.note = changed_conditions(before, after);
   return change;
 }

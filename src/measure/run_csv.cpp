@@ -47,6 +47,7 @@ std::vector<Fact> cells_of(const Run& run, const Result& result) {
                              {"cache", text(result.cache)},
                              {"device", text(result.device)},
                              {"compiler", text(result.compiler)},
+                             {"tuning", text(result.tuning)},
                              {"caveats", text(caveats(result))},
                              {"diagnosis", text(result.why ? result.why->diagnosis : "")},
                              {"samples", text(fmt::format("{}", fmt::join(result.samples, " ")))}};

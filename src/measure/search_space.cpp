@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace warpfuse::measure {
 
@@ -38,6 +39,21 @@ std::string why_unusable(const SearchSpace& space, const Settings& settings) {
   if (settings.empty()) return {};
   const std::string objection = why_undeclared(space.parameters, settings);
   return objection.empty() ? space.forecast(settings).obstacle : objection;
+}
+
+Settings completed(const SearchSpace& space, const Settings& some) {
+  Settings best = some;
+  best.insert(space.defaults.begin(), space.defaults.end());
+  if (why_unusable(space, best).empty()) return best;
+  double lowest_cost = INFINITY;
+  for (const Settings& settings : all_settings(space.parameters)) {
+    if (!std::ranges::includes(settings, some)) continue;
+    const auto [obstacle, cost] = space.forecast(settings);
+    if (!obstacle.empty() || cost >= lowest_cost) continue;
+    best = settings;
+    lowest_cost = cost;
+  }
+  return best;
 }
 
 std::string to_string(const Settings& settings) {

@@ -46,6 +46,9 @@ std::string why_undeclared(const std::vector<Parameter>& parameters, const Setti
 /// That, or their obstacle. Empty settings stand for the defaults, and are usable.
 std::string why_unusable(const SearchSpace& space, const Settings& settings);
 
+/// `some` with the other parameters at their defaults or, if that cannot run, at what is forecast to be best.
+Settings completed(const SearchSpace& space, const Settings& some);
+
 /// Such as "tiles=2,warps=8".
 std::string to_string(const Settings& settings);
 

@@ -1,6 +1,7 @@
 #include "measure/tuner.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "runtime/cpu.h"
 #include "warpfuse/base/error.h"
@@ -17,6 +18,7 @@ constexpr size_t kChallengersPerHeat = 4;
 
 bool is_running(const Candidate& candidate) { return candidate.rejection.empty(); }
 
+/// Those still running come first.
 std::vector<Candidate> prune(const SearchSpace& space, const std::vector<Settings>& all) {
   std::vector<Candidate> candidates;
   for (const Settings& settings : all) {
@@ -36,13 +38,15 @@ std::vector<Candidate> prune(const SearchSpace& space, const std::vector<Setting
 }
 
 void compile(const SearchSpace& space, std::vector<Candidate>& candidates) {
-  cpu::parallel_for(cpu::available_threads(), std::ssize(candidates), [&](int64_t i, int /*worker*/) {
-    Candidate& candidate = candidates[i];
-    if (!is_running(candidate)) return;
+  const int64_t n_compiled = std::ranges::count_if(candidates, is_running);
+  std::atomic<int64_t> n_failed = 0;
+  cpu::parallel_for(cpu::available_threads(), n_compiled, [&](int64_t i, int /*worker*/) {
     try {
-      candidate.rejection = space.compile(candidate.settings);
+      candidates[i].rejection = space.compile(candidates[i].settings);
     } catch (const DeviceError& error) {
-      candidate.rejection = error.what();
+      // When most fail, the fault is the compiler's, and a race of the rest would say little.
+      if (2 * ++n_failed > n_compiled) throw;
+      candidates[i].rejection = error.what();
     }
   });
 }

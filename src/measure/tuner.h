@@ -33,7 +33,8 @@ struct TuningOutcome {
 
 /// Prunes the space by its forecasts, compiles what is left in parallel, and races that against the defaults.
 /// A race flatters its winner, which must therefore win a fresh comparison too, and pass the benchmark's
-/// checks. Stores nothing. Throws Error if the defaults give wrong answers.
+/// checks. Stores nothing. Throws Error if the defaults give wrong answers, or most candidates fail to
+/// compile.
 TuningOutcome tune(Harness& harness, const Variant& variant, const SearchSpace& space);
 
 }  // namespace warpfuse::measure

@@ -11,6 +11,7 @@
 #include "base/digest.h"
 #include "base/json_text.h"
 #include "base/os.h"
+#include "runtime/cpu.h"
 #include "warpfuse/io/file.h"
 
 namespace warpfuse::measure {
@@ -90,6 +91,23 @@ std::vector<Tuning> TuningStore::find(const Device& device, const SearchSpace& s
     }
   }
   std::ranges::sort(tunings, {}, &Tuning::size);
+
+  // The tuner tried one kernel of those that share a problem, and perhaps from a fuller precompiled folder.
+  std::vector<std::string> defects(tunings.size());
+  cpu::parallel_for(device.is_gpu() ? cpu::available_threads() : 1, std::ssize(tunings),
+                    [&](int64_t i, int /*worker*/) {
+                      try {
+                        if (!tunings[i].settings.empty()) defects[i] = space.compile(tunings[i].settings);
+                      } catch (const DeviceError& error) {
+                        defects[i] = error.what();
+                      }
+                    });
+  for (size_t i = 0; i < tunings.size(); ++i) {
+    if (defects[i].empty()) continue;
+    warn_(fmt::format("a kernel keeps its defaults in place of the tuning {}: {}",
+                      to_string(tunings[i].settings), defects[i]));
+    tunings[i].settings.clear();
+  }
   return tunings;
 }
 

@@ -25,7 +25,8 @@ class TuningStore {
   static std::optional<std::filesystem::path> default_directory();
 
   /// Those of the space's problem, at any size. A file that is damaged, made for something else or at odds
-  /// with the space is left out, with a warning.
+  /// with the space is left out, with a warning. One that does not compile well becomes the defaults, also
+  /// with a warning.
   std::vector<Tuning> find(const Device& device, const SearchSpace& space) const;
 
   /// Where the space's own tuning belongs. Makes the folder, and throws FileError unless it can be written.

@@ -33,7 +33,7 @@ std::vector<Fact> system_facts() {
   }
   try {
     facts.push_back({"compiler", cuda::CubinSource({}, newest_major).description()});
-  } catch (const DeviceError& error) {
+  } catch (const Error& error) {
     facts.push_back({"compiler", error.what()});
   }
   const auto cache = os::cache_directory();

@@ -113,6 +113,8 @@ TEST_F(Measuring, WhatIsTunedIsUsedAndWhatIsDamagedIsNot) {
   };
   ASSERT_THAT(run(edit(R"({"tasks": 4})") + bench), succeeds());
   EXPECT_EQ(json("a.json")["results"][0]["tuning"], "tasks=4");
+  EXPECT_THAT(run("warpfuse bench $model '*/cpu' --cache cold --vs threads=2").out,
+              ::testing::ContainsRegex("baseline [^\n]*tuned: tasks=4"));
 
   const Outcome damaged = run(edit("{") + bench);
   EXPECT_THAT(damaged, succeeds());

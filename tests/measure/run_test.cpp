@@ -109,6 +109,17 @@ TEST(SavedRuns, KnowWhichWayIsFasterAndWhatIsARegression) {
   EXPECT_NEAR(comparison.changes[1].ratio.value().speedup.value, 1.25, 1e-9);
 }
 
+TEST(SavedRuns, MayBeInOtherUnitsOfTimeOrInNone) {
+  const SavedRun before{.results = {steady("a", 100, "us"), steady("b", 100, "us")}};
+  const SavedRun after = parse_run(
+      R"({"results": [{"name": "a", "value": 5, "unit": "ms"}, {"name": "b", "value": 5000}]})", "run");
+  const RunComparison comparison(before, after);
+  for (const ResultChange& change : comparison.changes) {
+    EXPECT_NEAR(change.ratio.value().speedup.value, 0.02, 1e-9);
+    EXPECT_THAT(change.note, HasSubstr("spread that is not given"));
+  }
+}
+
 TEST(SavedRuns, ListWhatCouldExplainADifference) {
   SavedRun before{{{"compiler", "12.9"}, {"device", "H100"}}, {}, {steady("a", 100)}};
   SavedRun after{{{"device", "H100"}, {"compiler", "13.1"}}, {{"fan", "off"}}, {steady("a", 90)}};

@@ -63,6 +63,24 @@ TEST(Tuner, KeepsTheDefaultsAgainstLuck) {
   EXPECT_THAT(tune_loop({{1, 1}, {2, 1}, {3, 1}, {4, 1}}).winner, IsEmpty());
 }
 
+TEST(Tuner, FailsIfTheCompilerDoes) {
+  SearchSpace space = unrolling();
+  space.compile = [](const Settings&) -> std::string { throw DeviceError("no such kernel"); };
+  Harness harness({});
+  EXPECT_THROW(tune(harness, {"", {}, kCpu}, space), DeviceError);
+}
+
+TEST(Settings, AreCompletedByTheDefaultsOrByWhatFits) {
+  const SearchSpace space{.parameters = {{"tiles", {1, 2}}, {"warps", {4, 8, 16}}},
+                          .defaults = {{"tiles", 1}, {"warps", 16}},
+                          .forecast = [](const Settings& settings) {
+                            const int64_t rows = settings.at("tiles") * settings.at("warps");
+                            return Forecast{rows > 16 ? "too large" : "", 1 / static_cast<double>(rows)};
+                          }};
+  EXPECT_EQ(to_string(completed(space, {{"warps", 4}})), "tiles=1,warps=4");
+  EXPECT_EQ(to_string(completed(space, {{"tiles", 2}})), "tiles=2,warps=8");
+}
+
 class StoreTest : public ::testing::Test {
  protected:
   testing::TemporaryDirectory directory_;
@@ -118,6 +136,12 @@ TEST_F(StoreTest, IgnoresADamagedOrForeignFileWithAWarning) {
   }
   io::write_file(path, "\xEF\xBB\xBF// by hand\r\n" + intact);
   EXPECT_THAT(store_.find(kCpu, unrolling()), ElementsAre(unrolling().tuning(unroll(2))));
+}
+
+TEST_F(StoreTest, FallsBackToTheDefaultsForAKernelThatSpills) {
+  store_.store(kCpu, unrolling(), unroll(5));
+  EXPECT_THAT(store_.find(kCpu, unrolling()), ElementsAre(unrolling().tuning({})));
+  EXPECT_THAT(warnings_, ElementsAre(HasSubstr("unroll=5: spills")));
 }
 
 TEST_F(StoreTest, RefusesAFolderThatCannotBeMade) {

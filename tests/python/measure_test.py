@@ -32,7 +32,7 @@ def test_times_a_callable(quick, option):
 def test_a_wrong_callable_gets_no_speed_and_no_ratio(quick):
     x = torch.rand(1000, device=quick["device"])
     calls = {"mul": lambda: x * x, "pow": lambda: x**2, "lazy": lambda: x}
-    for verify in (lambda y: torch.allclose(y, x * x), lambda y: {"y": ((y - x * x).abs().max(), 1e-6)}):
+    for verify in (lambda y: y.isclose(x * x).all(), lambda y: {"y": ((y - x * x).abs().max(), 1e-6)}):
         first, right, wrong = measure.compare(calls, "square", verify=verify, work=1e-3, unit="M/s", **quick)
         assert (first.name, first.variant, first.unit, first.ratio) == ("square", "mul", "M/s", None)
         assert right.verified and right.ratio.low <= right.ratio.value <= right.ratio.high
@@ -60,6 +60,9 @@ def test_saves_what_the_command_and_a_spreadsheet_read(tmp_path):
         (dict, {"second": 1}, TypeError, "only verify"),
         (dict, {"verify": print}, TypeError, "returned None"),
         (dict, {"verify": lambda _: {}}, TypeError, "returned {}"),
+        (dict, {"verify": lambda _: torch.tensor(5000.0)}, TypeError, "True or False"),
+        (dict, {"verify": lambda _: (5.0, 1e-3)}, TypeError, "True or False"),
+        (dict, {"verify": lambda _: {"y": False}}, TypeError, "True or False"),
         (dict, {"cache": "warm"}, warpfuse.ConfigError, "'hot' or 'cold'"),
         (dict, {"precision": 5}, warpfuse.ConfigError, "1%"),
         (dict, {"unit": "GB/s"}, warpfuse.ConfigError, "work above 0"),

@@ -91,6 +91,21 @@ TEST_F(SimulatedGpu, ATuningChangesTheLaunchesAtItsOwnSizeAlone) {
   }
 }
 
+TEST_F(SimulatedGpu, ATuningReachesABatchThatIsCutIntoChunks) {
+  const field::NamedModel model{
+      "", {field::GridConfig{.n_levels = 2, .log2_hashmap_size = 8}, {16, 1}}, 2, 3};
+  const Device device;
+  const Benchmark benchmark = field_benchmark("", model, false, 1'100'000);
+  const SearchSpace space = benchmark.space_on(device).value();
+  const Stream stream(device.with_tunings({space.tuning(completed(space, {{"warps", 4}}))}));
+  const auto workload = benchmark.prepare(stream, 1);
+  std::vector<int> threads;
+  for (const KernelReport& kernel : report_kernels(stream, [&] { workload->run(0); })) {
+    if (kernel.name == "infer") threads.push_back(kernel.threads);
+  }
+  EXPECT_THAT(threads, ElementsAre(128, 128));
+}
+
 // No kernel computes anything here, so each is wrong, and is only found so once all have been loaded and run.
 TEST_F(SimulatedGpu, APrecompiledFolderNeedsNoNvrtc) {
   ASSERT_THAT(shell_.run("warpfuse precompile --arch sm_90 --config m.json --output kernels"), succeeds());
@@ -108,7 +123,10 @@ TEST_F(SimulatedGpu, APrecompiledFolderNeedsNoNvrtc) {
   EXPECT_THAT(shell_.run(bench + "--n-inputs 3").err,
               AllOf(HasSubstr("no intact kernel"), HasSubstr("precompile")));
   EXPECT_THAT(shell_.run(bench + "--arch sm_86").err, HasSubstr("own code path"));
-  EXPECT_THAT(shell_.run("WARPFUSE_KERNELS=. warpfuse info --device cuda"), fails(1, "not a folder that"));
+  EXPECT_THAT(shell_.run("WARPFUSE_KERNELS=. warpfuse tune --config m.json"), fails(1, "not a folder that"));
+  EXPECT_THAT(
+      shell_.run("WARPFUSE_KERNELS=kernels WARPFUSE_TUNING_DIR=tunings warpfuse tune --config m.json").err,
+      HasSubstr("--tunable"));
 }
 
 TEST_F(SimulatedGpu, AVariantMayBeACompilerOrACodePath) {

@@ -7,11 +7,15 @@
 
 namespace warpfuse::field {
 
-/// Cuts a batch into chunks of about equal size, at most `limit`, which is a power of two.
+/// The size that cuts a batch into about equal chunks of at most `limit`, which is a power of two.
+inline int64_t chunk_size(int64_t n_samples, int64_t limit) {
+  const int64_t even_share = ceil_div(n_samples, ceil_div(n_samples, limit));
+  return std::min({n_samples, limit, round_up<int64_t>(even_share, 1024)});
+}
+
 template <class Visit>
 void for_each_chunk(int64_t n_samples, int64_t limit, const Visit& visit) {
-  const int64_t even_share = ceil_div(n_samples, ceil_div(n_samples, limit));
-  for_pieces({0, n_samples}, std::min(limit, round_up<int64_t>(even_share, 1024)), visit);
+  for_pieces({0, n_samples}, chunk_size(n_samples, limit), visit);
 }
 
 }  // namespace warpfuse::field

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "field/cuda/chunks.h"
 #include "field/tuning.h"
 #include "measure/waves.h"
 #include "runtime/cuda/gpu.h"
@@ -95,7 +96,7 @@ Route route_for(const ModelLayout& layout, const cuda::Arch& arch, const PassKin
 
 measure::SearchSpace fused_search_space(const Device& device, const ModelLayout& layout, const PassKind& kind,
                                         const FusedPlan& plan, int64_t batch) {
-  const int64_t n_samples = std::min(batch, plan.chunk_samples);
+  const int64_t n_samples = chunk_size(batch, plan.chunk_samples);
   const auto route = [=](const Settings& settings) {
     return route_for(layout, device.gpu().arch(), kind, plan, settings);
   };

@@ -77,6 +77,11 @@ Programs model_programs(const Config& config, int n_inputs, int n_outputs, const
     if (scope.tunable && is_tunable(layout, kind) && is_fused(layout, arch, kind, scope.method))
       append(programs, candidate_programs(layout, arch, kind));
   }
+  if (scope.all_calls && !config.deterministic) {
+    Config deterministic = config;
+    deterministic.deterministic = true;
+    append(programs, model_programs(deterministic, n_inputs, n_outputs, arch, scope));
+  }
   return programs;
 }
 

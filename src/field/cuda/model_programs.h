@@ -16,7 +16,8 @@ std::vector<cuda::Program> pass_programs(const ModelLayout& layout, const cuda::
 
 struct ProgramScope {
   Method method = Method::kAuto;
-  /// Also for a pdf, for Model::backward of both orders, and for PyTorch's 16-bit arrays.
+  /// Also for a pdf, for Model::backward of both orders, and for PyTorch's 16-bit arrays and deterministic
+  /// mode.
   bool all_calls = false;
   /// Also for every setting that the tuner could choose.
   bool tunable = false;

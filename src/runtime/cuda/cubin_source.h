@@ -13,7 +13,7 @@ namespace warpfuse::cuda {
 class CubinSource {
  public:
   /// `choice` is an NVRTC library or a folder. If it is empty, WARPFUSE_KERNELS may name a folder; failing
-  /// that it is as Compiler::find. Throws DeviceError.
+  /// that it is as Compiler::find. Throws DeviceError, or for a folder FileError.
   CubinSource(const std::filesystem::path& choice, int newest_major);
 
   /// "NVRTC 13.0" or "NVRTC 13.0, precompiled".

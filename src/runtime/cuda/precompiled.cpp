@@ -27,14 +27,14 @@ PrecompiledFolder::PrecompiledFolder(const std::filesystem::path& directory) : d
   try {
     manifest.str(io::read_file(directory / kManifest, kMaxManifestBytes));
   } catch (const FileError& error) {
-    throw DeviceError(fmt::format("'{}' is not a folder that `warpfuse precompile` made: {}",
-                                  directory.string(), error.what()));
+    throw FileError(fmt::format("'{}' is not a folder that `warpfuse precompile` made: {}",
+                                directory.string(), error.what()));
   }
   const bool is_known = next_line(manifest).ends_with(kFormat);
   compiler_name_ = next_line(manifest);
   if (!is_known || compiler_name_.empty()) {
-    throw DeviceError(fmt::format("'{}' is damaged, or from a later warpfuse; precompile into a new folder",
-                                  (directory / kManifest).string()));
+    throw FileError(fmt::format("'{}' is damaged, or from a later warpfuse; precompile into a new folder",
+                                (directory / kManifest).string()));
   }
 }
 
@@ -56,10 +56,10 @@ PrecompiledFolder PrecompiledFolder::create(const std::filesystem::path& directo
 Cubin PrecompiledFolder::get(const Program& program, const Target& target) const {
   if (std::optional<Cubin> cubin = KernelCache(directory_).find(source_key(program, target)))
     return *std::move(cubin);
-  throw DeviceError(
-      fmt::format("'{}' has no intact kernel \"{}\" for this work; add it with this version's "
-                  "`warpfuse precompile --arch sm_{} --config FILE`",
-                  directory_.string(), program.name, target.binary_sm));
+  throw DeviceError(fmt::format(
+      "'{}' has no intact kernel \"{}\" for this work; add it with this version's "
+      "`warpfuse precompile --arch sm_{} --config FILE`, and --all-calls or --tunable if it needs them",
+      directory_.string(), program.name, target.binary_sm));
 }
 
 void PrecompiledFolder::add(const Program& program, const Target& target, const Cubin& cubin) const {

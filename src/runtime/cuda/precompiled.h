@@ -11,7 +11,8 @@ namespace warpfuse::cuda {
 /// cache's, whose keys leave out the compiler, and a manifest that names it.
 class PrecompiledFolder {
  public:
-  /// Throws DeviceError if `directory` is no such folder.
+  /// Throws FileError if `directory` is no such folder, which unlike a DeviceError never makes "auto" take
+  /// the CPU.
   explicit PrecompiledFolder(const std::filesystem::path& directory);
   /// Makes the folder, or opens it to add to it. Throws FileError if another version of NVRTC filled it.
   static PrecompiledFolder create(const std::filesystem::path& directory, const Compiler& compiler);
