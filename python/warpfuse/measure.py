@@ -168,9 +168,15 @@ def _checks(found: object) -> list[tuple[str, float, float]]:
     plain = found.tolist() if hasattr(found, "tolist") else found
     if isinstance(plain, bool):
         return [("result", 0 if plain else 1, 0)]
-    if isinstance(plain, Mapping) and plain and all(isinstance(pair, tuple | list) for pair in plain.values()):
+    if (
+        isinstance(plain, Mapping)
+        and plain
+        and all(isinstance(pair, tuple | list) for pair in plain.values())
+    ):
         return [(str(what), float(error), float(limit)) for what, (error, limit) in plain.items()]
-    raise TypeError(f"verify returned {reprlib.repr(found)}; return True or False, or a dict of (error, limit)")
+    raise TypeError(
+        f"verify returned {reprlib.repr(found)}; return True or False, or a dict of (error, limit)"
+    )
 
 
 def _is_latter(option: str, value: str, former: str, latter: str) -> bool:
@@ -180,7 +186,9 @@ def _is_latter(option: str, value: str, former: str, latter: str) -> bool:
 
 
 def _result(details: dict[str, Any], environment: dict[str, str]) -> Result:
-    figures = {key: None if details["verified"] is False else details[key] for key in ("value", "low", "high")}
+    figures = {
+        key: None if details["verified"] is False else details[key] for key in ("value", "low", "high")
+    }
     return Result(
         name=details["name"],
         variant=details.get("variant", ""),

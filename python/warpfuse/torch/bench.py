@@ -17,7 +17,9 @@ def _run(benchmark: Benchmark) -> measure.Result:
     with torch.autograd.set_multithreading_enabled(benchmark.is_threaded):
         workload, calls = benchmark.prepare(), itertools.count()
         options: measure.Options = (
-            {"clock": "host"} if benchmark.times_host else {"work": benchmark.batch / 1e6, "unit": "Msamples/s"}
+            {"clock": "host"}
+            if benchmark.times_host
+            else {"work": benchmark.batch / 1e6, "unit": "Msamples/s"}
         )
         options["verify"] = lambda _: workload.verify()
         return measure.time(lambda: workload.run(next(calls)), benchmark.name, **options)
