@@ -62,6 +62,7 @@ std::vector<Result> compare(const Stream& stream, const std::vector<Subject>& su
     throw ConfigError(fmt::format("a comparison needs two subjects or more, and has {}", subjects.size()));
   const std::shared_ptr<Timer> timer = make_timer(stream, options.cache, options.clock);
   std::vector<Entrant> entrants;
+  entrants.reserve(subjects.size());
   for (const Subject& subject : subjects) entrants.push_back(entrant_for(subject, timer));
 
   std::vector<Result> results;

@@ -185,6 +185,7 @@ std::vector<double> race(std::span<const Entrant> entrants, const Options& optio
     if (is_interrupted(options)) break;
   }
   std::vector<double> speedups;
+  speedups.reserve(logs.size());
   for (const Estimate& log : logs) speedups.push_back(std::exp(log.value));
   return speedups;
 }

@@ -57,8 +57,8 @@ class Contest {
       : harness_(harness), variant_(variant), space_(space) {}
 
   void race(std::vector<Candidate>& candidates) const {
-    const auto rejected = std::ranges::stable_partition(candidates, is_running);
-    for (std::span rest(candidates.begin(), rejected.begin()); !rest.empty() && !is_interrupted();) {
+    const auto rejected = std::stable_partition(candidates.begin(), candidates.end(), is_running);
+    for (std::span rest(candidates.begin(), rejected); !rest.empty() && !is_interrupted();) {
       const std::span heat = rest.first(std::min(rest.size(), kChallengersPerHeat));
       std::vector<Variant> variants = {untuned()};
       for (const Candidate& candidate : heat) variants.push_back(tuned(candidate.settings));

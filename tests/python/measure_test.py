@@ -46,7 +46,7 @@ def test_saves_what_the_command_and_a_spreadsheet_read(tmp_path):
         measure.save(tmp_path / name, result, {"line": "a\nb", "n": 3})
     assert json.loads((tmp_path / "run.json").read_text())["results"][0]["samples"] == result.samples
     subprocess.run([sys.executable, "-m", "warpfuse", "report", "run.json"], cwd=tmp_path, check=True)
-    with open(tmp_path / "run.CSV", newline="", encoding="utf-8") as file:
+    with (tmp_path / "run.CSV").open(newline="", encoding="utf-8") as file:
         (row,) = csv.DictReader(file)
     assert (row["name"], row["tag.line"], row["tag.n"]) == ('\'=name, "é"', "a\nb", "3")
     assert float(row["value"]) == result.value

@@ -50,8 +50,8 @@ Result give_text(char* to, const char* text) {
 }
 
 void* pointer(Address address) {
-  return reinterpret_cast<void*>(address);
-}  // NOLINT(performance-no-int-to-ptr)
+  return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
 
 }  // namespace
 

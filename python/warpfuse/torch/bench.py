@@ -56,7 +56,7 @@ def main() -> None:
             "These benchmarks need a GPU, and PyTorch sees none. `warpfuse bench '*/cpu'` times the CPU."
         )
 
-    results = []
+    results: list[measure.Result] = []
     for benchmark in chosen:
         print(f"[{len(results) + 1}/{len(chosen)}] {benchmark.name}", file=sys.stderr)
         results.append(_run(benchmark))

@@ -59,7 +59,7 @@ std::string why_of(const Result& result) {
   std::string lines;
   const std::string text = explanation_lines(result);
   for (size_t start = 0, end = 0; (end = text.find('\n', start)) != std::string::npos; start = end + 1)
-    lines += escaped(std::string_view(text).substr(start, end - start)) + "\n";
+    lines += escaped(text.substr(start, end - start)) + "\n";
   return fmt::format(R"(<details><summary>{} <span class="faint">{}</span></summary><pre>{}</pre></details>)",
                      escaped(label_of(result)), escaped(result.why->diagnosis), lines) +
          "\n";
