@@ -108,7 +108,8 @@ struct Writer {
   /// Leaves out the empty ones.
   static void add_fields(Json& object, const auto& value) {
     for_each_field(value, [&](const char* key, const auto& field) {
-      if (Json written = json(field); !written.empty() && written != Json("")) object[key] = std::move(written);
+      if (Json written = json(field); !written.empty() && written != Json(""))
+        object[key] = std::move(written);
     });
   }
 };
