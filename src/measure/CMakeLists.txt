@@ -3,6 +3,7 @@ warpfuse_add_part(
   cache_sweep.cpp
   ceilings.cpp
   conditions.cpp
+  core_waits.cpp
   cpu_peak.cpp
   diagnosis.cpp
   environment.cpp

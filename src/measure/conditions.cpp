@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <set>
 #include <vector>
 
@@ -18,6 +19,10 @@ std::optional<double> typical(const Result& result, std::optional<double> Readin
   return values.empty() ? std::nullopt : std::optional(median(values));
 }
 
+double core_wait_of(const Result& result) {
+  return std::clamp(typical(result, &Reading::core_wait).value_or(0), 0.0, 0.99);
+}
+
 std::string caveats(const Result& result) {
   if (!result.error.empty()) return "FAILED: " + result.error;
   std::vector<std::string> all;
@@ -31,6 +36,8 @@ std::string caveats(const Result& result) {
   if (result.cache == "cold") all.emplace_back("cold cache");
   if (!result.tuning.empty() && result.tuning != result.variant) all.push_back("tuned: " + result.tuning);
   if (!result.settled) all.emplace_back("drifting");
+  if (const double wait = core_wait_of(result); wait >= kNotableCoreWait)
+    all.push_back(fmt::format("waited for cores {:.0f}% of the time", 100 * wait));
   if (result.dropped > 0) {
     all.push_back(fmt::format("{} throttled samples dropped", result.dropped));
   } else if (result.throttled > 0) {

@@ -56,6 +56,11 @@ Estimate speedup_of(const Result& before, const Result& after) {
   return {scale * value, scale * low, scale * high};
 }
 
+/// A run that waited for cores might have been that much faster with the machine to itself.
+Estimate allowing_for_core_waits(const Estimate& speedup, const Result& before, const Result& after) {
+  return {speedup.value, speedup.low * (1 - core_wait_of(before)), speedup.high / (1 - core_wait_of(after))};
+}
+
 std::string why_no_ratio(const Result& before, const Result& after) {
   if (!before.estimate) return after.estimate ? "was wrong" : "wrong in both";
   if (!after.estimate) return "now " + caveats(after);
@@ -93,6 +98,10 @@ std::string changed_conditions(const Result& before, const Result& after) {
     if (before.call_cycles && after.call_cycles)
       notes.back() += fmt::format(", and {:.3f}x in cycles", *before.call_cycles / *after.call_cycles);
   }
+  if (std::max(core_wait_of(before), core_wait_of(after)) >= kNotableCoreWait) {
+    notes.push_back(fmt::format("waited for cores: {:.0f}% -> {:.0f}% of the time",
+                                100 * core_wait_of(before), 100 * core_wait_of(after)));
+  }
   if ((before.throttled > 0) != (after.throttled > 0))
     notes.emplace_back(after.throttled > 0 ? "now throttled" : "was throttled");
   return fmt::format("{}", fmt::join(notes, "; "));
@@ -101,7 +110,7 @@ std::string changed_conditions(const Result& before, const Result& after) {
 ResultChange change_of(const Result& before, const Result& after, double threshold) {
   ResultChange change{label_of(before), &before, &after, {}, why_no_ratio(before, after)};
   if (!change.note.empty()) return change;
-  change.ratio = judge(speedup_of(before, after), threshold);
+  change.ratio = judge(allowing_for_core_waits(speedup_of(before, after), before, after), threshold);
   change.note = changed_conditions(before, after);
   return change;
 }

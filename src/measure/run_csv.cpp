@@ -43,6 +43,7 @@ std::vector<Fact> cells_of(const Run& run, const Result& result) {
                              {"sm_mhz", number(typical(result, &Reading::sm_mhz))},
                              {"temperature_c", number(typical(result, &Reading::temperature_c))},
                              {"power_w", number(typical(result, &Reading::power_w))},
+                             {"core_wait", number(typical(result, &Reading::core_wait))},
                              {"throttled", fmt::format("{}", result.throttled)},
                              {"cache", text(result.cache)},
                              {"device", text(result.device)},

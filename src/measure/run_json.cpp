@@ -25,7 +25,7 @@ void for_each_field(Is<Estimate> auto& self, auto visit) {
 
 void for_each_field(Is<Reading> auto& self, auto visit) {
   WARPFUSE_FIELD(at_s), WARPFUSE_FIELD(sm_mhz), WARPFUSE_FIELD(temperature_c), WARPFUSE_FIELD(power_w);
-  WARPFUSE_FIELD(throttled_by);
+  WARPFUSE_FIELD(throttled_by), WARPFUSE_FIELD(core_wait);
 }
 
 void for_each_field(Is<Ratio> auto& self, auto visit) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "measure/cache_sweep.h"
+#include "measure/core_waits.h"
 #include "measure/gpu_instruments.h"
 
 namespace warpfuse::measure {
@@ -23,11 +24,13 @@ class HostTimer final : public Timer {
     for (int64_t i = 0; i < calls; ++i) call();
     const double seconds = now_s() - start_s;
     wait();
-    return {seconds / static_cast<double>(calls), {.at_s = start_s}};
+    return {seconds / static_cast<double>(calls),
+            {.at_s = start_s, .core_wait = core_waits_.share_since_last()}};
   }
 
  private:
   Stream stream_;
+  CoreWaits core_waits_;
 };
 
 class ColdTimer final : public Timer {

@@ -34,7 +34,7 @@ Result wrong(const std::string& name) {
 SavedRun run_full_of(const std::string& text) {
   Result result = steady(text + "/2^10", 5, text);
   result.variant = result.device = result.compiler = result.tuning = result.cache = text;
-  result.readings = {{1.5, 1980, 41, 350, {text}}};
+  result.readings = {{1.5, 1980, 41, 350, {text}, 0.25}};
   result.checks = {{text, 0.5, 1}};
   result.call_us = 12;
   result.call_cycles = 23760;
@@ -53,7 +53,7 @@ TEST(RunFile, ComesBackAsItWasWritten) {
   const SavedRun run = parse_run(json, "run");
   EXPECT_EQ(to_json(run), json);
   EXPECT_THAT(run.results[0].readings,
-              ElementsAre(FieldsAre(1.5, 1980, 41, 350, ElementsAre("a \"b\" \\ é\n"))));
+              ElementsAre(FieldsAre(1.5, 1980, 41, 350, ElementsAre("a \"b\" \\ é\n"), 0.25)));
   EXPECT_FALSE(run.results[1].estimate);
   EXPECT_EQ(to_json(parse_run("\xEF\xBB\xBF// Tuesday\r\n" + json, "run")), json);
 }
@@ -130,6 +130,23 @@ TEST(SavedRuns, ListWhatCouldExplainADifference) {
   EXPECT_THAT(comparison.differences,
               ElementsAre(FieldsAre("compiler", "12.9", "13.1"), FieldsAre("tag fan", "", "off")));
   EXPECT_EQ(comparison.changes[0].note, "clock: 2000 -> 1800 MHz, and 1.000x in cycles");
+}
+
+TEST(SavedRuns, DifferOnlyByMoreThanTheirWaitsForCoresExplain) {
+  const auto change = [](double rate_before, double wait_before, double rate_after, double wait_after) {
+    SavedRun before{.results = {steady("a", rate_before)}};
+    SavedRun after{.results = {steady("a", rate_after)}};
+    before.results[0].readings = {{.core_wait = wait_before}};
+    after.results[0].readings = {{.core_wait = wait_after}};
+    const ResultChange found = RunComparison(before, after).changes.at(0);
+    return std::pair{found.ratio.value().verdict, found.note};
+  };
+  EXPECT_THAT(change(100, 0, 60, 0.5),
+              FieldsAre(Verdict::kNoDifference, "waited for cores: 0% -> 50% of the time"));
+  EXPECT_EQ(change(60, 0.5, 100, 0).first, Verdict::kNoDifference);
+  EXPECT_EQ(change(100, 0, 40, 0.5).first, Verdict::kSlower);
+  EXPECT_EQ(change(100, 0.5, 90, 0).first, Verdict::kSlower);
+  EXPECT_THAT(change(100, 0.001, 98, 0.001), FieldsAre(Verdict::kSlower, ""));
 }
 
 TEST(Report, HasEveryPlotAndLoadsNothing) {

@@ -61,7 +61,7 @@ TEST_F(SimulatedGpu, AResultHasItsClocksSensorsAndKernels) {
     const Result result = Harness({.drops_throttled = true}).run({"", tail, Device(), cache});
     EXPECT_NEAR(result.call_us, 100, 0.01);
     EXPECT_NEAR(result.call_cycles.value(), 198'000, 20);
-    EXPECT_THAT(result.readings.front(), FieldsAre(::testing::_, 1980, 61, 350, ElementsAre()));
+    EXPECT_THAT(result.readings.front(), FieldsAre(::testing::_, 1980, 61, 350, ElementsAre(), std::nullopt));
     EXPECT_NEAR(result.dropped, result.samples.size(), 1);
 
     const KernelReport& kernel = result.why.value().kernels.at(0);

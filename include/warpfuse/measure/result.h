@@ -33,6 +33,8 @@ struct Reading {
   std::optional<double> temperature_c;
   std::optional<double> power_w;
   std::vector<std::string> throttled_by;
+  /// Where the host's clock is used: the share of their time that threads spent waiting for a core.
+  std::optional<double> core_wait;
 };
 
 enum class Verdict { kNoDifference, kFaster, kSlower };
