@@ -14,7 +14,7 @@ QUOTED_INCLUDE = re.compile(r'#\s*include\s*"(.+?)"')
 
 
 def files_read(source: Path, root: Path) -> list[Path]:
-    """`source`, and every header of the project that it reaches."""
+    """The rules, `source`, and every header of the project that it reaches."""
     found = [source]
     for path in found:
         for name in QUOTED_INCLUDE.findall(path.read_text(encoding="utf-8")):
@@ -22,21 +22,33 @@ def files_read(source: Path, root: Path) -> list[Path]:
                 header = (folder / name).resolve()
                 if header.is_file() and header not in found:
                     found.append(header)
-    return found
+    return [root / ".clang-tidy", *found]
 
 
 def fingerprint(source: Path, root: Path, settings: str) -> str:
     """Covers all that decides the verdict, but not where the project lies, so clones share stamps."""
     digest = hashlib.sha256(settings.replace(str(root), "").encode())
-    for path in [root / ".clang-tidy", *files_read(source, root)]:
+    for path in files_read(source, root):
         digest.update(hashlib.sha256(path.read_bytes()).digest())
     return digest.hexdigest()
+
+
+def files_unchanged_since(commit: str, root: Path) -> set[Path]:
+    """Empty if git does not know the commit, as in a shallow clone."""
+
+    def listed(*command: str) -> set[Path]:
+        names = subprocess.run(["git", *command], stdout=subprocess.PIPE, text=True, check=False).stdout
+        return {root / name for name in names.split("\0") if name}
+
+    then = listed("ls-tree", "-rz", "--name-only", commit)
+    return then - listed("diff", "-z", "--name-only", commit, "--")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("stamps", type=Path, help="a folder that remembers what has passed")
     parser.add_argument("paths", type=Path, nargs="*", default=[Path("src"), Path("tests")])
+    parser.add_argument("--passed-at", metavar="COMMIT", help="a commit at which every file passed")
     arguments = parser.parse_args()
     arguments.stamps.mkdir(parents=True, exist_ok=True)
     root = Path.cwd()
@@ -47,7 +59,12 @@ def main() -> int:
         source = Path(unit["file"]).resolve()
         if any(source.is_relative_to(path.resolve()) for path in arguments.paths):
             stamps[source] = arguments.stamps / fingerprint(source, root, version + unit["command"])
-    changed = [source for source, stamp in stamps.items() if not stamp.exists()]
+    unchanged = files_unchanged_since(arguments.passed_at, root) if arguments.passed_at else set()
+    changed = [
+        source
+        for source, stamp in stamps.items()
+        if not stamp.exists() and not unchanged.issuperset(files_read(source, root))
+    ]
     print(f"clang-tidy: {len(changed)} of {len(stamps)} files to check", flush=True)
 
     def passes(source: Path) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -26,8 +27,8 @@ class TidyTest(unittest.TestCase):
             (self.root / name).write_text(text)
         (self.root / "bin/clang-tidy").chmod(0o755)
 
-    def expect(self, status: int, checked: int) -> None:
-        command = [sys.executable, str(Path("scripts/tidy.py").resolve()), "stamps"]
+    def expect(self, status: int, checked: int, flags: tuple[str, ...] = ()) -> None:
+        command = [sys.executable, str(Path("scripts/tidy.py").resolve()), "stamps", *flags]
         environment = {"PATH": f"{self.root}/bin:{os.environ['PATH']}"}
         run = subprocess.run(
             command, cwd=self.root, env=environment, capture_output=True, text=True, check=False
@@ -46,6 +47,16 @@ class TidyTest(unittest.TestCase):
         self.expect(status=0, checked=2)
         (self.root / ".clang-tidy").write_text("Checks: '*'")
         self.expect(status=0, checked=2)
+
+    @unittest.skipUnless(shutil.which("git"), "needs git")
+    def test_a_new_machine_checks_what_changed_since_a_commit_that_passed(self) -> None:
+        git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+        for command in (["init"], ["add", "."], ["commit", "--message=Pass"]):
+            subprocess.run(git + command, cwd=self.root, capture_output=True, check=True)
+        self.expect(status=0, checked=0, flags=("--passed-at", "HEAD"))
+        (self.root / "include/far.h").write_text("bad")
+        self.expect(status=1, checked=1, flags=("--passed-at", "HEAD"))
+        self.expect(status=1, checked=2, flags=("--passed-at", "no-such-commit"))
 
 
 if __name__ == "__main__":
