@@ -1,3 +1,10 @@
-warpfuse_add_part(linalg cpu/copy_matrix.cpp cpu/tile_product.cpp)
-target_link_libraries(warpfuse_linalg PUBLIC warpfuse::runtime)
+warpfuse_add_part(
+  linalg
+  arguments.cpp
+  context.cpp
+  names.cpp
+  problem.cpp
+  cpu/copy_matrix.cpp
+  cpu/tile_product.cpp)
+target_link_libraries(warpfuse_linalg PUBLIC warpfuse::runtime PRIVATE warpfuse::measure)
 warpfuse_use_simd(warpfuse_linalg)
