@@ -3,6 +3,8 @@ warpfuse_add_part(
   arguments.cpp
   context.cpp
   names.cpp
+  number_types.cpp
+  plan.cpp
   problem.cpp
   cpu/copy_matrix.cpp
   cpu/tile_product.cpp)

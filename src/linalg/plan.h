@@ -31,6 +31,8 @@ std::unique_ptr<Plan> make_plan(const Device& device, const Problem& problem);
 
 // The rest is for GPUs, and throws the same.
 
+std::unique_ptr<Plan> make_gpu_plan(const Device& device, const Problem& problem);
+
 /// Throws ConfigError, with the reason, if the tiling cannot run. More splits than k has steps become fewer.
 /// Several threads may make plans at once, and then compile in parallel.
 std::unique_ptr<Plan> make_plan(const Device& device, const Problem& problem, const Tiling& tiling);
