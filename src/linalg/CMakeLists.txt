@@ -6,7 +6,12 @@ warpfuse_add_part(
   number_types.cpp
   plan.cpp
   problem.cpp
+  cpu/blocking.cpp
   cpu/copy_matrix.cpp
+  cpu/cpu_plan.cpp
+  cpu/factor.cpp
+  cpu/finish.cpp
+  cpu/runs.cpp
   cpu/tile_product.cpp)
 target_link_libraries(warpfuse_linalg PUBLIC warpfuse::runtime PRIVATE warpfuse::measure)
 warpfuse_use_simd(warpfuse_linalg)

@@ -178,17 +178,6 @@ void set_strides(Layout& layout, const ConstArray& array) {
   layout.col_stride = stride(1);
 }
 
-void transpose(Product& product) {
-  Problem& problem = product.problem;
-  std::swap(problem.m, problem.n);
-  std::swap(problem.a, problem.b);
-  std::swap(product.operands.a, product.operands.b);
-  std::swap(problem.d.row_stride, problem.d.col_stride);
-  for (std::optional<Layout>& term : problem.terms) {
-    if (term) std::swap(term->row_stride, term->col_stride);
-  }
-}
-
 Patches patches_of(const ConstArray& images, const ConstArray& filters, const Stepping& stepping) {
   const auto pitch = [&](int axis) { return images.shape[axis] > 1 ? images.stride[axis] : 0; };
   const auto slide = [&](int side) {
@@ -244,8 +233,10 @@ Product product_of(const Gemm& gemm) {
   problem.k = k;
   set_strides(problem.a, a);
   set_strides(problem.b, b.transposed());
-  if (std::min(m, n) > 1 && std::abs(problem.d.row_stride) < std::abs(problem.d.col_stride))
-    transpose(product);
+  if (std::min(m, n) > 1 && std::abs(problem.d.row_stride) < std::abs(problem.d.col_stride)) {
+    problem = transposed(problem);
+    std::swap(product.operands.a, product.operands.b);
+  }
   return product;
 }
 

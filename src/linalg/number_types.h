@@ -84,10 +84,11 @@ struct NativeNumber {
   template <class Real>
   static WARPFUSE_INLINE Native encode(Real value) {
     if constexpr (std::is_integral_v<Native>) {
-      static_assert(std::numeric_limits<Native>::digits <= std::numeric_limits<Real>::digits);
-      constexpr Real kLeast = std::numeric_limits<Native>::min();
-      constexpr Real kMost = std::numeric_limits<Native>::max();
-      const Real bounded = value < kLeast ? kLeast : value > kMost ? kMost : value;
+      // No float is the largest s32.
+      using Exact = std::conditional_t<sizeof(Native) == 4, double, Real>;
+      constexpr Exact kLeast = std::numeric_limits<Native>::min();
+      constexpr Exact kMost = std::numeric_limits<Native>::max();
+      const Exact bounded = value < kLeast ? kLeast : value > kMost ? kMost : value;
       return static_cast<Native>(std::rint(std::isnan(value) ? 0 : bounded));
     } else {
       return static_cast<Native>(value);

@@ -54,6 +54,16 @@ double Problem::bytes() const {
   return sum + distinct_bytes(d, batch, m, n);
 }
 
+Problem transposed(Problem problem) {
+  std::swap(problem.m, problem.n);
+  std::swap(problem.a, problem.b);
+  std::swap(problem.d.row_stride, problem.d.col_stride);
+  for (std::optional<Layout>& term : problem.terms) {
+    if (term) std::swap(term->row_stride, term->col_stride);
+  }
+  return problem;
+}
+
 std::string to_string(const Problem& problem) {
   std::string text =
       fmt::format("product {}x{}x{}x{} a={} b={} d={} {} {}{}", problem.batch, problem.m, problem.n,

@@ -61,6 +61,9 @@ struct Problem {
   double bytes() const;
 };
 
+/// The GEMM that makes the transpose of D, from A and B exchanged.
+Problem transposed(Problem problem);
+
 /// Says all that a tuning depends on.
 std::string to_string(const Problem& problem);
 

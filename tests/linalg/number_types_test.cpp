@@ -32,13 +32,8 @@ double decoded(Type type, uint16_t code) {
 
 /// By the path that loops over floats take.
 double rounded_as_float(Type type, float value) {
-  return with_format(type, [&]<class Number>(Number) -> double {
-    if constexpr (std::is_same_v<typename Number::Stored, int32_t>) {
-      return Number::encode(double{value});
-    } else {
-      return Number::decode(Number::encode(value));
-    }
-  });
+  return with_format(type,
+                     [&]<class Number>(Number) -> double { return Number::decode(Number::encode(value)); });
 }
 
 TEST(NumberTypesTest, EveryFiniteCodeMeansWhatItsFormatSays) {
