@@ -1,5 +1,6 @@
 warpfuse_add_part(
   measure
+  aggregate.cpp
   cache_sweep.cpp
   ceilings.cpp
   conditions.cpp

@@ -18,8 +18,21 @@ namespace warpfuse::measure {
 struct Demand {
   std::string resource;
   double amount = 0;
-  /// Finds the amount that the unit reaches in a second, when it works alone.
+  /// Finds the amount that the unit reaches in a second, when it works alone. Empty if no ceiling is known.
   std::function<double(const Stream&)> measure_rate;
+};
+
+using WorkloadMaker = std::function<std::unique_ptr<Workload>(const Stream& stream, uint32_t seed)>;
+
+/// Another library's way to do a benchmark's work on a GPU. It is timed in turns with ours, and checked.
+struct Opponent {
+  std::string name;
+  /// Throws Error if the library is absent, or lacks the problem.
+  WorkloadMaker prepare;
+  /// Throws Error if it is absent.
+  std::function<std::string()> version;
+  /// Whether results are speedups over it, in the unit "x NAME", for as long as it runs and is right.
+  bool is_the_unit = false;
 };
 
 struct Benchmark {
@@ -28,7 +41,7 @@ struct Benchmark {
   std::string unit;
   /// What one call does, in the unit times seconds. For a share of the CPU's peak, its FLOPs.
   double work_per_call;
-  std::function<std::unique_ptr<Workload>(const Stream& stream, uint32_t seed)> prepare;
+  WorkloadMaker prepare;
   /// CPU threads, unless the user says otherwise; 0 for all.
   int threads = 0;
 
@@ -41,9 +54,17 @@ struct Benchmark {
   std::vector<Demand> other_gpu_demands;
   /// Gives nothing where there is nothing to tune.
   std::function<std::optional<SearchSpace>(const Device&)> search_space;
+  std::optional<Opponent> opponent;
+  /// Stored tunings do not apply to it, and `warpfuse tune` passes over it.
+  bool is_untuned = false;
+  /// Only at a user's request. Otherwise a workload with no check to pass counts as wrong.
+  bool may_go_unchecked = false;
 
   std::optional<SearchSpace> space_on(const Device& device) const {
     return search_space ? search_space(device) : std::nullopt;
+  }
+  std::string unit_if_opposed() const {
+    return opponent && opponent->is_the_unit ? "x " + opponent->name : unit;
   }
 };
 

@@ -23,15 +23,25 @@ double core_wait_of(const Result& result) {
   return std::clamp(typical(result, &Reading::core_wait).value_or(0), 0.0, 0.99);
 }
 
-std::string caveats(const Result& result) {
-  if (!result.error.empty()) return "FAILED: " + result.error;
+std::string failures_among(const std::vector<Check>& checks) {
   std::vector<std::string> all;
-  for (const Check& check : result.checks) {
+  for (const Check& check : checks) {
     if (!check.passed())
       all.push_back(
           fmt::format("WRONG {}: error {:.2g}, limit {:.2g}", check.what, check.error, check.limit));
   }
+  return fmt::format("{}", fmt::join(all, "; "));
+}
+
+std::string caveats(const Result& result) {
+  if (!result.error.empty()) return "FAILED: " + result.error;
+  std::vector<std::string> all;
+  if (std::string failures = failures_among(result.checks); !failures.empty())
+    all.push_back(std::move(failures));
   if (!result.estimate && all.empty()) all.emplace_back("WRONG");
+  if (!result.note.empty()) all.push_back(result.note);
+  if (const auto& opponent = result.opponent; opponent && !opponent->error.empty())
+    all.push_back(fmt::format("no {}: {}", opponent->name, opponent->error));
   if (!result.verified) all.emplace_back("unchecked");
   if (result.cache == "cold") all.emplace_back("cold cache");
   if (!result.tuning.empty() && result.tuning != result.variant) all.push_back("tuned: " + result.tuning);

@@ -19,4 +19,7 @@ inline constexpr double kNotableCoreWait = 0.02;
 /// All that a reader should know before trusting its value, or why it has none. Usually empty.
 std::string caveats(const Result& result);
 
+/// Empty if all passed.
+std::string failures_among(const std::vector<Check>& checks);
+
 }  // namespace warpfuse::measure

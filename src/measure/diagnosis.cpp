@@ -54,6 +54,8 @@ std::string diagnose_kernel(const KernelReport& kernel, const Explanation& call)
         fmt::format("{} occupancy, limited by {}", percent(kernel.occupancy), kernel.occupancy_limit));
   }
   if (!findings.empty()) return fmt::format("{}", fmt::join(findings, "; "));
+  if (kernel.flops_per_s > 0 && call.peak_flops_per_s == 0)
+    return "its launch shows no fault, and no ceiling is known for its arithmetic";
   return busiest > 0 ? ceiling
                      : "its launch shows no fault, and it declares no work to hold against a ceiling";
 }

@@ -30,7 +30,8 @@ class Harness {
 
   const Options& options() const { return options_; }
 
-  /// One variant is timed alone. Several take turns, and are compared with the first, whose name they get.
+  /// One variant is timed alone. Several take turns, and are compared with the first, whose name they get. On
+  /// a GPU, a benchmark's opponent takes turns too; if it cannot run, the result says why.
   std::vector<Result> run(std::span<const Variant> variants);
   Result run(const Variant& variant) { return run({&variant, 1}).front(); }
 
@@ -38,7 +39,10 @@ class Harness {
   std::vector<double> race(std::span<const Variant> variants) const;
 
  private:
-  Entrant entrant_for(const Variant& variant, const Stream& stream) const;
+  Entrant entrant_for(const Variant& variant, const WorkloadMaker& prepare, const Stream& stream) const;
+  /// Appends them to the variants' own entrants. Returns, for each variant, why its opponent cannot run.
+  std::vector<std::string> add_opponents(std::span<const Variant> variants,
+                                         std::vector<Entrant>& entrants) const;
   void explain(const Stream& stream, const Benchmark& benchmark, std::vector<KernelReport> kernels,
                Result& result);
 

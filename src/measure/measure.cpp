@@ -44,6 +44,8 @@ void check(const Options& options) {
   require("seconds", options.seconds, kMostSeconds, "");
   require("precision", options.precision, 1, "; 0.01 means 1%");
   require("threshold", options.threshold, 1, "; 0.01 means 1%");
+  if (options.timed_calls.value_or(1) < 1 || options.warm_up_calls.value_or(0) < 0)
+    throw ConfigError("timed_calls must be at least 1, and warm_up_calls at least 0");
 }
 
 Result time(const Stream& stream, const Subject& subject, const Options& options) {

@@ -26,6 +26,8 @@ std::vector<Fact> cells_of(const Run& run, const Result& result) {
   };
   const Estimate* estimate = result.estimate ? &*result.estimate : nullptr;
   const Estimate* speedup = result.ratio ? &result.ratio->speedup : nullptr;
+  const OpponentResult* opponent =
+      result.opponent && result.opponent->error.empty() ? &*result.opponent : nullptr;
   std::vector<Fact> cells = {{"name", text(result.name)},
                              {"variant", text(result.variant)},
                              {"value", part(estimate, &Estimate::value)},
@@ -51,7 +53,11 @@ std::vector<Fact> cells_of(const Run& run, const Result& result) {
                              {"tuning", text(result.tuning)},
                              {"caveats", text(caveats(result))},
                              {"diagnosis", text(result.why ? result.why->diagnosis : "")},
-                             {"samples", text(fmt::format("{}", fmt::join(result.samples, " ")))}};
+                             {"samples", text(fmt::format("{}", fmt::join(result.samples, " ")))},
+                             {"tflops", number(result.tflops)},
+                             {"opponent", text(opponent != nullptr ? opponent->name : "")},
+                             {"opponent_call_us", opponent != nullptr ? number(opponent->call_us) : ""},
+                             {"opponent_tflops", opponent != nullptr ? number(opponent->tflops) : ""}};
   for (const auto& [name, value] : run.tags) cells.push_back({text("tag." + name), text(value)});
   for (const auto& [name, value] : run.environment)
     cells.push_back({text("environment." + name), text(value)});

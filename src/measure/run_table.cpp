@@ -13,7 +13,8 @@ namespace {
 constexpr std::string_view kIndent = "  ";
 
 std::string rate(double per_s, double peak, double unit) {
-  if (per_s == 0 || peak == 0) return "";
+  if (per_s == 0) return "";
+  if (peak == 0) return fmt::format("{:.4g}", per_s / unit);
   return fmt::format("{:.4g} ({:.0f}%)", per_s / unit, 100 * per_s / peak);
 }
 
@@ -38,6 +39,18 @@ std::string kernel_lines(const Explanation& why) {
   return lines;
 }
 
+/// Both sides' speeds, and the ratio unless that is the result's value.
+std::string against_opponent(const Result& result) {
+  const std::optional<OpponentResult>& opponent = result.opponent;
+  if (!opponent || !opponent->error.empty()) return "";
+  const std::string theirs = fmt::format("{} {:.2f} us, {:.4g} TFLOP/s", printable(opponent->name),
+                                         opponent->call_us, opponent->tflops);
+  if (!opponent->ratio) return "  " + theirs;
+  if (result.unit.ends_with(opponent->name))
+    return fmt::format("  {:.4g} TFLOP/s; {}", result.tflops.value_or(0), theirs);
+  return fmt::format("  {}; {}", to_string(*opponent->ratio), theirs);
+}
+
 }  // namespace
 
 void Table::make_room(std::string_view name, std::string_view variant) {
@@ -54,8 +67,11 @@ std::string Table::row(const Result& result) const {
   const std::string label = result.variant.empty() ? result.name : std::string(kIndent) + result.variant;
   std::string line = fmt::format("{:<{}}", printable(label), name_width);
   if (const auto& estimate = result.estimate) {
-    line += fmt::format(" {:>9.5g} {:<10} {:>9.5g} {:>9.5g} {:>10.1f}", estimate->value,
-                        printable(result.unit), estimate->low, estimate->high, result.call_us);
+    line += fmt::format(" {:>9.5g} {:<10} {:>9.5g} {:>9.5g}", estimate->value, printable(result.unit),
+                        estimate->low, estimate->high);
+  }
+  if (result.estimate && result.call_us > 0) {
+    line += fmt::format(" {:>10.{}f}", result.call_us, result.call_us < 100 ? 2 : 1);
     const auto whole = [](std::optional<double> value) { return value ? fmt::format("{:.0f}", *value) : ""; };
     if (has_clocks)
       line +=
@@ -63,6 +79,7 @@ std::string Table::row(const Result& result) const {
     line += fmt::format(" {:>12.2f}", result.first_call_s);
   }
   if (result.ratio) line += "  " + to_string(*result.ratio);
+  line += against_opponent(result);
   if (const std::string notes = caveats(result); !notes.empty())
     line += fmt::format("  [{}]", printable(notes));
   return line + "\n";
@@ -72,9 +89,10 @@ std::string explanation_lines(const Result& result) {
   if (!result.why) return "";
   const Explanation& why = *result.why;
   const double calls_per_s = 1e6 / result.call_us;
-  std::string lines = fmt::format("    {:.4g} of {:.4g} GFLOP/s, {:.4g} of {:.4g} GB/s",
-                                  why.flops_per_call * calls_per_s / 1e9, why.peak_flops_per_s / 1e9,
-                                  why.bytes_per_call * calls_per_s / 1e9, why.peak_bytes_per_s / 1e9);
+  std::string lines =
+      fmt::format("    {:.4g}{} GFLOP/s, {:.4g} of {:.4g} GB/s", why.flops_per_call * calls_per_s / 1e9,
+                  why.peak_flops_per_s > 0 ? fmt::format(" of {:.4g}", why.peak_flops_per_s / 1e9) : "",
+                  why.bytes_per_call * calls_per_s / 1e9, why.peak_bytes_per_s / 1e9);
   for (const auto& [resource, share] : result.share_of_ceiling)
     lines += fmt::format("; {} {:.0f}%", printable(resource), 100 * share);
   if (const auto celsius = typical(result, &Reading::temperature_c))

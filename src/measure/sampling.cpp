@@ -7,6 +7,7 @@
 
 #include "measure/statistics.h"
 #include "measure/throttling.h"
+#include "warpfuse/base/portable.h"
 
 namespace warpfuse::measure {
 namespace {
@@ -27,7 +28,12 @@ constexpr int kRoundsPerLap = 6;
 
 using Samples = std::vector<Sample>;
 
-bool is_interrupted(const Options& options) { return options.is_interrupted && options.is_interrupted(); }
+/// Where the options count calls, the share of each of so many samples.
+std::optional<int64_t> sample_calls(const Options& options, int64_t samples) {
+  return options.timed_calls ? std::optional(ceil_div(*options.timed_calls, samples)) : std::nullopt;
+}
+
+double sampling_seconds(const Options& options) { return options.timed_calls ? 0 : options.seconds; }
 
 std::vector<double> seconds_of(const Samples& samples) {
   std::vector<double> seconds(samples.size());
@@ -45,14 +51,26 @@ std::vector<double> log_speedups(const Samples& baseline, const Samples& other, 
   return logs.empty() ? log_speedups(baseline, other, false) : logs;
 }
 
+/// One entrant against another, over the set-ups.
+class Duel {
+ public:
+  /// Takes a set-up's samples, and from the second on gives the speedup so far.
+  std::optional<Estimate> add(const Samples& baseline, const Samples& other, const Options& options) {
+    logs_.push_back(median(log_speedups(baseline, other, options.drops_throttled)));
+    return logs_.size() > 1 ? std::optional(ratio_from_logs(logs_)) : std::nullopt;
+  }
+
+ private:
+  std::vector<double> logs_;
+};
+
 /// Several samplers that take turns.
 class Rounds {
  public:
   Rounds(std::span<const Entrant> entrants, const Options& options)
-      : options_(options),
-        samplers_(entrants.begin(), entrants.end()),
-        running_(entrants.size()),
-        random_(options.seed) {
+      : options_(options), running_(entrants.size()), random_(options.seed) {
+    for (const Entrant& entrant : entrants)
+      samplers_.emplace_back(entrant, sample_calls(options, int64_t{2} * kFewestSetUps));
     std::iota(running_.begin(), running_.end(), 0);
   }
 
@@ -72,7 +90,7 @@ class Rounds {
   std::vector<double> set_up_and_warm() {
     std::vector<double> first_call_s;
     for (Sampler& sampler : samplers_) first_call_s.push_back(sampler.set_up());
-    for (Sampler& sampler : samplers_) sampler.warm_up(options_.seconds / 2);
+    for (Sampler& sampler : samplers_) sampler.warm_up(options_);
     return first_call_s;
   }
 
@@ -119,11 +137,11 @@ class Rounds {
 }  // namespace
 
 Series sample_alone(const Entrant& entrant, const Options& options) {
-  Sampler sampler(entrant);
+  Sampler sampler(entrant, sample_calls(options, kFewestSamples));
   Series series{.first_call_s = sampler.set_up()};
-  sampler.warm_up(options.seconds / 2);
+  sampler.warm_up(options);
 
-  const double end_s = sampler.now_s() + options.seconds;
+  const double end_s = sampler.now_s() + sampling_seconds(options);
   const auto is_enough = [&](const Samples& samples) {
     if (std::ssize(samples) < kFewestSamples) return false;
     if (samples.size() >= kMostSamples || sampler.now_s() >= end_s || is_interrupted(options)) return true;
@@ -133,7 +151,7 @@ Series sample_alone(const Entrant& entrant, const Options& options) {
   };
   while (!is_enough(series.samples)) series.samples.push_back(sampler.sample());
   flag_low_clocks(series.samples);
-  series.checks = sampler.verify();
+  sampler.verify(series);
   return series;
 }
 
@@ -142,7 +160,8 @@ std::vector<Series> sample_in_turns(std::span<const Entrant> entrants, const Opt
   std::vector<Series> all;
   for (const double seconds : rounds.set_up_and_warm()) all.push_back({.first_call_s = seconds});
 
-  std::vector<std::vector<double>> logs(entrants.size());  // of the speedup in each set-up
+  std::vector<Duel> over_first(entrants.size());
+  std::vector<Duel> over_opponent(entrants.size());
   const auto is_precise = [&](size_t entrant) {
     const std::optional<Estimate>& speedup = all[entrant].speedup;
     return !speedup || relative_error(*speedup) <= options.precision;
@@ -151,22 +170,23 @@ std::vector<Series> sample_in_turns(std::span<const Entrant> entrants, const Opt
   for (int set_ups = 1; set_ups <= kMostSetUps && !rounds.running().empty(); ++set_ups) {
     if (set_ups > 1) rounds.set_up_again(/*backwards=*/set_ups % 2 == 0);
     const double start_s = rounds[0].now_s();
-    const std::vector<Samples> samples = rounds.run_for(options.seconds / kMostSetUps);
+    const std::vector<Samples> samples = rounds.run_for(sampling_seconds(options) / kMostSetUps);
     spent_s += (rounds[0].now_s() - start_s) / static_cast<double>(rounds.running().size());
     if (set_ups == 1) {
-      for (const size_t entrant : rounds.running()) all[entrant].checks = rounds[entrant].verify();
+      for (const size_t entrant : rounds.running()) rounds[entrant].verify(all[entrant]);
       rounds.retire([&](size_t entrant) { return all[entrant].is_wrong(); });
     }
     for (const size_t entrant : rounds.running()) {
       std::ranges::copy(samples[entrant], std::back_inserter(all[entrant].samples));
-      if (entrant == 0 || all.front().is_wrong()) continue;
-      logs[entrant].push_back(
-          median(log_speedups(samples.front(), samples[entrant], options.drops_throttled)));
-      if (set_ups > 1) all[entrant].speedup = ratio_from_logs(logs[entrant]);
+      if (entrant != 0 && !all.front().is_wrong())
+        all[entrant].speedup = over_first[entrant].add(samples.front(), samples[entrant], options);
+      if (const auto& opponent = entrants[entrant].opponent; opponent && !all[*opponent].is_wrong())
+        all[entrant].speedup_over_opponent =
+            over_opponent[entrant].add(samples[*opponent], samples[entrant], options);
     }
     if (set_ups > 2 && is_interrupted(options)) break;
     if (set_ups < kFewestSetUps || set_ups % 2 == 1) continue;
-    if (spent_s >= options.seconds || std::ranges::all_of(rounds.running(), is_precise)) break;
+    if (spent_s >= sampling_seconds(options) || std::ranges::all_of(rounds.running(), is_precise)) break;
   }
   return all;
 }

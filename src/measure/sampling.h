@@ -11,7 +11,8 @@ namespace warpfuse::measure {
 /// Samples until the median's interval is tight or time is up, and then verifies.
 Series sample_alone(const Entrant& entrant, const Options& options);
 
-/// Gives each entrant after the first a speedup over it, unless either is wrong.
+/// Gives each entrant after the first a speedup over it, and likewise over its opponent, unless either is
+/// wrong.
 ///
 /// Entrants take turns in rounds, so that drift reaches all alike, and the median of the rounds' ratios
 /// ignores outliers. But where a workload's memory happens to lie changes its speed for as long as it lives,

@@ -58,7 +58,8 @@ class Contest {
 
   void race(std::vector<Candidate>& candidates) const {
     const auto rejected = std::stable_partition(candidates.begin(), candidates.end(), is_running);
-    for (std::span rest(candidates.begin(), rejected); !rest.empty() && !is_interrupted();) {
+    for (std::span rest(candidates.begin(), rejected);
+         !rest.empty() && !is_interrupted(harness_.options());) {
       const std::span heat = rest.first(std::min(rest.size(), kChallengersPerHeat));
       std::vector<Variant> variants = {untuned()};
       for (const Candidate& candidate : heat) variants.push_back(tuned(candidate.settings));
@@ -85,13 +86,11 @@ class Contest {
   }
 
  private:
-  bool is_interrupted() const {
-    return harness_.options().is_interrupted && harness_.options().is_interrupted();
-  }
-
   Variant with(std::string label, std::vector<Tuning> tunings) const {
-    return {std::move(label), variant_.benchmark, variant_.device.with_tunings(std::move(tunings)),
-            variant_.cache};
+    Variant variant{std::move(label), variant_.benchmark, variant_.device.with_tunings(std::move(tunings)),
+                    variant_.cache};
+    variant.benchmark.opponent.reset();
+    return variant;
   }
   Variant untuned() const { return with("untuned", {}); }
   Variant tuned(const Settings& settings) const {

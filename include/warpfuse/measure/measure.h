@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,11 @@ struct Options {
   uint32_t seed = 1337;
   /// Asked between samples. Once it is true, sampling ends as if time were up.
   std::function<bool()> is_interrupted;
+  /// In the place of `precision` and `seconds`: at least so many calls of each are timed, in the fewest
+  /// samples. With a cold cache a sample is still one call.
+  std::optional<int64_t> timed_calls;
+  /// In the place of waiting for times and clocks to settle.
+  std::optional<int64_t> warm_up_calls;
 };
 
 /// Throws ConfigError if a number is out of range.

@@ -82,12 +82,27 @@ struct Explanation {
   std::string diagnosis;
 };
 
+/// Another library, which did the same work in turns with a result's own code.
+struct OpponentResult {
+  std::string name;
+  /// Which of its kernels ran.
+  std::string kernel;
+  /// Why it has no time, if it has none.
+  std::string error;
+  std::vector<Check> checks;
+  double call_us = 0;
+  double tflops = 0;
+  /// Of the result over it.
+  std::optional<Ratio> ratio;
+};
+
 struct Result {
   std::string name;
   /// Tells apart the rows of one comparison.
   std::string variant;
   std::string unit;
-  /// The median of `samples`, with its 95% interval. A wrong result has neither.
+  /// The median of `samples`, with its 95% interval. A wrong result has neither. In a unit such as "x cuBLAS"
+  /// it is the opponent's `ratio`.
   std::optional<Estimate> estimate;
   std::vector<double> samples;
   /// One for each sample.
@@ -120,6 +135,12 @@ struct Result {
   /// By resource.
   std::map<std::string, double> share_of_ceiling;
   std::optional<Explanation> why;
+
+  /// Where the work declares its FLOPs.
+  std::optional<double> tflops;
+  std::optional<OpponentResult> opponent;
+  /// For a result that stands for several others, how.
+  std::string note;
 };
 
 }  // namespace warpfuse::measure
