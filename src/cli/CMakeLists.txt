@@ -21,7 +21,7 @@ add_executable(
   tune.cpp
   cuda/precompile.cpp)
 target_link_libraries(warpfuse PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
-target_link_libraries(warpfuse PRIVATE warpfuse::field_bench warpfuse::io warpfuse::fit)
+target_link_libraries(warpfuse PRIVATE warpfuse::field_bench warpfuse::linalg_bench warpfuse::io warpfuse::fit)
 warpfuse_enable_warnings(warpfuse)
 
 # Optimising the argument parser or the JSON library would double their compile time and buy nothing.

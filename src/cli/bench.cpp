@@ -7,6 +7,7 @@
 #include "cli/output.h"
 #include "cli/terminal.h"
 #include "cli/timing_flags.h"
+#include "measure/run_comparison.h"
 #include "measure/run_table.h"
 
 namespace warpfuse::cli {
@@ -23,32 +24,18 @@ struct BenchOptions {
 
 Results list(const Selection& selection, const std::string& arch) {
   Results names;
-  for (const measure::Benchmark& benchmark : on_arch(selection.benchmarks(), arch)) {
-    fmt::print("{}\n", benchmark.name);
-    names.push_back(benchmark.name);
-  }
+  const auto add = [&](const std::string& name) {
+    fmt::print("{}\n", name);
+    names.push_back(name);
+  };
+  for (const measure::Benchmark& benchmark : on_arch(selection.benchmarks(), arch)) add(benchmark.name);
+  for (const measure::Aggregate& aggregate : on_arch(selection.aggregates(), arch)) add(aggregate.name);
   return {{"benchmarks", names}};
 }
 
-/// One failure does not cost the results of the other jobs.
-std::vector<measure::Result> run_job(measure::Harness& harness, const Job& job) {
-  try {
-    return harness.run(job);
-  } catch (const Error& error) {
-    print_error(fmt::format("{}: {}", job.front().benchmark.name, error.what()));
-    std::vector<measure::Result> results;
-    for (const auto& [label, benchmark, device, cache] : job)
-      results.push_back({.name = benchmark.name,
-                         .variant = label,
-                         .unit = benchmark.unit,
-                         .verified = false,
-                         .error = error.what()});
-    return results;
-  }
-}
-
-measure::Table table_for(const std::deque<Job>& jobs) {
+measure::Table table_for(const std::deque<Job>& jobs, const std::vector<measure::Aggregate>& aggregates) {
   measure::Table table;
+  for (const measure::Aggregate& aggregate : aggregates) table.make_room(aggregate.name, "");
   for (const Job& job : jobs) {
     for (const measure::Variant& variant : job) {
       table.make_room(variant.benchmark.name, variant.label);
@@ -76,7 +63,10 @@ Results run_benchmarks(BenchOptions& options, const CommonOptions& common) {
   run.environment = measure::environment_of(main_device);
   if (!baseline.label.empty()) run.environment.push_back({"set", baseline.label});
   std::deque<Job> jobs = plan_jobs(options.selection, common.device, baseline, others);
-  const measure::Table table = table_for(jobs);
+  for (const Job& job : jobs) add_opponent_version(run.environment, job.front());
+  const std::vector<measure::Aggregate> aggregates =
+      on_arch(options.selection.aggregates(), common.device.arch);
+  const measure::Table table = table_for(jobs, aggregates);
   fmt::print("{}", table.header());
 
   const InterruptGuard guard;
@@ -90,6 +80,13 @@ Results run_benchmarks(BenchOptions& options, const CommonOptions& common) {
     }
     static_cast<void>(std::fflush(stdout));  // main checks the last flush
   }
+  for (const measure::Aggregate& aggregate : aggregates) {
+    for (measure::Result& result : aggregate.of(run.results, harness.options().threshold)) {
+      if (result.variant == measure::kBaseline) fmt::print("{}\n", result.name);
+      fmt::print("{}", table.row(result));
+      run.results.push_back(std::move(result));
+    }
+  }
   if (csv) publish(*csv, to_csv(run));
   Results report = results_of(run);
   if (wrong > 0) report[kErrorKey] = fmt::format("{} of the benchmarks failed or gave wrong results", wrong);
@@ -102,7 +99,8 @@ Command bench_command() {
   const auto options = std::make_shared<BenchOptions>();
   return {
       .name = "bench",
-      .summary = "Time the built-in models or your own, check their results, and compare ways to run them",
+      .summary =
+          "Time models, matrix products and convolutions, check their results, and compare ways to run them",
       .example = "warpfuse bench 'field/hash/*/2^18' --vs arch=sm_86 --why --json hash.json",
       .options = options->selection.options(
           "Shell-style patterns of names (default: all)",

@@ -33,7 +33,8 @@ DeviceOptions device_for(const Benchmark& benchmark, DeviceOptions options, cons
 }
 
 Device tuned(const Device& device, const Benchmark& benchmark, const Changes& changes) {
-  if (changes.settings.empty()) return changes.is_tuned ? device : device.with_tunings({});
+  if (changes.settings.empty())
+    return changes.is_tuned && !benchmark.is_untuned ? device : device.with_tunings({});
   const std::optional<measure::SearchSpace> space = benchmark.space_on(device);
   if (!space) throw ConfigError("they have no parameters");
   const Settings settings = completed(*space, changes.settings);
@@ -75,6 +76,41 @@ std::vector<Benchmark> on_arch(std::vector<Benchmark> benchmarks, const std::str
     if (std::ranges::find(moved, benchmark.name, &Benchmark::name) == moved.end()) moved.push_back(benchmark);
   }
   return moved;
+}
+
+std::vector<measure::Aggregate> on_arch(std::vector<measure::Aggregate> aggregates, const std::string& arch) {
+  for (measure::Aggregate& aggregate : aggregates) {
+    if (!arch.empty() && measure::code_path(aggregate.name).empty()) aggregate = aggregate.on_path(arch);
+  }
+  return aggregates;
+}
+
+std::vector<measure::Result> run_job(measure::Harness& harness, const Job& job) {
+  try {
+    return harness.run(job);
+  } catch (const Error& error) {
+    print_error(fmt::format("{}: {}", job.front().benchmark.name, error.what()));
+    std::vector<measure::Result> results;
+    for (const auto& [label, benchmark, device, cache] : job)
+      results.push_back({.name = benchmark.name,
+                         .variant = label,
+                         .unit = device.is_gpu() ? benchmark.unit_if_opposed() : benchmark.unit,
+                         .verified = false,
+                         .error = error.what()});
+    return results;
+  }
+}
+
+void add_opponent_version(std::vector<Fact>& environment, const measure::Variant& variant) {
+  const std::optional<measure::Opponent>& opponent = variant.benchmark.opponent;
+  if (!opponent || !variant.device.is_gpu() ||
+      std::ranges::count(environment, opponent->name, &Fact::name) > 0)
+    return;
+  try {
+    environment.push_back({opponent->name, opponent->version()});
+  } catch (const Error& error) {
+    environment.push_back({opponent->name, fmt::format("none: {}", error.what())});
+  }
 }
 
 Device open_main_device(CommonOptions common, const Changes& baseline) {

@@ -7,12 +7,19 @@
 #include "cli/method_option.h"
 #include "cli/terminal.h"
 #include "field/bench/spread.h"
+#include "linalg/bench/benchmarks.h"
 
 namespace warpfuse::cli {
 namespace {
 
 // A benchmark keeps eight batches, on the host as well as on the device.
 constexpr int64_t kMaxBatch = 1 << 24;
+
+/// The probe of 16-bit tensor cores is one of the fields' kernels, which are above `linalg`.
+measure::Demand half_tensor_cores() {
+  return field::field_benchmark("field", field::standard_models().front(), /*is_training=*/false, 1)
+      .arithmetic;
+}
 
 }  // namespace
 
@@ -46,9 +53,9 @@ void Selection::load() {
   if (!batch) spread_ = field::spread_models();
 }
 
-std::vector<measure::Benchmark> Selection::benchmarks(std::optional<field::Method> other_method) const {
+measure::Registry Selection::registry(field::Method chosen_method) const {
   const auto with_method = [&](std::vector<field::NamedModel> models) {
-    for (field::NamedModel& model : models) model.method = other_method.value_or(method);
+    for (field::NamedModel& model : models) model.method = chosen_method;
     return models;
   };
   measure::Registry registry;
@@ -56,7 +63,16 @@ std::vector<measure::Benchmark> Selection::benchmarks(std::optional<field::Metho
     batch ? field::register_benchmarks(registry, model, *batch) : field::register_benchmarks(registry, model);
   }
   field::register_spread(registry, with_method(spread_));
-  return registry.select(patterns);
+  if (config.empty() && !batch) linalg::register_benchmarks(registry, half_tensor_cores());
+  return registry;
+}
+
+std::vector<measure::Benchmark> Selection::benchmarks(std::optional<field::Method> other_method) const {
+  return registry(other_method.value_or(method)).select(patterns);
+}
+
+std::vector<measure::Aggregate> Selection::aggregates() const {
+  return registry(method).select_aggregates(patterns);
 }
 
 std::vector<field::NamedModel> Selection::models() const {

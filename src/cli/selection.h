@@ -15,6 +15,8 @@ struct Selection {
   void load();
   /// With another method, the list is the same in all else.
   std::vector<measure::Benchmark> benchmarks(std::optional<field::Method> other_method = {}) const;
+  /// Their members are among the benchmarks.
+  std::vector<measure::Aggregate> aggregates() const;
   /// Those that the benchmarks run.
   std::vector<field::NamedModel> models() const;
 
@@ -26,6 +28,8 @@ struct Selection {
   field::Method method = field::Method::kAuto;
 
  private:
+  measure::Registry registry(field::Method chosen_method) const;
+
   std::vector<field::NamedModel> models_;
   std::vector<field::NamedModel> spread_;
 };

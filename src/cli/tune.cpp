@@ -37,10 +37,12 @@ std::deque<Task> tasks_of(std::deque<Job> jobs) {
   std::deque<Task> tasks;
   for (; !jobs.empty(); jobs.pop_front()) {
     const measure::Variant& variant = jobs.front().front();
+    if (variant.benchmark.is_untuned) continue;
     const std::optional<measure::SearchSpace> space = variant.benchmark.space_on(variant.device);
     if (!space) {
-      print_warning(fmt::format("{} has nothing to tune: it is deterministic, or runs layer by layer",
-                                variant.benchmark.name));
+      print_warning(fmt::format(
+          "{} has nothing to tune: it is deterministic, runs layer by layer, or is a product on the CPU",
+          variant.benchmark.name));
       continue;
     }
     const auto is_same = [&](const Task& task) {
@@ -157,7 +159,8 @@ Command tune_command() {
   const auto options = std::make_shared<TuneOptions>();
   return {.name = "tune",
           .summary =
-              "Find the fastest settings for a model on this device, and store them for the library to use",
+              "Find the fastest settings for a model or a product on this device, and store them for the "
+              "library to use",
           .example = "warpfuse tune --config model.json --n-inputs 3 --n-outputs 1 --batch 100000",
           .options = options->selection.options(
               "Shell-style patterns of the benchmarks to tune",
