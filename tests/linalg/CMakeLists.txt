@@ -1,8 +1,16 @@
 # These spend longer in the optimiser than they would save.
 set(unoptimised
+    any_case.cpp
+    arguments_test.cpp
+    context_test.cpp
     conv_test.cpp
+    cpu_test.cpp
+    epilogue_test.cpp
     gemm_test.cpp
+    huge_test.cpp
     number_types_test.cpp
+    property_test.cpp
+    reference_test.cpp
     trial.cpp)
 set_source_files_properties(${unoptimised} PROPERTIES COMPILE_OPTIONS -O0)
 

@@ -108,7 +108,7 @@ Trial<Case>::Trial(const Stream& stream, const Case& given) : stream_(stream) {
 template <class Case>
 void Trial<Case>::choose_sample(std::mt19937& random) {
   // A term takes some 20 ns, and a GPU's case a second to compile.
-  const int64_t affordable_terms = stream_.device().is_gpu() ? 1 << 24 : 1 << 20;
+  const int64_t affordable_terms = stream_.device().is_gpu() ? 1 << 23 : 1 << 20;
   const Problem whole = problem();
   const int64_t affordable = std::max<int64_t>(affordable_terms / (whole.k + 16), 16);
   const int64_t elements = whole.batch * whole.m * whole.n;
