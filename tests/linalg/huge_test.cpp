@@ -10,17 +10,17 @@ namespace {
 
 constexpr int64_t kStripes = 4;
 
-/// Stretches one axis of dense arrays to `extent`. The first stripe goes to its start and the last to its
-/// end.
+/// Stretches the slowest axis of gapless arrays, or the next, to `extent`. The first stripe goes to its start
+/// and the last to its end.
 class Stretcher {
  public:
   Stretcher(Stream stream, int64_t extent) : stream_(std::move(stream)), extent_(extent) {}
 
   Array stretch(const ConstArray& small, int axis) {
-    Array huge = {.type = small.type, .rank = small.rank, .shape = small.shape};
+    Array huge = {nullptr, small.type, small.rank, small.shape, small.stride};
     huge.shape[axis] = extent_;
-    int64_t elements = 1;
-    for (int i = huge.rank - 1; i >= 0; elements *= huge.shape[i--]) huge.stride[i] = elements;
+    if (axis == 1) huge.stride[0] = extent_ * huge.stride[1];
+    const int64_t elements = huge.shape[0] * huge.stride[0];
     EXPECT_GT(elements, int64_t{1} << 31);
     const RawBuffer& buffer =
         buffers_.emplace_back(stream_.device(), elements, bytes_of(huge.type), "a huge array");
@@ -58,7 +58,7 @@ class HugeTest : public ProductTest {
  protected:
   void SetUp() override {
     ProductTest::SetUp();
-    // Two cores would need a minute.
+    // Two cores would need half a minute.
     if (GetParam() == "cpu" && !os::environment("WARPFUSE_TEST_HUGE_ON_CPU")) GTEST_SKIP();
   }
 
