@@ -32,6 +32,19 @@ std::string tuning_in_use(const Variant& variant) {
   return tuning != nullptr ? to_string(tuning->settings) : "";
 }
 
+/// Those that share a GPU share a stream too. Some streams start kernels sooner than others, which would
+/// pass for a difference between short calls.
+std::vector<Stream> streams_for(std::span<const Variant> variants) {
+  std::vector<Stream> streams;
+  for (const Variant& variant : variants) {
+    const auto earlier = std::ranges::find_if(
+        streams, [&](const Stream& stream) { return stream.device().is_same_hardware(variant.device); });
+    streams.push_back(earlier == streams.end() ? Stream(variant.device)
+                                               : Stream::borrow(variant.device, earlier->native()));
+  }
+  return streams;
+}
+
 bool is_opposed(const Variant& variant) { return variant.benchmark.opponent && variant.device.is_gpu(); }
 
 double tflops_of(const Benchmark& benchmark, double call_us) {
@@ -65,6 +78,7 @@ Entrant Harness::entrant_for(const Variant& variant, const WorkloadMaker& prepar
 }
 
 std::vector<std::string> Harness::add_opponents(std::span<const Variant> variants,
+                                                std::span<const Stream> streams,
                                                 std::vector<Entrant>& entrants) const {
   std::vector<std::string> errors(variants.size());
   for (size_t i = 0; i < variants.size(); ++i) {
@@ -83,8 +97,7 @@ std::vector<std::string> Harness::add_opponents(std::span<const Variant> variant
       continue;
     }
     try {
-      Entrant opponent =
-          entrant_for(variant, variant.benchmark.opponent.value().prepare, Stream(variant.device));
+      Entrant opponent = entrant_for(variant, variant.benchmark.opponent.value().prepare, streams[i]);
       Sampler(opponent).set_up();
       entrants[i].opponent = entrants.size();
       entrants.push_back(std::move(opponent));
@@ -96,8 +109,10 @@ std::vector<std::string> Harness::add_opponents(std::span<const Variant> variant
 }
 
 std::vector<Result> Harness::run(std::span<const Variant> variants) {
+  const std::vector<Stream> streams = streams_for(variants);
   std::vector<Findings> findings;
-  for (const Variant& variant : variants) findings.push_back({Stream(variant.device)});
+  findings.reserve(streams.size());
+  for (const Stream& stream : streams) findings.push_back({stream});
   std::vector<Entrant> entrants;
   for (Findings& own : findings) {
     const Variant& variant = variants[entrants.size()];
@@ -109,7 +124,7 @@ std::vector<Result> Harness::run(std::span<const Variant> variants) {
       own.cpu_peak_flops = std::max(own.cpu_peak_flops, cpu_fma_flops(own.stream.device().threads()));
     };
   }
-  const std::vector<std::string> opponent_errors = add_opponents(variants, entrants);
+  const std::vector<std::string> opponent_errors = add_opponents(variants, streams, entrants);
 
   std::vector<Series> all = entrants.size() == 1 ? std::vector{sample_alone(entrants.front(), options_)}
                                                  : sample_in_turns(entrants, options_);
@@ -145,9 +160,10 @@ std::vector<Result> Harness::run(std::span<const Variant> variants) {
 }
 
 std::vector<double> Harness::race(std::span<const Variant> variants) const {
+  const std::vector<Stream> streams = streams_for(variants);
   std::vector<Entrant> entrants;
   for (const Variant& variant : variants)
-    entrants.push_back(entrant_for(variant, variant.benchmark.prepare, Stream(variant.device)));
+    entrants.push_back(entrant_for(variant, variant.benchmark.prepare, streams[entrants.size()]));
   return measure::race(entrants, options_);
 }
 

@@ -41,7 +41,7 @@ class Harness {
  private:
   Entrant entrant_for(const Variant& variant, const WorkloadMaker& prepare, const Stream& stream) const;
   /// Appends them to the variants' own entrants. Returns, for each variant, why its opponent cannot run.
-  std::vector<std::string> add_opponents(std::span<const Variant> variants,
+  std::vector<std::string> add_opponents(std::span<const Variant> variants, std::span<const Stream> streams,
                                          std::vector<Entrant>& entrants) const;
   void explain(const Stream& stream, const Benchmark& benchmark, std::vector<KernelReport> kernels,
                Result& result);

@@ -198,7 +198,7 @@ TEST_F(ProbeTest, CompilesForEveryArchitecture) {
         cuda::KernelCache().find_or_compile(compiler(), probe_program(""), {arch, arch.sm});
     // Its reads must be in flight together, four registers each.
     EXPECT_GE(cuda::resources_of("read_zeros", cubin.log, 0).registers, 16) << cubin.log;
-    EXPECT_GT(cuda::resources_of("count_cycles", cubin.log, 0).registers, 0) << cubin.log;
+    EXPECT_GT(cuda::resources_of("mark_clocks", cubin.log, 0).registers, 0) << cubin.log;
   }
 }
 

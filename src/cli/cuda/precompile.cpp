@@ -54,7 +54,7 @@ std::vector<Listed> list_programs(const PrecompileOptions& options, const cuda::
   for (const char* job : {field::TrainingBatch::kName, field::RandomRows::kName, field::PixelCentres::kName})
     add("", field::job_program(job));
   add("", field::ceiling_program("use_tensor_cores"));
-  add("", measure::probe_program("count_cycles"));
+  add("", measure::probe_program("mark_clocks"));
   return all;
 }
 

@@ -2,15 +2,48 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "measure/cuda/probe_programs.h"
+#include "measure/statistics.h"
 #include "runtime/cuda/event.h"
 #include "runtime/cuda/nvml.h"
+#include "warpfuse/runtime/buffer.h"
 
 namespace warpfuse::measure {
 namespace {
 
-// Some 30,000 cycles: enough to tell the clock to 0.2%, and too few for it to change.
-constexpr long long kCountingNs = 20'000;
+/// Finds the mean clock that the SMs ran at between two points of a stream. NVML's figure can be many
+/// milliseconds old, and a clock changes as soon as its load does.
+class CycleCounter {
+ public:
+  explicit CycleCounter(const Device& device)
+      : kernel_(device.gpu().load(probe_program("mark_clocks"))),
+        blocks_(device.gpu().info().sm_count),
+        marks_(device, 2 * blocks_, "counts of cycles") {}
+
+  void start(const Stream& stream) const { kernel_.launch(stream, blocks_, 1, marks_.data()); }
+  void stop(const Stream& stream) const { kernel_.launch(stream, blocks_, 1, marks_.data() + blocks_); }
+
+  /// Waits for the stream. Each SM counts from its own zero, and no block is promised any particular one.
+  std::optional<double> mhz(const Stream& stream) const {
+    const std::vector<ClockMark> marks = marks_.download(stream);
+    const std::span stops = std::span(marks).last(blocks_);
+    std::vector<double> rates;
+    for (const ClockMark& start : std::span(marks).first(blocks_)) {
+      const auto stop = std::ranges::find(stops, start.sm, &ClockMark::sm);
+      if (stop == stops.end()) continue;
+      rates.push_back(1e3 * static_cast<double>(stop->cycles - start.cycles) /
+                      static_cast<double>(stop->nanoseconds - start.nanoseconds));
+    }
+    return rates.empty() ? std::nullopt : std::optional(median(rates));
+  }
+
+ private:
+  cuda::Kernel kernel_;
+  int64_t blocks_;
+  Buffer<ClockMark> marks_;
+};
 
 class GpuTimer final : public Timer {
  public:
@@ -25,11 +58,12 @@ class GpuTimer final : public Timer {
 
   Sample time(int64_t calls, const Call& call) override {
     const double start_s = now_s();
+    cycles_.start(stream_);
     start_.record(stream_);
     for (int64_t i = 0; i < calls; ++i) call();
     stop_.record(stream_);
-    cycles_.queue(stream_, kCountingNs);
-    // The sensors are read while the GPU still works, and the clock straight after.
+    cycles_.stop(stream_);
+    // The sensors are read while the GPU still works.
     Reading reading{.at_s = start_s,
                     .temperature_c = sensors_.temperature_c(),
                     .power_w = sensors_.power_w(),

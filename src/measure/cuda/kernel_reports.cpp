@@ -46,11 +46,11 @@ KernelReport describe(const cuda::Launch& launch, const cuda::GpuInfo& gpu, doub
 }  // namespace
 
 std::vector<KernelReport> report_kernels(const Stream& stream, const Call& call) {
-  const CycleCounter delay(stream.device());
+  const cuda::Kernel hold = stream.device().gpu().load(probe_program("hold_stream"));
   std::vector<cuda::Launch> launches;
   std::vector<std::vector<double>> seconds;  // by launch, then by call
   for (int i = 0; i < kCalls; ++i) {
-    delay.queue(stream, kHeadStartNs);
+    hold.launch(stream, 1, 1, kHeadStartNs);
     cuda::LaunchLog log;
     call();
     stream.synchronize();

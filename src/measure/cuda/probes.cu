@@ -9,19 +9,22 @@ __forceinline__ long long wall_clock_ns() {
   return now;
 }
 
-/// The wall clock ticks only once a microsecond on some GPUs, so both ends of a span wait for a tick.
-__forceinline__ ClockSpan first_tick_after(long long ns) {
+__forceinline__ long long first_tick_after(long long ns) {
   long long now = wall_clock_ns();
   while (now <= ns) now = wall_clock_ns();
-  return {clock64(), now};
+  return now;
 }
 
-/// One thread counts its SM's cycles for `ns`. That also holds the stream back for so long.
-extern "C" __global__ void count_cycles(long long ns, ClockSpan* span) {
-  const ClockSpan start = first_tick_after(wall_clock_ns());
-  const ClockSpan stop = first_tick_after(start.nanoseconds + ns);
-  *span = {stop.cycles - start.cycles, stop.nanoseconds - start.nanoseconds};
+/// A block is one thread. The wall clock ticks only once a microsecond on some GPUs, so it waits for a tick.
+extern "C" __global__ void mark_clocks(ClockMark* marks) {
+  ClockMark mark;
+  mark.nanoseconds = first_tick_after(wall_clock_ns());
+  mark.cycles = clock64();
+  asm("mov.u32 %0, %%smid;" : "=r"(mark.sm));
+  marks[blockIdx.x] = mark;
 }
+
+extern "C" __global__ void hold_stream(long long ns) { first_tick_after(wall_clock_ns() + ns); }
 
 /// Each block reads kReadBlockBytes.
 extern "C" __global__ void __launch_bounds__(kReadThreads) read_zeros(uint4* zeros) {

@@ -8,9 +8,11 @@ inline constexpr int kReadThreads = 512;
 inline constexpr int kReadVectors = 8;
 inline constexpr int kReadBlockBytes = kReadThreads * kReadVectors * 16;
 
-struct ClockSpan {
+/// An SM's own count of cycles, at a time on the clock that all SMs share.
+struct ClockMark {
   long long cycles;
   long long nanoseconds;
+  unsigned sm;
 };
 
 }  // namespace warpfuse::measure
