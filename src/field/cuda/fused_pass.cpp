@@ -5,6 +5,7 @@
 
 #include "field/cuda/encoder.h"
 #include "field/cuda/fused_tuning.h"
+#include "field/cuda/kernels/gradient_split.h"
 #include "field/cuda/part_sums.h"
 #include "field/cuda/working_layout.h"
 #include "measure/tuning_store.h"
@@ -118,7 +119,7 @@ class FusedPass final : public Pass {
                 [&](const GradientSums& sums) {
                   head.sums = sums;
                   kernel->doing([&] { return work_of(step, route.is_fused, network_rows(chunk)); })
-                      .launch(stream, shape.n_parts, step.segment.shape.threads(),
+                      .launch(stream, shape.n_parts, threads_of(step, network_rows(chunk), shape.n_parts),
                               arguments(step, params, chunk, memory, head));
                 });
       ++kernel;
@@ -191,6 +192,18 @@ class FusedPass final : public Pass {
       shape.n_biases += layout_.network.bias ? layer.rows : 0;
     }
     return shape;
+  }
+
+  /// In inference, likewise, as few warpgroups as finish in the same number of turns. Idle ones cost an H100
+  /// up to half a microsecond, though fewer than three are slow to load the weights.
+  static int threads_of(const Step& step, int64_t n_samples, int64_t blocks) {
+    constexpr int64_t kFewestGroups = 3;
+    const SegmentShape& shape = step.segment.shape;
+    const int64_t groups = shape.warps / kWarpgroupWarps;
+    if (step.trains || groups <= kFewestGroups) return shape.threads();
+    const int64_t pieces = ceil_div(n_samples, blocks * step.block_samples);
+    const int64_t needed = std::max(kFewestGroups, ceil_div(pieces, ceil_div(pieces, groups)));
+    return static_cast<int>(shape.threads() / groups * needed);
   }
 
   int64_t largest_sums() const {

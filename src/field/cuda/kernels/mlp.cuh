@@ -90,7 +90,7 @@ struct Segment {
     start_copy_to_shared(dynamic_shared(), arguments.weights, kWeightBytes);
     if constexpr (Shape.has_biases) {
       constexpr SegmentShape kShape = Shape;
-      for (int i = threadIdx.x; i < kShape.biases_before(kLayers); i += kShape.threads()) {
+      for (int i = threadIdx.x; i < kShape.biases_before(kLayers); i += blockDim.x) {
         biases()[i] = kShape.unpadded_bias(i) < 0 ? 0 : arguments.biases[kShape.unpadded_bias(i)];
       }
     }
@@ -155,7 +155,8 @@ WARPFUSE_INLINE void infer_segment(const SegmentArguments& arguments, const Sour
   constexpr int kLast = Layers::kLayers - 1;
   constexpr int kTeamSamples = kTeamWarps * Layers::kWarpSamples;
   const int offset_in_team = warp_index() % kTeamWarps * Layers::kWarpSamples;
-  const int stride = gridDim.x * (Shape.warps * Layers::kWarpSamples);
+  // A block may be launched with fewer warps than the shape has.
+  const int stride = gridDim.x * (blockDim.x / kWarpSize * Layers::kWarpSamples);
   int team_first = (warp_index() / kTeamWarps * gridDim.x + blockIdx.x) * kTeamSamples;
 
   source.template prefetch<Layers::kTiles>(team_first + offset_in_team);
