@@ -12,6 +12,39 @@ warpfuse_add_part(
   cpu/factor.cpp
   cpu/finish.cpp
   cpu/runs.cpp
-  cpu/tile_product.cpp)
+  cpu/tile_product.cpp
+  cuda/choice.cpp
+  cuda/forecast.cpp
+  cuda/programs.cpp
+  cuda/route.cpp
+  cuda/tile_maps.cpp
+  cuda/tiled_plan.cpp
+  cuda/tilings.cpp)
 target_link_libraries(warpfuse_linalg PUBLIC warpfuse::runtime PRIVATE warpfuse::measure)
 warpfuse_use_simd(warpfuse_linalg)
+warpfuse_embed_kernels(
+  linalg
+  include/warpfuse/base/portable.h
+  include/warpfuse/linalg/kinds.h
+  src/linalg/cuda/fragment.cuh
+  src/linalg/cuda/half.cuh
+  src/linalg/cuda/kernels/add_splits.cu
+  src/linalg/cuda/kernels/arguments.h
+  src/linalg/cuda/kernels/finisher.cuh
+  src/linalg/cuda/kernels/hopper_product.cu
+  src/linalg/cuda/kernels/numbers.cuh
+  src/linalg/cuda/kernels/operand_tile.cuh
+  src/linalg/cuda/kernels/pack_operand.cu
+  src/linalg/cuda/kernels/portable_product.cu
+  src/linalg/cuda/kernels/schedule.cuh
+  src/linalg/cuda/kernels/shape.h
+  src/linalg/cuda/kernels/strip_store.cuh
+  src/linalg/cuda/kernels/swizzle.cuh
+  src/linalg/cuda/kernels/tma.cuh
+  src/linalg/cuda/kernels/warp_product.cuh
+  src/linalg/cuda/mma.cuh
+  src/linalg/cuda/ptx.cuh
+  src/linalg/cuda/wgmma.cuh
+  src/linalg/epilogue.h
+  src/linalg/operands.h
+  src/runtime/cuda/tensor_map.h)

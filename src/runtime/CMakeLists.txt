@@ -16,6 +16,7 @@ warpfuse_add_part(
   cuda/launch_log.cpp
   cuda/nvml.cpp
   cuda/occupancy.cpp
-  cuda/precompiled.cpp)
+  cuda/precompiled.cpp
+  cuda/tensor_maps.cpp)
 target_link_libraries(warpfuse_runtime PUBLIC warpfuse::base PRIVATE warpfuse::io hwy::hwy OpenMP::OpenMP_CXX)
 warpfuse_use_simd(warpfuse_runtime)

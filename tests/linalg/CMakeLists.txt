@@ -7,6 +7,8 @@ set(unoptimised
     cpu_test.cpp
     epilogue_test.cpp
     gemm_test.cpp
+    gpu_plan_test.cpp
+    gpu_tiling_test.cpp
     huge_test.cpp
     number_types_test.cpp
     property_test.cpp

@@ -5,6 +5,7 @@
 #include <elf.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
 #include <map>
@@ -23,7 +24,7 @@ constexpr int kSharedBytes = 227 << 10;
 constexpr const char* kBusId = "0000:07:00.0";
 
 struct Function {
-  bool counts_cycles = false;
+  bool marks_clocks = false;
   unsigned most_shared_bytes = 48 << 10;
 };
 
@@ -51,6 +52,14 @@ Result give_text(char* to, const char* text) {
 
 void* pointer(Address address) {
   return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+bool is_mappable(unsigned rank, void* data, const uint64_t* extents, const uint64_t* strides) {
+  return reinterpret_cast<uintptr_t>(data) % 16 == 0 &&
+         std::all_of(extents, extents + rank,
+                     [](uint64_t extent) { return extent > 0 && extent <= 1ULL << 32; }) &&
+         std::all_of(strides, strides + rank - 1,
+                     [](uint64_t bytes) { return bytes % 16 == 0 && bytes < 1ULL << 40; });
 }
 
 }  // namespace
@@ -145,7 +154,7 @@ int cuModuleUnload(Handle module) {
 }
 int cuModuleGetFunction(Handle* function, Handle handle, const char* name) {
   auto& [cubin, functions] = *static_cast<Module*>(handle);
-  functions[name].counts_cycles = std::string(name) == "count_cycles";
+  functions[name].marks_clocks = std::string(name) == "mark_clocks";
   *function = &functions[name];
   return valid_if(cubin.find(std::string(".text.") + name + '\0') != std::string::npos);
 }
@@ -153,9 +162,27 @@ int cuFuncSetAttribute(Handle function, int, int bytes) {
   static_cast<Function*>(function)->most_shared_bytes = bytes;
   return valid_if(bytes <= kSharedBytes);
 }
+int cuTensorMapEncodeTiled(void*, int, unsigned rank, void* data, const uint64_t* extents,
+                           const uint64_t* strides, const unsigned* box, const unsigned*, int, int, int,
+                           int) {
+  return valid_if(is_mappable(rank, data, extents, strides) && box[0] <= 256 && box[1] <= 256);
+}
+int cuTensorMapEncodeIm2col(void*, int, unsigned rank, void* data, const uint64_t* extents,
+                            const uint64_t* strides, const int* lower, const int* upper, unsigned, unsigned,
+                            const unsigned* steps, int, int, int, int) {
+  const auto [least, most] = std::minmax({lower[0], lower[1], upper[0], upper[1]});
+  return valid_if(is_mappable(rank, data, extents, strides) && least >= -128 && most <= 127 &&
+                  steps[1] <= 8 && steps[2] <= 8);
+}
 int cuLaunchKernelEx(const LaunchConfig* config, Handle handle, void** arguments, void**) {
-  const auto& [counts_cycles, most_shared_bytes] = *static_cast<Function*>(handle);
-  if (counts_cycles) **static_cast<warpfuse::measure::ClockSpan**>(arguments[1]) = {1980, 1000};
+  const auto& [marks_clocks, most_shared_bytes] = *static_cast<Function*>(handle);
+  for (unsigned block = 0; marks_clocks && block < config->grid[0]; ++block) {
+    // Blocks land on other SMs each time, and each SM has its own zero.
+    const long long us = std::llround(1000 * now_ms);
+    const unsigned sm = (block + us) % config->grid[0];
+    (*static_cast<warpfuse::measure::ClockMark**>(arguments[0]))[block] = {1980 * us + 12345LL * sm,
+                                                                           1000 * us, sm};
+  }
   now_ms += 0.1;
   return valid_if(config->grid[0] > 0 && config->block[0] > 0 && config->block[0] <= 1024 &&
                   config->shared_bytes <= most_shared_bytes);

@@ -1,0 +1,298 @@
+// A product on Hopper. Blocks stay, and take one tile after another.
+//
+// One thread of warpgroup 0 loads, with TMA, into a ring of stages that runs on from tile to tile. The other
+// warpgroups multiply, as one team that shares each tile or as two that take turns: one then has the tensor
+// cores while the other stores its results. The two blocks of a cluster have the same tile of A, or of B.
+// Each loads half of it for both.
+//
+// filled(s): stage s may be read. drained(s): it may be overwritten, in every block of the cluster.
+//
+// Generated before this file: kShape, kEpilogue, and wgmma(), since PTX spells out each of its registers.
+#include "linalg/cuda/kernels/strip_store.cuh"
+#include "linalg/cuda/wgmma.cuh"
+
+namespace warpfuse::linalg {
+
+constexpr int kGroupWarps = 4;
+constexpr int kGroupRows = kGroupWarps * kStripRows;
+constexpr int kMathGroups = kShape.math_warps() / kGroupWarps;
+/// Of k, in one wgmma.
+constexpr int kSliceBytes = 32;
+
+static_assert(kShape.step_bytes() == kLineBytes, "a step is one swizzled line");
+static_assert(kShape.tile_m % kGroupRows == 0 && kShape.tile_n % 16 == 0);
+static_assert(kShape.cluster_size() <= 2 && kMathGroups <= 3);
+
+/// One operand's stages. If it is k-major, a stage has a line for each of its `Rows`. If not, it is cut into
+/// panels as wide as a line, and each has a line for each k. `Sharers` blocks each load a part of the lines.
+template <int Rows, bool KMajor, int Sharers>
+struct Staged {
+  static constexpr int kElementBytes = bytes_of(kShape.a_type);
+  static constexpr int kStageBytes = Rows * kLineBytes;
+  static constexpr int kWidthBytes = KMajor ? kLineBytes : line_bytes(Rows * kElementBytes);
+  static constexpr int kLines = KMajor ? Rows : kShape.tile_k;
+  static constexpr int kPanelBytes = kLines * kWidthBytes;
+  static constexpr int kOwnLines = kLines / Sharers;
+
+  uint32_t base;
+
+  static WARPFUSE_INLINE int first_own_line() { return blockIdx.x % Sharers * kOwnLines; }
+  WARPFUSE_INLINE uint32_t own_part(int stage) const {
+    return base + stage * kStageBytes + first_own_line() * kWidthBytes;
+  }
+
+  WARPFUSE_INLINE void load(int stage, Barrier filled, const cuda::TensorMap& map, int batch, int row,
+                            int k) const {
+    if constexpr (KMajor) {
+      load_box<Sharers>(own_part(stage), filled, map, k, row + first_own_line(), batch);
+    } else {
+#pragma unroll
+      for (int panel = 0; panel < kStageBytes / kPanelBytes; ++panel) {
+        load_box<Sharers>(own_part(stage) + panel * kPanelBytes, filled, map,
+                          row + panel * kWidthBytes / kElementBytes, k + first_own_line(), batch);
+      }
+    }
+  }
+
+  /// For wgmma, of a slice of the rows from `row`, which is a multiple of 64.
+  WARPFUSE_INLINE uint64_t descriptor(int stage, int row, int slice) const {
+    constexpr uint64_t kSwizzle = kWidthBytes == 128 ? 1 : kWidthBytes == 64 ? 2 : 3;
+    constexpr uint32_t kSliceStride = KMajor ? kSliceBytes : kSliceBytes / kElementBytes * kWidthBytes;
+    constexpr uint32_t kPanelStride = KMajor ? kChunkBytes : kPanelBytes;
+    const uint32_t first = (base & 0x3ffff) / 16 + (kPanelStride / 16 << 16);
+    return kSwizzle << 62 | uint64_t{8 * kWidthBytes / 16} << 32 |
+           (first + stage * (kStageBytes / 16) + row * (kLineBytes / 16) + slice * (kSliceStride / 16));
+  }
+};
+
+struct SharedMemory {
+  Staged<kShape.loaded_m, kShape.a_is_k_major, kShape.cluster_n> a{shared_base()};
+  Staged<kShape.tile_n, kShape.b_is_k_major, kShape.cluster_m> b{a.base + kShape.stages * a.kStageBytes};
+  uint32_t slots = b.base + kShape.stages * b.kStageBytes;
+
+  WARPFUSE_INLINE Barrier filled(int stage) const { return {slots + kShape.slots_bytes() + 8 * stage}; }
+  WARPFUSE_INLINE Barrier drained(int stage) const { return filled(kShape.stages + stage); }
+
+  /// The whole warp says that it has read the stage.
+  WARPFUSE_INLINE void release(int stage) const {
+    if (lane_index() >= kShape.cluster_size()) return;
+    if constexpr (kShape.cluster_size() == 1) {
+      drained(stage).arrive();
+    } else {
+      drained(stage).arrive_in(lane_index());
+    }
+  }
+};
+
+struct RingPosition {
+  uint32_t stage = 0;
+  /// Of the laps made.
+  uint32_t parity = 0;
+
+  WARPFUSE_INLINE void advance() {
+    if (++stage < kShape.stages) return;
+    stage = 0;
+    parity ^= 1;
+  }
+
+  WARPFUSE_INLINE void skip(uint32_t steps) {
+    parity ^= (stage + steps) / kShape.stages % 2;
+    stage = (stage + steps) % kShape.stages;
+  }
+};
+
+/// The block's tasks, in order.
+struct Tasks {
+  const ProductArguments& arguments;
+  int unit = blockIdx.x / kShape.cluster_size();
+  Task current = task();
+
+  WARPFUSE_INLINE bool is_last() const { return unit + stride() >= arguments.schedule.units; }
+
+  WARPFUSE_INLINE bool advance() {
+    if (is_last()) return false;
+    unit += stride();
+    current = task();
+    return true;
+  }
+
+ private:
+  static WARPFUSE_INLINE int stride() { return gridDim.x / kShape.cluster_size(); }
+  WARPFUSE_INLINE Task task() const {
+    return Task::of<kShape>(arguments, unit, blockIdx.x % kShape.cluster_size());
+  }
+};
+
+WARPFUSE_INLINE void load_tiles(const SharedMemory& shared, const TensorMaps& maps, Tasks tasks) {
+  const ProductArguments& arguments = tasks.arguments;
+  const Patches& patches = arguments.patches;
+  RingPosition ring;
+  await_earlier_kernels();
+  do {
+    const auto [batch, row, col] = tasks.current.place;
+    // A map has only one matrix if the whole batch shares it.
+    const int a_batch = arguments.a.batch_stride != 0 ? batch : 0;
+    const int b_batch = arguments.b.batch_stride != 0 ? batch : 0;
+    const Pixel corner =
+        !kShape.gathers
+            ? Pixel{}
+            : corner_of<uint32_t>(patches, batch * arguments.outputs.m + row + shared.a.first_own_line());
+    Cursor<kShape> cursor(arguments, tasks.current.first_step);
+#pragma unroll 1
+    for (int steps = tasks.current.steps; steps > 0; --steps, cursor.advance(arguments), ring.advance()) {
+      const Barrier filled = shared.filled(ring.stage);
+      shared.drained(ring.stage).await(ring.parity ^ 1);
+      filled.arrive_expecting(kShape.stage_bytes());
+      if constexpr (kShape.gathers) {
+        load_pixels<kShape.cluster_n>(shared.a.own_part(ring.stage), filled, maps.a, corner,
+                                      cursor.tap_y * patches.y.dilation, cursor.tap_x * patches.x.dilation,
+                                      cursor.k);
+      } else {
+        shared.a.load(ring.stage, filled, maps.a, a_batch, row, cursor.k);
+      }
+      shared.b.load(ring.stage, filled, maps.b, kShape.gathers ? cursor.tap : b_batch, col, cursor.k);
+    }
+  } while (tasks.advance());
+
+  // The other block's warps arrive at our barriers, which must be there until they have.
+  if constexpr (kShape.cluster_size() > 1) {
+    for (int i = 0; i < kShape.stages; ++i, ring.advance()) shared.drained(ring.stage).await(ring.parity ^ 1);
+  }
+}
+
+using Strips = Strip<kShape>[kShape.strips()];
+
+WARPFUSE_INLINE void pin_sum(float& sum) { asm volatile("" : "+f"(sum)::"memory"); }
+WARPFUSE_INLINE void pin_sum(int& sum) { asm volatile("" : "+r"(sum)::"memory"); }
+
+WARPFUSE_INLINE void pin_strip(Strip<kShape>& strip) {
+#pragma unroll
+  for (auto& sum : strip.sums) pin_sum(sum);
+}
+
+WARPFUSE_INLINE void start_step(Strip<kShape>& strip, const SharedMemory& shared, int stage, int row,
+                                bool adds) {
+#pragma unroll
+  for (int slice = 0; slice < kLineBytes / kSliceBytes; ++slice)
+    wgmma(strip.sums, shared.a.descriptor(stage, row, slice), shared.b.descriptor(stage, 0, slice),
+          adds || slice > 0);
+}
+
+/// Each step is started before the one before it ends. `row` is the warpgroup's first in the tile.
+template <class Callback>
+WARPFUSE_INLINE void multiply(Strips& strips, const SharedMemory& shared, RingPosition& ring, int row,
+                              int steps, Callback&& all_started) {
+  int previous = 0;
+#pragma unroll 1
+  for (int step = 0; step < steps; ++step, ring.advance()) {
+    shared.filled(ring.stage).await(ring.parity);
+    begin_batch();
+#pragma unroll
+    for (int i = 0; i < kShape.strips(); ++i)
+      start_step(strips[i], shared, ring.stage, row + i * kGroupRows, step > 0);
+    end_batch();
+    if (step == steps - 1) all_started();
+    await_batches<1>();
+    if (step > 0) shared.release(previous);
+    previous = ring.stage;
+  }
+  await_batches<0>();
+  shared.release(previous);
+#pragma unroll
+  for (Strip<kShape>& strip : strips) pin_strip(strip);
+}
+
+/// For KernelShape::adds_steps. While this warpgroup adds, another has the tensor cores.
+template <class Callback>
+WARPFUSE_INLINE void multiply_and_add(Strips& strips, const SharedMemory& shared, RingPosition& ring, int row,
+                                      int steps, Callback&& all_started) {
+#pragma unroll
+  for (Strip<kShape>& strip : strips) strip = {};
+  Strip<kShape> part;
+#pragma unroll 1
+  for (int step = 0; step < steps; ++step, ring.advance()) {
+    shared.filled(ring.stage).await(ring.parity);
+#pragma unroll
+    for (int i = 0; i < kShape.strips(); ++i) {
+      pin_strip(part);
+      begin_batch();
+      start_step(part, shared, ring.stage, row + i * kGroupRows, false);
+      end_batch();
+      await_batches<0>();
+      pin_strip(part);
+      if (i == kShape.strips() - 1) shared.release(ring.stage);
+#pragma unroll
+      for (int j = 0; j < part.kSums; ++j) strips[i].sums[j] += part.sums[j];
+    }
+  }
+  all_started();
+}
+
+/// `warp` counts among those that multiply.
+WARPFUSE_INLINE void multiply_tiles(const SharedMemory& shared, const TensorMaps& maps, Tasks tasks,
+                                    int warp) {
+  constexpr int kMathThreads = kShape.math_warps() * kWarpSize;
+  const int team = warp / kShape.team_warps();
+  const int group_row = warp % kShape.team_warps() / kGroupWarps * kShape.strips() * kGroupRows;
+  StripStore<kShape, kEpilogue> output(tasks.arguments.outputs, &maps.d, shared.slots, warp);
+  RingPosition ring;
+  uint32_t turn = 0;
+  await_earlier_kernels();
+  do {
+    const Task& task = tasks.current;
+    if (turn++ % kShape.teams != team) {
+      ring.skip(task.steps);
+      continue;
+    }
+    Place corner = task.place;
+    corner.row += group_row + warp % kGroupWarps * kStripRows;
+    output.prefetch(corner);
+
+    // A barrier's parity tells only one lap from the next, so a team must not run ahead of the other.
+    if (kShape.teams > 1 && turn > 1) await_signal(1 + team, kMathThreads);
+    const auto pass_turn = [&] {
+      if (kShape.teams > 1 && !tasks.is_last()) signal(2 - team, kMathThreads);
+    };
+    Strips strips;
+    if constexpr (kShape.adds_steps) {
+      multiply_and_add(strips, shared, ring, group_row, task.steps, pass_turn);
+    } else {
+      multiply(strips, shared, ring, group_row, task.steps, pass_turn);
+    }
+#pragma unroll
+    for (int i = 0; i < kShape.strips(); ++i, corner.row += kGroupRows)
+      output.store(strips[i], corner, task.d_batch);
+  } while (tasks.advance());
+  output.drain();
+}
+
+extern "C" __global__ void __launch_bounds__(kShape.threads(), 1) WARPFUSE_CLUSTER
+    hopper_product(const __grid_constant__ TensorMaps maps,
+                   const __grid_constant__ ProductArguments arguments) {
+  const SharedMemory shared;
+  const int warp = warp_index();
+  allow_next_kernel();
+  if (threadIdx.x < kShape.stages) {
+    shared.filled(threadIdx.x).set_up(1);
+    shared.drained(threadIdx.x).set_up(kShape.team_warps() * kShape.cluster_size());
+    publish_to_copy_engine();
+  } else if (threadIdx.x == kWarpSize) {
+    prefetch(maps.a);
+    prefetch(maps.b);
+    if (kShape.store == Store::kTma) prefetch(maps.d);
+  }
+  const Tasks tasks{arguments};
+  __syncthreads();
+  if constexpr (kShape.cluster_size() > 1) publish_barriers_to_cluster();
+
+  // An SM has 512 registers for each thread of a warpgroup.
+  if (warp < kGroupWarps) {
+    if constexpr (kMathGroups > 1) shrink_registers<kMathGroups == 2 ? 40 : 32>();
+    if (warp == 0 && is_elected()) load_tiles(shared, maps, tasks);
+  } else {
+    if constexpr (kMathGroups > 1) grow_registers<kMathGroups == 2 ? 232 : 160>();
+    multiply_tiles(shared, maps, tasks, warp - kGroupWarps);
+  }
+}
+
+}  // namespace warpfuse::linalg
