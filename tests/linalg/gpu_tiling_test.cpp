@@ -1,4 +1,6 @@
 // The tilings that a tuner or a profiler may force, beyond those that small products get by themselves.
+#include <algorithm>
+
 #include "fixtures.h"
 #include "runtime/cuda/gpu.h"
 
@@ -68,10 +70,10 @@ TEST_P(TilingTest, Convolutions) {
 }
 
 TEST_P(TilingTest, OtherTypes) {
-  for (const auto [type, math] : {std::pair{Type::kS8, Math::kFp32},
-                                  {Type::kE4m3, Math::kFp32},
-                                  {Type::kF32, Math::kTf32x3},
-                                  {Type::kF32, Math::kFp32}}) {
+  for (const auto& [type, math] : {std::pair{Type::kS8, Math::kFp32},
+                                   {Type::kE4m3, Math::kFp32},
+                                   {Type::kF32, Math::kTf32x3},
+                                   {Type::kF32, Math::kFp32}}) {
     if (!supports(device(), type, math)) continue;
     check_tilings(GemmCase{.batch = 5,
                            .m = 520,

@@ -50,11 +50,11 @@ std::string epilogue_of(const Problem& problem) {
       braced(problem.has_alpha, problem.activation, fmt::format("{{{}}}", fmt::join(terms, ", "))));
 }
 
-/// sums (64 x tile_n) = [sums +] a * b, over 32 bytes of k.
+/// sums (64 x wgmma_cols) = [sums +] a * b, over 32 bytes of k.
 std::string wgmma_of(const KernelShape& shape) {
   const auto ptx_type = [](Type type) { return type == Type::kF32 ? "tf32" : name_of(type); };
   const bool is_exact = is_integer(shape.a_type);
-  const int n_sums = shape.tile_n / 2;
+  const int n_sums = shape.wgmma_cols() / 2;
   std::vector<std::string> places;
   std::vector<std::string> sums;
   for (int i = 0; i < n_sums; ++i) {
@@ -69,7 +69,7 @@ std::string wgmma_of(const KernelShape& shape) {
       "  asm volatile(\"{{.reg .pred p; setp.ne.b32 p, %{}, 0; \"\n"
       "    \"wgmma.mma_async.sync.aligned.m64n{}k{}.{}.{}.{} {{{}}}, %{}, %{}, p{};}}\"\n"
       "    : {} : \"l\"(a), \"l\"(b), \"r\"(adds));\n}}\n",
-      is_exact ? "int" : "float", n_sums + 2, shape.tile_n, 32 / bytes_of(shape.a_type),
+      is_exact ? "int" : "float", n_sums + 2, shape.wgmma_cols(), 32 / bytes_of(shape.a_type),
       is_exact ? "s32" : "f32", ptx_type(shape.a_type), ptx_type(shape.b_type), fmt::join(places, ","),
       n_sums, n_sums + 1, modifiers, fmt::join(sums, ", "));
 }

@@ -23,7 +23,8 @@ int sum_registers(const KernelShape& shape) {
 
 /// The rest go to addresses and, except on Hopper, to operands.
 int most_sum_registers(const KernelShape& shape) {
-  return shape.is_hopper() && shape.math_warps() <= 8 ? 192 : 128;
+  if (!shape.is_hopper()) return 128;
+  return shape.math_warps() <= 8 ? 192 : shape.wgmma_cols() <= 192 ? 128 : 96;
 }
 
 int registers(const KernelShape& shape) {

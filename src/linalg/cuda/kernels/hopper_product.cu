@@ -173,9 +173,12 @@ WARPFUSE_INLINE void pin_strip(Strip<kShape>& strip) {
 WARPFUSE_INLINE void start_step(Strip<kShape>& strip, const SharedMemory& shared, int stage, int row,
                                 bool adds) {
 #pragma unroll
-  for (int slice = 0; slice < kLineBytes / kSliceBytes; ++slice)
-    wgmma(strip.sums, shared.a.descriptor(stage, row, slice), shared.b.descriptor(stage, 0, slice),
-          adds || slice > 0);
+  for (int slice = 0; slice < kLineBytes / kSliceBytes; ++slice) {
+#pragma unroll
+    for (int col = 0; col < kShape.tile_n; col += kShape.wgmma_cols())
+      wgmma(strip.sums + col / 2, shared.a.descriptor(stage, row, slice),
+            shared.b.descriptor(stage, col, slice), adds || slice > 0);
+  }
 }
 
 /// Each step is started before the one before it ends. `row` is the warpgroup's first in the tile.
@@ -232,7 +235,7 @@ WARPFUSE_INLINE void multiply_and_add(Strips& strips, const SharedMemory& shared
 WARPFUSE_INLINE void multiply_tiles(const SharedMemory& shared, const TensorMaps& maps, Tasks tasks,
                                     int warp) {
   constexpr int kMathThreads = kShape.math_warps() * kWarpSize;
-  const int team = warp / kShape.team_warps();
+  const int team = kShape.teams > 1 ? warp / kShape.team_warps() : 0;
   const int group_row = warp % kShape.team_warps() / kGroupWarps * kShape.strips() * kGroupRows;
   StripStore<kShape, kEpilogue> output(tasks.arguments.outputs, &maps.d, shared.slots, warp);
   RingPosition ring;

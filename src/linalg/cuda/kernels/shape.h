@@ -83,6 +83,10 @@ struct KernelShape {
   /// A warp's part of the tile is so many strips of so many columns.
   WARPFUSE_INLINE constexpr int strips() const { return tile_m / kStripRows / warps_m(); }
   WARPFUSE_INLINE constexpr int warp_cols() const { return tile_n / warps_n(); }
+  /// With three warpgroups a kernel starts with 128 registers, and ptxas wants each instruction to fit those.
+  WARPFUSE_INLINE constexpr int wgmma_cols() const {
+    return math_warps() > 8 && tile_n == 256 ? 128 : tile_n;
+  }
   /// A strip is stored in slabs, whose rows have this size.
   WARPFUSE_INLINE constexpr int slab_row_bytes() const { return line_bytes(warp_cols() * bytes_of(d_type)); }
   WARPFUSE_INLINE constexpr int slab_cols() const { return slab_row_bytes() / bytes_of(d_type); }
