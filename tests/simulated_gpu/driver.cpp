@@ -162,12 +162,12 @@ int cuFuncSetAttribute(Handle function, int, int bytes) {
   static_cast<Function*>(function)->most_shared_bytes = bytes;
   return valid_if(bytes <= kSharedBytes);
 }
-int cuTensorMapEncodeTiled(void*, int, unsigned rank, void* data, const uint64_t* extents,
+int cuTensorMapEncodeTiled(void*, MappedType, unsigned rank, void* data, const uint64_t* extents,
                            const uint64_t* strides, const unsigned* box, const unsigned*, int, int, int,
                            int) {
   return valid_if(is_mappable(rank, data, extents, strides) && box[0] <= 256 && box[1] <= 256);
 }
-int cuTensorMapEncodeIm2col(void*, int, unsigned rank, void* data, const uint64_t* extents,
+int cuTensorMapEncodeIm2col(void*, MappedType, unsigned rank, void* data, const uint64_t* extents,
                             const uint64_t* strides, const int* lower, const int* upper, unsigned, unsigned,
                             const unsigned* steps, int, int, int, int) {
   const auto [least, most] = std::minmax({lower[0], lower[1], upper[0], upper[1]});
