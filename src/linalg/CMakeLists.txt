@@ -46,5 +46,6 @@ warpfuse_embed_kernels(
   src/linalg/cuda/ptx.cuh
   src/linalg/cuda/wgmma.cuh
   src/linalg/epilogue.h
+  src/linalg/narrow_float.h
   src/linalg/operands.h
   src/runtime/cuda/tensor_map.h)

@@ -20,13 +20,8 @@ void require_types(const cuda::Arch& arch, const Problem& problem) {
     throw DeviceError(fmt::format("sm_{} has no {}, which needs sm_{} or later; use {}, or the CPU", arch.sm,
                                   what, sm, instead));
   };
-  const auto require_type = [&](const Layout& layout) {
-    require(name_of(layout.type), is_fp8(layout.type) ? 89 : layout.type == Type::kBf16 ? 80 : 0, "f16");
-  };
-  for (const Layout& layout : {problem.a, problem.b, problem.d}) require_type(layout);
-  for (const std::optional<Layout>& term : problem.terms) {
-    if (term) require_type(*term);
-  }
+  const Type type = problem.a.type;
+  require(name_of(type), is_fp8(type) ? 89 : type == Type::kBf16 ? 80 : 0, "f16");
   if (problem.math != Math::kFp32) require(name_of(problem.math), 80, "fp32");
 }
 

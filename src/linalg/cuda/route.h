@@ -43,7 +43,7 @@ struct Packing {
 };
 
 struct Route {
-  /// Throws DeviceError if such a GPU lacks one of the problem's types.
+  /// Throws DeviceError if such a GPU cannot multiply the problem's inputs.
   Route(const cuda::Arch& arch, const Problem& problem);
 
   const Feed& feed(Side side) const { return side == Side::kA ? a : b; }

@@ -51,6 +51,9 @@ std::string why_too_large(const Route& route, const Tiling& tiling) {
   if (sum_registers(shape) > most_sum_registers(shape) || (!shape.is_hopper() && shape.math_warps() > 8) ||
       (tiling.teams > 1 && shape.strips() > 2))
     return "its sums do not fit the registers";
+  if (!shape.is_hopper() &&
+      std::min(shape.a_stage_bytes(), shape.b_stage_bytes()) < shape.threads() * kChunkBytes)
+    return "an operand's stage is too small to share among its threads";
   if (shape.shared_bytes() > route.arch.shared_bytes_per_block) return "its stages do not fit shared memory";
   if (tiling.splits > 1 && Route::sums_bytes(route.whole()) > kMaxSplitBytes / tiling.splits)
     return "the sums of its splits do not fit the workspace";

@@ -3,6 +3,7 @@
 
 #include "linalg/cuda/half.cuh"
 #include "linalg/cuda/ptx.cuh"
+#include "linalg/narrow_float.h"
 #include "warpfuse/linalg/kinds.h"
 
 namespace warpfuse::linalg {
@@ -40,6 +41,8 @@ WARPFUSE_INLINE SumOf<Kind> decode(ElementBits<Kind> bits) {
     return float_from_bits(uint32_t{bits} << 16);
   } else if constexpr (Kind == Type::kE5m2) {
     return decode<Type::kF16>(bits << 8);
+  } else if constexpr (Kind == Type::kE4m3 && WARPFUSE_ARCH < 89) {
+    return E4m3Format::decode(bits);
   } else if constexpr (Kind == Type::kE4m3) {
     uint32_t halves;
     asm("cvt.rn.f16x2.e4m3x2 %0, %1;" : "=r"(halves) : "h"(uint16_t{bits}));
@@ -72,6 +75,11 @@ WARPFUSE_INLINE PairBits<Kind> encode(Two<Real> pair) {
     const float first = pair.first, second = pair.second;
     if constexpr (Kind == Type::kF32) {
       return uint64_t{__float_as_uint(second)} << 32 | __float_as_uint(first);
+    } else if constexpr (Kind == Type::kBf16 && WARPFUSE_ARCH < 80) {
+      return uint32_t{Bf16Format::encode(second)} << 16 | Bf16Format::encode(first);
+    } else if constexpr (is_fp8(Kind) && WARPFUSE_ARCH < 89) {
+      using Format = typename Choice<Kind == Type::kE4m3, E4m3Format, E5m2Format>::Type;
+      return Format::encode(second) << 8 | Format::encode(first);
     } else if constexpr (is_fp8(Kind)) {
       uint16_t bits;
       if constexpr (Kind == Type::kE4m3) {
