@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from warpfuse import measure as measure
     from warpfuse._native import __version__ as __version__
     from warpfuse.model import Model, SavedModel, Trainer, info, load
+    from warpfuse.products import conv2d, gemm
 
 __all__ = [
     "ConfigError",
@@ -32,6 +33,8 @@ __all__ = [
     "SavedModel",
     "ShapeError",
     "Trainer",
+    "conv2d",
+    "gemm",
     "info",
     "load",
 ]
@@ -45,4 +48,6 @@ def __getattr__(name: str) -> object:
         return importlib.import_module("warpfuse.measure")
     if name != "__version__" and name not in __all__:
         raise AttributeError(f"module 'warpfuse' has no attribute '{name}'")
-    return getattr(importlib.import_module("warpfuse.model" if name in __all__ else "warpfuse._native"), name)
+    home = "_native" if name == "__version__" else "products" if name in ("conv2d", "gemm") else "model"
+    globals()[name] = getattr(importlib.import_module(f"warpfuse.{home}"), name)
+    return globals()[name]

@@ -7,6 +7,7 @@ __version__: str
 
 Array = Any  # has __dlpack__ and __dlpack_device__
 _Path = str | os.PathLike[str]
+_Output = Callable[[list[int], str], object]
 _Scaling = list[tuple[float, float]]
 
 def system_facts() -> list[tuple[str, str]]: ...
@@ -98,6 +99,38 @@ class Trainer:
     def gradient(self) -> Array: ...
     def state(self, stream: int, /) -> dict[str, Array]: ...
     def set_state(self, stream: int, state: Mapping[str, object], /) -> None: ...
+
+def check_dtype(name: str, dtype: str, /) -> None: ...
+
+class ProductOptions:
+    def __init__(
+        self,
+        alpha: float,
+        beta: float,
+        c: object,
+        bias: object,
+        row_scale: object,
+        col_scale: object,
+        activation: str,
+        math: str,
+    ) -> None: ...
+
+# `output` takes the result's shape and the name of its usual type, and gives the array to fill.
+class Products:
+    def __init__(self, device: Device, stream: int, /) -> None: ...
+    def gemm(self, a: object, b: object, output: _Output, options: ProductOptions, /) -> None: ...
+    def conv2d(
+        self,
+        input: object,
+        filters: object,
+        stride: tuple[int, int],
+        padding: tuple[int, int],
+        dilation: tuple[int, int],
+        output: _Output,
+        options: ProductOptions,
+        /,
+    ) -> None: ...
+    def empty(self, shape: list[int], dtype: str, /) -> Array: ...
 
 class Subject:
     def __init__(

@@ -2,34 +2,16 @@
 
 import json
 import os
-import sys
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from warpfuse import _native
 from warpfuse._config import Config, read_config, whole_number
+from warpfuse._dlpack import A, Array, from_dlpack, require_array, to_dlpack
 from warpfuse.errors import ConfigError, DtypeError, ShapeError
-
-
-class Array(Protocol):
-    @property
-    def shape(self) -> tuple[int, ...]: ...
-    def __dlpack_device__(self) -> tuple[Any, int]: ...
-
-
-A = TypeVar("A", bound=Array)
-_DLPACK_CUDA = 2
-
-
-def _from_dlpack(like: A, array: object) -> A:
-    """`array` in the library of `like`."""
-    if hasattr(like, "__array_namespace__"):
-        return cast(A, like.__array_namespace__().from_dlpack(array))
-    libraries = (sys.modules[kind.__module__.partition(".")[0]] for kind in type(like).__mro__)
-    return cast(A, next((each for each in libraries if hasattr(each, "from_dlpack")), np).from_dlpack(array))
 
 
 class Model:
@@ -98,7 +80,7 @@ class Model:
             raise DtypeError("out is read-only")
         self._native.infer(self._stream.handle, view, result if out is None else self._view("out", out))
         self._stream.synchronize()
-        return _from_dlpack(input, result) if out is None else out
+        return from_dlpack(input, result) if out is None else out
 
     __call__ = infer
 
@@ -109,7 +91,7 @@ class Model:
         d_input = self._empty_for(input, self.n_inputs)
         self._native.backward(self._stream.handle, *views, d_params, d_input)
         self._stream.synchronize()
-        return _from_dlpack(input, d_params), _from_dlpack(input, d_input)
+        return from_dlpack(input, d_params), from_dlpack(input, d_input)
 
     def save(self, path: str | os.PathLike[str], trainer: "Trainer | None" = None) -> None:
         """Writes a file for `load` and the command. With `trainer`, training can resume from it exactly."""
@@ -120,18 +102,16 @@ class Model:
     def __repr__(self) -> str:
         return f"<warpfuse.Model from {self.n_inputs} to {self.n_outputs} on {self._device.description}>"
 
-    def _view(self, name: str, array: Any) -> object:  # noqa: ANN401
+    def _view(self, name: str, array: Array) -> object:
         """Has our stream wait for whatever is still writing `array`."""
-        if not hasattr(array, "__dlpack__"):
-            raise DtypeError(f"{name} is a {type(array).__name__}, but must be an array that supports DLPack")
+        require_array(name, array)
         if isinstance(array, np.ndarray):
             if array.dtype != np.float32:
                 raise DtypeError(f"{name} is {array.dtype}, but must be float32")
             if not array.flags.aligned:
                 raise ShapeError(f"{name} is not aligned to its 4-byte elements; pass a copy")
             return array
-        is_ordered = array.__dlpack_device__()[0] == _DLPACK_CUDA and self._stream.handle != 0
-        return array.__dlpack__(stream=self._stream.handle) if is_ordered else array.__dlpack__()
+        return to_dlpack(array, self._stream.handle)
 
     def _empty_for(self, input: Array, cols: int) -> object:
         return _native.empty(self._device, [input.shape[0] if len(input.shape) == 2 else 0, cols])

@@ -2,8 +2,9 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS arrays.cpp measure.cpp model.cpp module.cpp operator.cpp)
-target_link_libraries(_native PRIVATE warpfuse::fit warpfuse::measure fmt::fmt)
+nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS arrays.cpp measure.cpp model.cpp module.cpp operator.cpp
+                    products.cpp)
+target_link_libraries(_native PRIVATE warpfuse::fit warpfuse::linalg warpfuse::measure fmt::fmt)
 # Another extension may hold another version of the same libraries.
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
 warpfuse_enable_warnings(_native)

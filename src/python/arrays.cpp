@@ -12,12 +12,19 @@ using Code = nb::dlpack::dtype_code;
 constexpr nb::dlpack::dtype kFp16{static_cast<uint8_t>(Code::Float), 16, 1};
 constexpr nb::dlpack::dtype kBf16{static_cast<uint8_t>(Code::Bfloat), 16, 1};
 
-std::string type_name(nb::dlpack::dtype type) {
-  constexpr std::string_view kNames[] = {"int", "uint", "float", "handle", "bfloat", "complex", "bool"};
-  return fmt::format("{}{}", type.code < std::size(kNames) ? kNames[type.code] : "a float", type.bits);
+void require_floats(std::string_view name, const InArray& array) {
+  if (!array.is_valid() || array.dtype() == nb::dtype<float>()) return;
+  throw ElementError(fmt::format("{} is {}, but must be float32", name, type_name(array.dtype())));
 }
 
-/// As Device::id().
+}  // namespace
+
+std::string type_name(nb::dlpack::dtype type) {
+  constexpr std::string_view kNames[] = {"int", "uint", "float", "handle", "bfloat", "complex", "bool"};
+  return type.code < std::size(kNames) ? fmt::format("{}{}", kNames[type.code], type.bits)
+                                       : fmt::format("DLPack's {}-bit type {}", type.bits, type.code);
+}
+
 std::string place_of(const InArray& array) {
   switch (array.device_type()) {
     case nb::device::cpu::value:
@@ -27,13 +34,6 @@ std::string place_of(const InArray& array) {
     default: return fmt::format("DLPack's device type {}", array.device_type());
   }
 }
-
-void require_floats(std::string_view name, const InArray& array) {
-  if (!array.is_valid() || array.dtype() == nb::dtype<float>()) return;
-  throw ElementError(fmt::format("{} is {}, but must be float32", name, type_name(array.dtype())));
-}
-
-}  // namespace
 
 void ArrayReader::check(std::string_view name, const InArray& array, size_t rank) const {
   if (const std::string place = place_of(array); place != device_.id()) {
@@ -80,13 +80,14 @@ std::span<std::byte> ArrayReader::bytes(std::string_view name, const InArray& ar
   return {static_cast<std::byte*>(const_cast<void*>(array.data())), array.nbytes()};
 }
 
-Result share(const Device& device, const float* data, const std::vector<size_t>& shape, nb::handle owner) {
-  return {const_cast<float*>(data),
+Result share(const Device& device, const void* data, const std::vector<size_t>& shape, nb::handle owner,
+             nb::dlpack::dtype dtype) {
+  return {const_cast<void*>(data),
           shape.size(),
           shape.data(),
           owner,
           nullptr,
-          nb::dtype<float>(),
+          dtype,
           device.is_gpu() ? nb::device::cuda::value : nb::device::cpu::value,
           device.ordinal()};
 }

@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 #include <stdexcept>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -26,6 +27,11 @@ struct ElementError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Such as "float32".
+std::string type_name(nb::dlpack::dtype type);
+/// As Device::id().
+std::string place_of(const InArray& array);
+
 /// Takes views of arrays that must be on one device. Errors call an array by `name`. It needs no GIL.
 class ArrayReader {
  public:
@@ -43,7 +49,8 @@ class ArrayReader {
 };
 
 /// `data` is on `device`, and `owner` keeps it alive.
-Result share(const Device& device, const float* data, const std::vector<size_t>& shape, nb::handle owner);
+Result share(const Device& device, const void* data, const std::vector<size_t>& shape, nb::handle owner,
+             nb::dlpack::dtype dtype = nb::dtype<float>());
 
 /// A Python object that owns `value`.
 template <class T>

@@ -27,6 +27,7 @@ auto without_gil(const Work& work) {
 
 void bind_operator(nb::module_& module);
 void bind_model(nb::module_& module);
+void bind_products(nb::module_& module);
 void bind_measure(nb::module_& module);
 
 }  // namespace warpfuse::python

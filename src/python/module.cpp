@@ -101,5 +101,6 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   python::bind_runtime(module);
   python::bind_operator(module);
   python::bind_model(module);
+  python::bind_products(module);
   python::bind_measure(module);
 }
