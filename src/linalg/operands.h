@@ -31,7 +31,7 @@ struct Slide {
   }
 
 #ifndef __CUDACC_RTC__
-  auto operator<=>(const Slide&) const = default;
+  auto operator<=>(const Slide&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 #endif
 };
 
@@ -46,7 +46,7 @@ struct Patches {
   int64_t channel_pitch;
 
 #ifndef __CUDACC_RTC__
-  auto operator<=>(const Patches&) const = default;
+  auto operator<=>(const Patches&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 #endif
 };
 

@@ -22,7 +22,7 @@ struct Layout {
   /// Whether the first element's address is a multiple of 16.
   bool is_aligned = false;
 
-  auto operator<=>(const Layout&) const = default;
+  auto operator<=>(const Layout&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 /// In a convolution, A's rows are the input's patches, counted through the whole batch, and B's rows are the
@@ -31,7 +31,7 @@ struct Convolution {
   Patches input;
   Patches filters;
 
-  auto operator<=>(const Convolution&) const = default;
+  auto operator<=>(const Convolution&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 /// All that a plan depends on. A GEMM with a column-major D has been transposed into one with a row-major D.
@@ -51,7 +51,7 @@ struct Problem {
   Math math = Math::kFp32;
   std::optional<Convolution> convolution;
 
-  auto operator<=>(const Problem&) const = default;
+  auto operator<=>(const Problem&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 
   bool is_empty() const { return batch == 0 || m == 0 || n == 0; }
   /// Whether D is just the sums.
