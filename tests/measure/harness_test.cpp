@@ -12,6 +12,7 @@
 #include "support/compiler.h"
 #include "warpfuse/base/error.h"
 #include "warpfuse/base/portable.h"
+#include "warpfuse/runtime/buffer.h"
 
 namespace warpfuse::measure {
 namespace {
