@@ -24,7 +24,7 @@ class PropertyTest : public testing::DeviceTest,
     const auto& backends = testing::backends();
     const auto backend = std::ranges::find(backends, name) - backends.begin();
     const int count =
-        std::stoi(os::environment("WARPFUSE_TEST_CASES").value_or(device().is_gpu() ? "2" : "20"));
+        std::stoi(os::environment("WARPFUSE_TEST_CASES").value_or(device().is_gpu() ? "5" : "20"));
     for (int i = 0; i < count; ++i) {
       const uint32_t seed = (i * backends.size() + backend) * kShares + share;
       ASSERT_TRUE(Trial(stream(), any_case(device(), seed)).check()) << "seed " << seed;
