@@ -21,10 +21,16 @@ int sum_registers(const KernelShape& shape) {
   return sums + (!shape.adds_steps ? 0 : shape.is_hopper() ? strip : sums);
 }
 
-/// The rest go to addresses and, except on Hopper, to operands.
-int most_sum_registers(const KernelShape& shape) {
+/// The rest go to addresses, to the epilogue and, except on Hopper, to operands.
+int most_sum_registers(const KernelShape& shape, const Problem& problem) {
   if (!shape.is_hopper()) return 128;
-  return shape.math_warps() <= 8 ? 192 : shape.wgmma_cols() <= 192 ? 128 : 96;
+  const auto& [scale, other_scale, addend, bias] = problem.terms;
+  const bool is_curved = problem.activation != Activation::kNone && problem.activation != Activation::kReLU;
+  const bool is_light =
+      !scale && !other_scale && !addend && !is_curved && (!bias || shape.store == Store::kTma);
+  const int epilogue = is_light ? 0 : 32;
+  if (shape.math_warps() <= 8) return 192 - epilogue;
+  return shape.wgmma_cols() <= 192 ? 128 - epilogue : 96;
 }
 
 int registers(const KernelShape& shape) {
@@ -48,8 +54,8 @@ std::string why_not_offered(const TilingChoices& choices, const Tiling& tiling) 
 std::string why_too_large(const Route& route, const Tiling& tiling) {
   if (tiling.cluster_m * tiling.cluster_n > 2) return "a cluster has at most 2 blocks";
   const KernelShape shape = shape_of(route, tiling, tiling.splits > 1);
-  if (sum_registers(shape) > most_sum_registers(shape) || (!shape.is_hopper() && shape.math_warps() > 8) ||
-      (tiling.teams > 1 && shape.strips() > 2))
+  if (sum_registers(shape) > most_sum_registers(shape, route.problem) ||
+      (!shape.is_hopper() && shape.math_warps() > 8) || (tiling.teams > 1 && shape.strips() > 2))
     return "its sums do not fit the registers";
   if (!shape.is_hopper() &&
       std::min(shape.a_stage_bytes(), shape.b_stage_bytes()) < shape.threads() * kChunkBytes)

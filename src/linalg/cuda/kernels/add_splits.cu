@@ -23,21 +23,22 @@ extern "C" __global__ void __launch_bounds__(kHelperThreads)
   const bool is_inside = place.batch < outputs.batch;
   await_earlier_kernels();
 
-  Two<Sum> sums = {};
+  Sum sums[2] = {};
 #pragma unroll 8
   for (int split = way; split < (is_inside ? arguments.splits : 0); split += arguments.ways) {
     const auto part = global_as<Packed<Sum, 2>>(
         arguments.sums.at(sizeof(Sum), split * outputs.batch + place.batch, place.row, place.col));
-    sums.first += part.value[0];
-    sums.second += part.value[1];
+    sums[0] += part.value[0];
+    sums[1] += part.value[1];
   }
   for (int distance = warp_pairs; distance < kWarpSize; distance *= 2) {
-    sums.first += __shfl_xor_sync(~0U, sums.first, distance);
-    sums.second += __shfl_xor_sync(~0U, sums.second, distance);
+    sums[0] += __shfl_xor_sync(~0U, sums[0], distance);
+    sums[1] += __shfl_xor_sync(~0U, sums[1], distance);
   }
   if (!is_inside || way > 0) return;
 
-  const auto results = Finisher<kEpilogue, kOutputType>(outputs, place)(0, 0, sums);
+  PairBits<kOutputType> results;
+  Finisher<kEpilogue, kOutputType>(outputs, place).finish_pairs<1>(0, sums, &results);
 #pragma unroll
   for (int i = 0; i < 2; ++i) {
     if (place.col + i < outputs.n)

@@ -91,12 +91,13 @@ class MatrixLoader : public Chunks<Tile, Shape.threads()> {
         first_(matrices.at(Tile::kElementBytes, Shape.gathers ? 0 : batch, rows - rows_left_,
                            arguments.k - k_left_)) {}
 
-  WARPFUSE_INLINE void start(uint32_t stage, const Cursor<Shape>& cursor) {
+  /// Unless `is_wanted`, the stage gets zeros. That takes no branch, so the copies mix with other work.
+  WARPFUSE_INLINE void start(uint32_t stage, const Cursor<Shape>& cursor, bool is_wanted) {
     const int64_t pitch =
         (Tile::kIsKMajor ? matrices_.row_stride : matrices_.col_stride) * Tile::kElementBytes;
     char* from = first_ + cursor.k * (Tile::kIsKMajor ? Tile::kElementBytes : pitch) +
                  cursor.tap * matrices_.batch_stride * Tile::kElementBytes;
-    const int k_left = k_left_ - cursor.k;
+    const int k_left = is_wanted ? k_left_ - cursor.k : 0;
     const int lines_left = (Tile::kIsKMajor ? k_left : rows_left_) <= 0 ? 0
                            : Tile::kIsKMajor                            ? rows_left_
                                                                         : k_left;
@@ -127,7 +128,7 @@ class PatchLoader : public Chunks<Tile, Shape.threads()> {
           corner_of<uint32_t>(arguments.patches, batch * rows + min(row + Own::line(chunk), rows - 1));
   }
 
-  WARPFUSE_INLINE void start(uint32_t stage, const Cursor<Shape>& cursor) {
+  WARPFUSE_INLINE void start(uint32_t stage, const Cursor<Shape>& cursor, bool is_wanted) {
     const Patches& patches = arguments_.patches;
     const int channel = cursor.k + Own::element();
 #pragma unroll
@@ -139,7 +140,7 @@ class PatchLoader : public Chunks<Tile, Shape.threads()> {
                               y * static_cast<uint32_t>(patches.y.pitch) +
                               x * static_cast<uint32_t>(patches.x.pitch) + channel;
       Own::start(chunk, stage, arguments_.a.data + uint64_t{offset} * Tile::kElementBytes,
-                 channel < arguments_.k && patches.y.holds(y) && patches.x.holds(x));
+                 is_wanted && channel < arguments_.k && patches.y.holds(y) && patches.x.holds(x));
     }
   }
 

@@ -49,11 +49,9 @@ extern "C" __global__ void __launch_bounds__(kShape.threads(), 1)
   LoaderB b(arguments, arguments.b, batch, col, arguments.outputs.n);
   Cursor<kShape> cursor(arguments, task.first_step);
   const auto start_loading = [&](int step, int stage) {
-    if (step < task.steps) {
-      a.start(a_stage(stage), cursor);
-      b.start(b_stage(stage), cursor);
-      cursor.advance(arguments);
-    }
+    a.start(a_stage(stage), cursor, step < task.steps);
+    b.start(b_stage(stage), cursor, step < task.steps);
+    cursor.advance(arguments);
     end_copy_group();
   };
   const auto finish_loading = [&](int stage) {
@@ -78,6 +76,7 @@ extern "C" __global__ void __launch_bounds__(kShape.threads(), 1)
     stage = stage + 1 == kShape.stages ? 0 : stage + 1;
   }
 
+  await_copy_groups<0>();
   __syncthreads();
   StripStore<kShape, kEpilogue> output(arguments.outputs, nullptr, shared_base(), warp);
 #pragma unroll

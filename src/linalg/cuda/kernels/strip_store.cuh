@@ -29,18 +29,16 @@ class StripStore {
 
   WARPFUSE_INLINE void store(const Strip<Shape>& strip, Place corner, int d_batch) {
     const int row = lane_index() / 4, col = lane_index() % 4 * 2;
-    const Finisher<Epilogue, Shape.d_type> finish(outputs_,
-                                                  {corner.batch, corner.row + row, corner.col + col});
+    const Finisher<Epilogue, Shape.d_type> finisher(outputs_,
+                                                    {corner.batch, corner.row + row, corner.col + col});
     const uint32_t own = swizzled<kRowBytes>(row * kRowBytes + col * kElementBytes);
 #pragma unroll
     for (int first = 0; first < Shape.warp_cols(); first += kCols) {
       if (corner.row >= outputs_.m || corner.col + first >= outputs_.n) return;
       Pair pairs[kCols / 4];
 #pragma unroll
-      for (int i = 0; i < kCols / 4; ++i) {
-        const auto* sums = strip.sums + first / 2 + 2 * i;
-        pairs[i] = finish(i % 2 * 8, first + i / 2 * 8, Two<SumOf<Shape.a_type>>{sums[0], sums[1]});
-      }
+      for (int col = 0; col < kCols; col += 8)
+        finisher.template finish_pairs<2>(first + col, strip.sums + (first + col) / 2, pairs + col / 4);
       const uint32_t slot = take_slot();
 #pragma unroll
       for (int i = 0; i < kCols / 4; ++i)
