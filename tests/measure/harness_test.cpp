@@ -24,7 +24,7 @@ using ::testing::IsEmpty;
 
 std::vector<std::string> selected(const std::vector<std::string>& patterns) {
   Registry registry;
-  for (const char* name : {"a/x/2^1", "a/y/2^1", "a/y/cpu", "b/x/2^2"}) registry.add({.name = name});
+  for (const char* name : {"a/x/2^1", "a/y/2^1", "a/y/cpu", "b/x/2^2"}) registry.add(Benchmark{.name = name});
   std::vector<std::string> names;
   for (const Benchmark& benchmark : registry.select(patterns)) names.push_back(benchmark.name);
   return names;
