@@ -21,3 +21,5 @@ warpfuse_add_tests(
   SOURCES copy_matrix_test.cpp test_array.cpp tile_product_test.cpp ${unoptimised}
   LINK warpfuse::linalg_bench)
 warpfuse_use_simd(linalg_tests)
+
+warpfuse_add_guide_test(gemm_guide gemm.md warpfuse::linalg)
