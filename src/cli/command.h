@@ -20,6 +20,8 @@ namespace warpfuse::cli {
 struct CommonOptions {
   DeviceOptions device;
   uint32_t seed = 1337;
+  /// Written for the command, from what it returns.
+  std::filesystem::path json;
 };
 
 /// Opens the device that the flags ask for, and says what "auto" chose.
@@ -77,6 +79,7 @@ Command field_render_command();
 Command field_weights_command();
 Command info_command();
 Command precompile_command();
+Command profile_command();
 Command report_command();
 Command tune_command();
 

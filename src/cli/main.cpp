@@ -19,7 +19,8 @@ std::vector<Command> all_commands() {
   return {
       info_command(),          field_fit_command(),    field_eval_command(), field_render_command(),
       field_weights_command(), field_export_command(), field_draw_command(), bench_command(),
-      tune_command(),          compare_command(),      report_command(),     precompile_command(),
+      profile_command(),       tune_command(),         compare_command(),    report_command(),
+      precompile_command(),
   };
 }
 
@@ -72,7 +73,7 @@ void add_option(CLI::App& app, const Option& option) {
   std::visit(add, option.target)->required(option.required);
 }
 
-void add_common_options(CLI::App& app, CommonOptions& common, std::filesystem::path& json) {
+void add_common_options(CLI::App& app, CommonOptions& common) {
   app.option_defaults()->group("Common options");
   app.add_option("--device", common.device.device, "auto (the default), cpu, cuda or cuda:N");
   add_integer(app, "--threads", common.device.threads, "CPU threads (default: one a core)", 0, INT32_MAX);
@@ -80,7 +81,7 @@ void add_common_options(CLI::App& app, CommonOptions& common, std::filesystem::p
       ->type_name("sm_XX");
   add_integer(app, "--seed", common.seed, fmt::format("Random seed (default: {})", common.seed), 0,
               UINT32_MAX);
-  app.add_option("--json", json, "Also write the results here, for scripts")->type_name("FILE");
+  app.add_option("--json", common.json, "Also write the results here, for scripts")->type_name("FILE");
 }
 
 void require_own_file(const std::filesystem::path& json, const Command& command) {
@@ -118,13 +119,12 @@ int run(int argc, char** argv) {
   const std::vector<Command> commands = all_commands();
   const Command* chosen = nullptr;
   CommonOptions common;
-  std::filesystem::path json;
   for (const Command& command : commands) {
     CLI::App& parent = command.group.empty() ? app : *app.get_subcommand(command.group);
     CLI::App& parser = *parent.add_subcommand(command.name, command.summary);
     parser.footer("Example:\n  " + command.example)->callback([&] { chosen = &command; });
     for (const Option& option : command.options) add_option(parser, option);
-    add_common_options(parser, common, json);
+    add_common_options(parser, common);
   }
 
   try {
@@ -140,6 +140,7 @@ int run(int argc, char** argv) {
     return kBadUsage;
   }
 
+  const std::filesystem::path& json = common.json;
   if (!json.empty()) require_own_file(json, *chosen);
   const auto json_file = json.empty() ? std::nullopt : std::optional<io::OutputFile>(json);
   const Results results = chosen->run(common);

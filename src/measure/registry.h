@@ -19,7 +19,7 @@ class Registry {
   using Family = std::function<std::optional<Benchmark>(const std::string& name)>;
 
   void add(Benchmark benchmark) { benchmarks_.push_back(std::move(benchmark)); }
-  void add(Aggregate aggregate) { aggregates_.push_back(std::move(aggregate)); }
+  void add_aggregate(Aggregate aggregate) { aggregates_.push_back(std::move(aggregate)); }
   void add_family(Family family) { families_.push_back(std::move(family)); }
 
   /// The benchmarks whose names match any of the shell-style `patterns`, in which `*` also matches `/`, and

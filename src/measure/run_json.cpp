@@ -58,7 +58,7 @@ void for_each_field(Is<Result> auto& self, auto visit) {
   WARPFUSE_FIELD(tuning), WARPFUSE_FIELD(cache), WARPFUSE_FIELD(call_us), WARPFUSE_FIELD(call_cycles);
   WARPFUSE_FIELD(first_call_s), WARPFUSE_FIELD(settled), WARPFUSE_FIELD(throttled), WARPFUSE_FIELD(dropped);
   WARPFUSE_FIELD(cpu_peak_gflops), WARPFUSE_FIELD(share_of_ceiling), WARPFUSE_FIELD(checks);
-  WARPFUSE_FIELD(tflops), WARPFUSE_FIELD(opponent), WARPFUSE_FIELD(note);
+  WARPFUSE_FIELD(tflops), WARPFUSE_FIELD(kernel), WARPFUSE_FIELD(opponent), WARPFUSE_FIELD(note);
   WARPFUSE_FIELD(why), WARPFUSE_FIELD(samples), WARPFUSE_FIELD(readings);
 }
 

@@ -12,7 +12,8 @@ Result summarise(const Series& series, const Scale& scale, const Device& device,
                 .device = device.description(),
                 .compiler = device.compiler(),
                 .cache = options.cache == Cache::kHot ? "hot" : "cold",
-                .first_call_s = series.first_call_s};
+                .first_call_s = series.first_call_s,
+                .kernel = series.kernel};
   if (!series.checks.empty()) result.verified = !series.is_wrong();
   if (series.is_wrong()) return result;
 

@@ -114,5 +114,47 @@ TEST(Race, RanksTheEntrants) {
               ::testing::ElementsAre(1, near(0.5), near(1.25)));
 }
 
+/// A call takes 10 us alone, but only 1 us in a burst of up to 50.
+class Bursting final : public Workload {
+ public:
+  Bursting(SimulatedMachine& machine, int64_t& calls)
+      : alone_(machine.workload(1e-5)), queued_(machine.workload(1e-6)), calls_(calls) {}
+
+  void run(int64_t call) override { alone_->run(call); }
+  std::optional<Burst> burst(int64_t most_calls) override {
+    const int64_t calls = std::min<int64_t>(most_calls, 50);
+    return Burst{calls, [=, this] {
+                   for (int64_t i = 0; i < calls; ++i) queued_->run(calls_++);
+                 }};
+  }
+  std::vector<Check> verify() override { return alone_->verify(); }
+
+ private:
+  std::unique_ptr<Workload> alone_;
+  std::unique_ptr<Workload> queued_;
+  int64_t& calls_;
+};
+
+TEST(Bursts, AreTimedForEachOfTheirCalls) {
+  SimulatedMachine machine;
+  int64_t calls = 0;
+  const Series series =
+      sample_alone({machine.timer(), [&] { return std::make_unique<Bursting>(machine, calls); }}, {});
+  EXPECT_NEAR(series.samples.front().call_seconds, 1e-6, 1e-12);
+}
+
+TEST(Bursts, KeepToACountOfCalls) {
+  for (const int64_t wanted : {1, 100, 10'000}) {
+    SimulatedMachine machine;
+    int64_t calls = 0;
+    const Entrant entrant{machine.timer(), [&] { return std::make_unique<Bursting>(machine, calls); }};
+    EXPECT_EQ(sample_alone(entrant, {.timed_calls = wanted, .warm_up_calls = 0}).samples.size(),
+              kFewestSamples);
+    EXPECT_GE(calls, wanted);
+    // Each sample has a burst before it, and is rounded up to whole bursts.
+    EXPECT_LE(calls, wanted + 14 * std::min<int64_t>(wanted, 50));
+  }
+}
+
 }  // namespace
 }  // namespace warpfuse::measure

@@ -4,13 +4,13 @@
 #include <cstddef>
 #include <random>
 #include <string>
-#include <type_traits>
 #include <vector>
 
 #include "runtime/cuda/driver.h"
 #include "runtime/cuda/nvml.h"
 #include "runtime/cuda/nvrtc.h"
 #include "runtime/cuda/occupancy.h"
+#include "support/signature.h"
 
 #if __has_include(<cuda.h>) && __has_include(<nvrtc.h>)
 #include <cuda.h>
@@ -28,24 +28,7 @@ namespace {
 
 #if defined(CUDA_VERSION) && CUDA_VERSION >= 12000
 
-// All that the calling convention knows of a type. Handles, being opaque, are all alike.
-template <class T>
-std::string shape() {
-  if constexpr (std::is_pointer_v<T>) {
-    return shape<std::remove_cv_t<std::remove_pointer_t<T>>>() + "*";
-  } else if constexpr (std::is_floating_point_v<T>) {
-    return "f" + std::to_string(sizeof(T));
-  } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
-    return "i" + std::to_string(sizeof(T));
-  } else {
-    return "opaque";
-  }
-}
-
-template <class Return, class... Parameters>
-std::vector<std::string> signature(Return (* /*function*/)(Parameters...)) {
-  return {shape<Return>(), shape<Parameters>()...};
-}
+using testing::signature;
 
 #define EXPECT_SAME_SIGNATURE(name, symbol, ...) \
   EXPECT_EQ(signature(ours.name), signature(decltype(&(symbol)){})) << #name;

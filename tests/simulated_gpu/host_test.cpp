@@ -129,6 +129,42 @@ TEST_F(SimulatedGpu, APrecompiledFolderNeedsNoNvrtc) {
       HasSubstr("--tunable"));
 }
 
+// Calls with a cold cache need no graph.
+constexpr const char* kProfile =
+    "warpfuse profile --m=256 --n=256 --k=2048 --cache cold --verification-enabled=false "
+    "--providers=warpfuse "
+    "--warmup-iterations=0 --profiling-iterations=1 --json run.json ";
+
+TEST_F(SimulatedGpu, AProductRunsFromAPrecompiledFolder) {
+  const std::string precompile = "warpfuse precompile --arch sm_90 gemm/f16/256x256x2048 ";
+  EXPECT_THAT(shell_.run(precompile), fails(2, "--sm-count"));
+  ASSERT_THAT(shell_.run(precompile + "--sm-count 132"), succeeds());
+  const std::string profile =
+      std::string("WARPFUSE_NVRTC=absent WARPFUSE_CACHE_DIR=empty WARPFUSE_KERNELS=kernels ") + kProfile;
+  EXPECT_THAT(shell_.run(profile), succeeds());
+  EXPECT_THAT(shell_.run(profile + "--A=bf16").out, HasSubstr("no intact kernel"));
+}
+
+TEST_F(SimulatedGpu, TheProfilerSelectsKernels) {
+  const std::string profile = std::string(kProfile) + "--kernels='128x128_32x5' --split_k_slices=1,4 ";
+  const cli::Outcome on_hopper = shell_.run(profile);
+  EXPECT_EQ(on_hopper.status, 1);
+  EXPECT_THAT(on_hopper.out, HasSubstr("--arch sm_80"));
+
+  ASSERT_THAT(shell_.run(profile + "--arch sm_80 --output=x"), succeeds());
+  const std::vector<Result> results = load_run(shell_ / "run.json").results;
+  ASSERT_EQ(results.size(), 2);
+  EXPECT_THAT(results[0].kernel, ::testing::StartsWith("mma_f16_128x128_32x5_"));
+  EXPECT_EQ(results[0].why.value().kernels.size(), 1);
+  EXPECT_EQ(results[1].why.value().kernels.size(), 2) << "the splits are added by a kernel of their own";
+  EXPECT_THAT(shell_.read("x.gemm.csv"),
+              AllOf(HasSubstr(",parallel,4,"), HasSubstr(",tensorop,f32,128,128,32,")));
+
+  const std::string listed =
+      shell_.run("warpfuse profile --mode=enumerate --cta_m=128 --cta_n=256 --ignore-kernels=cluster").out;
+  EXPECT_THAT(listed, AllOf(HasSubstr("_128x256_"), Not(HasSubstr("_128x128_")), Not(HasSubstr("cluster"))));
+}
+
 TEST_F(SimulatedGpu, AVariantMayBeACompilerOrACodePath) {
   shell_.run(
       "warpfuse precompile --arch sm_90 --config m.json --output kernels\n"

@@ -138,6 +138,8 @@ struct Result {
 
   /// Where the work declares its FLOPs.
   std::optional<double> tflops;
+  /// What the work chose to run, if it says.
+  std::string kernel;
   std::optional<OpponentResult> opponent;
   /// For a result that stands for several others, how.
   std::string note;

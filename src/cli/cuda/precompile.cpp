@@ -12,6 +12,8 @@
 #include "field/cuda/model_programs.h"
 #include "field/cuda/programs.h"
 #include "field/fit/jobs.h"
+#include "linalg/bench/case_names.h"
+#include "linalg/cuda/programs.h"
 #include "measure/cuda/probe_programs.h"
 #include "runtime/cpu.h"
 #include "runtime/cuda/occupancy.h"
@@ -23,6 +25,7 @@ namespace {
 struct PrecompileOptions {
   Selection selection;
   field::ProgramScope scope;
+  std::optional<int64_t> sm_count;
   std::filesystem::path nvrtc;
   std::filesystem::path output = "kernels";
 };
@@ -33,6 +36,25 @@ struct Listed {
   cuda::Program program;
   std::string key;
 };
+
+/// None for another kind of benchmark, or one on another code path, which a folder cannot serve.
+std::vector<cuda::Program> programs_of_product(const std::string& name, const PrecompileOptions& options,
+                                               const cuda::Arch& arch) {
+  const std::optional<linalg::NamedCase> named = linalg::case_named(name);
+  const std::string_view path = measure::code_path(name);
+  if (!named || (!path.empty() && path != fmt::format("sm_{}", arch.sm))) return {};
+  if (!options.sm_count)
+    throw UsageError(
+        "give --sm-count, since a product's tiles are chosen to fill the GPU; an H100 SXM has 132");
+  if (options.scope.tunable)
+    throw UsageError("--tunable is for models; products are precompiled with their untuned tiles");
+  try {
+    return product_programs(arch, static_cast<int>(*options.sm_count), problem_of(named->subject));
+  } catch (const DeviceError& error) {
+    print_warning(fmt::format("leaving out {}: {}", name, error.what()));
+    return {};
+  }
+}
 
 std::vector<Listed> list_programs(const PrecompileOptions& options, const cuda::Target& target) {
   std::vector<Listed> all;
@@ -49,6 +71,10 @@ std::vector<Listed> list_programs(const PrecompileOptions& options, const cuda::
     for (const cuda::Program& program :
          model_programs(model.config, model.n_inputs, model.n_outputs, target.arch, scope))
       add(model.name, program);
+  }
+  for (const measure::Benchmark& benchmark : options.selection.benchmarks()) {
+    for (const cuda::Program& program : programs_of_product(benchmark.name, options, target.arch))
+      add(benchmark.name, program);
   }
   // What `field` and `bench` run beside a model.
   for (const char* job : {field::TrainingBatch::kName, field::RandomRows::kName, field::PixelCentres::kName})
@@ -131,9 +157,13 @@ Command precompile_command() {
           .summary = "Compile models' kernels into a folder, with no GPU, to run them with no NVRTC",
           .example = "warpfuse precompile --arch sm_90 --config model.json --output kernels",
           .options = options->selection.options(
-              "Shell-style patterns of the benchmarks whose models to compile (default: field/*)",
+              "Shell-style patterns of the benchmarks whose kernels to compile (default: field/*)",
               {{"--nvrtc", &options->nvrtc, "The NVRTC library to compile with (default: the usual one)"},
                {"-o,--output", &options->output, "The folder to make or add to (default: kernels)"},
+               {.names = "--sm-count",
+                .target = &options->sm_count,
+                .help = "The GPU's SMs, for gemm/ and conv/ patterns",
+                .at_most = 1024},
                {"--all-calls", &options->scope.all_calls,
                 "Also for a pdf, backward passes of both orders, and PyTorch's modules"},
                {"--tunable", &options->scope.tunable,

@@ -67,13 +67,13 @@ void register_benchmarks(measure::Registry& registry, const measure::Demand& hal
   };
   registry.add_family(named);
 
-  registry.add({"gemm/f16/geomean", Kind::kGeometricMean, list(standard_shapes())});
-  registry.add({"gemm/f16/worst", Kind::kWorst, standard_shapes()});
+  registry.add_aggregate({"gemm/f16/geomean", Kind::kGeometricMean, list(standard_shapes())});
+  registry.add_aggregate({"gemm/f16/worst", Kind::kWorst, standard_shapes()});
   list({"gemm/f16-bias-relu/3072x2048x768", "gemm/f16/3072x2048x768/sm_80", "gemm/f32/1024x1024x1024/cpu"});
   for (const char* type : {"bf16", "e4m3", "s8", "tf32", "3xtf32", "f32"})
     list({fmt::format("gemm/{}/4096x4096x4096", type)});
-  registry.add({"gemm/f16/untuned-geomean", Kind::kGeometricMean, list(random_shapes(1))});
-  registry.add({"gemm/f16/untuned-aligned-geomean", Kind::kGeometricMean, list(random_shapes(8))});
+  registry.add_aggregate({"gemm/f16/untuned-geomean", Kind::kGeometricMean, list(random_shapes(1))});
+  registry.add_aggregate({"gemm/f16/untuned-aligned-geomean", Kind::kGeometricMean, list(random_shapes(8))});
   for (const int channels : {256, 192, 96}) {
     for (const int batch : {1, 8, 16, 48, 128, 256})
       list({fmt::format("conv/f16/19x19x{}/{}", channels, batch)});

@@ -103,7 +103,7 @@ class Trial::Shared::Workload final : public measure::Workload {
 
   void use(const std::shared_ptr<const Plan>& plan) {
     launch_ = launch_of(stream_.device(), plan, arrays_.arguments);
-    kernel_ = plan->name();
+    plan_ = plan;
   }
 
   void use(const OpposingLibrary& library) {
@@ -128,7 +128,9 @@ class Trial::Shared::Workload final : public measure::Workload {
         stream_, trial_->subject, inputs_, arrays_.buffers[kD], [this] { run_as_timed(); }, slack_);
   }
 
-  std::string kernel() const override { return kernel_; }
+  std::string kernel() const override {
+    return (plan_ ? plan_ : make_plan(stream_.device(), trial_->problem))->name();
+  }
 
  private:
   void run_as_timed() const { graph_ ? graph_->replay(stream_) : launch_(stream_); }
@@ -139,7 +141,7 @@ class Trial::Shared::Workload final : public measure::Workload {
   DeviceArrays arrays_;
   Launch launch_;
   std::optional<Graph> graph_;
-  std::string kernel_;
+  std::shared_ptr<const Plan> plan_;
   double slack_ = 1;
 };
 
