@@ -3,7 +3,6 @@
 #include <charconv>
 #include <cstdint>
 #include <optional>
-#include <ranges>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,7 +12,8 @@ namespace warpfuse {
 /// Keeps empty parts, though an empty text has none.
 inline std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> parts;
-  for (const auto part : std::views::split(text, separator)) parts.emplace_back(part.begin(), part.end());
+  for (size_t start = 0; !text.empty() && start <= text.size(); start += parts.back().size() + 1)
+    parts.emplace_back(text.substr(start, text.find(separator, start) - start));
   return parts;
 }
 

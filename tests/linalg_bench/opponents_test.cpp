@@ -3,11 +3,15 @@
 
 #include <gmock/gmock.h>
 
+#include <cstdlib>
+
+#include "linalg/bench/cuda/library_search.h"
 #include "linalg/bench/output_checks.h"
 #include "measure/conditions.h"
 #include "measure/harness.h"
 #include "measure/simulated_machine.h"
 #include "support/compiler.h"
+#include "support/files.h"
 #include "warpfuse/measure/run.h"
 
 namespace warpfuse::linalg {
@@ -94,6 +98,19 @@ TEST_F(Opponents, CublasSaysWhatItLacks) {
   EXPECT_THAT(refusal({.shape = GemmShape{5, 6, 7}, .activation = Activation::kMish}),
               ThrowsMessage<Error>(HasSubstr("mish")));
   EXPECT_THAT(cublas_opponent().version(), ::testing::StartsWith("13.1.2 ("));
+}
+
+TEST_F(Opponents, AreFoundAmongPipsFolders) {
+  const testing::TemporaryDirectory nvidia;
+  create_directories(nvidia / "cuda_nvrtc/lib");
+  create_directories(nvidia / "rival/lib");
+  const std::filesystem::path any_library = os::SharedLibrary("libcublasLt.so.13").path();
+  create_symlink(any_library, nvidia / "rival/lib/librival.so");
+  const auto find = [] { return find_library("librival.so", "rival").path(); };
+  EXPECT_THAT(find, ThrowsMessage<DeviceError>(HasSubstr("librival.so")));
+  setenv("WARPFUSE_NVRTC_DIRS", (nvidia / "cuda_nvrtc/lib").c_str(), /*overwrite=*/1);
+  EXPECT_EQ(find(), any_library);
+  unsetenv("WARPFUSE_NVRTC_DIRS");
 }
 
 TEST_F(Opponents, EachVariantIsHeldAgainstOneWithItsCache) {
