@@ -49,7 +49,7 @@ struct NarrowFloat {
     const Word bounded = normal < Overflow ? normal : Overflow;
     const Word number = magnitude < kLeastNormal ? subnormal : bounded;
     const Word sign = bits_of_real(value) >> (8 * sizeof(Word) - 1) << kSignBit;
-    return static_cast<Code>(value != value ? kNan : number | sign);
+    return static_cast<Code>(value != value ? kNan : number | sign);  // NOLINT(misc-redundant-expression)
   }
 
  private:

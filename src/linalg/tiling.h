@@ -19,7 +19,7 @@ struct Tiling {
   /// Parts of k that are summed apart, and then added in order.
   int splits = 1;
 
-  auto operator<=>(const Tiling&) const = default;
+  auto operator<=>(const Tiling&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 }  // namespace warpfuse::linalg

@@ -187,8 +187,9 @@ Sizes Route::piece(int splits) const {
   while (bytes(piece) > kMaxWorkspaceBytes) {
     Sizes fewer = piece;
     fewer.batch = ceil_div<int64_t>(piece.batch, 2);
-    const Sizes best = std::ranges::min(
-        {fewer, halved(piece, &Sizes::m), halved(piece, &Sizes::n), halved(piece, &Sizes::k)}, {}, bytes);
+    const Sizes cuts[] = {fewer, halved(piece, &Sizes::m), halved(piece, &Sizes::n),
+                          halved(piece, &Sizes::k)};
+    const Sizes best = std::ranges::min(cuts, {}, bytes);
     if (bytes(best) >= bytes(piece))
       throw ShapeError(fmt::format(
           "a sum of {} terms that must be packed outgrows the workspace; align its operands to 16 bytes",
