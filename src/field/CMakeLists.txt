@@ -60,7 +60,6 @@ target_link_libraries(warpfuse_field PUBLIC warpfuse::runtime PRIVATE warpfuse::
 warpfuse_use_simd(warpfuse_field)
 warpfuse_embed_kernels(
   field
-  include/warpfuse/base/portable.h
   include/warpfuse/field/kinds.h
   include/warpfuse/runtime/tensor_view.h
   src/field/cuda/kernels/arguments.h
@@ -87,9 +86,9 @@ warpfuse_embed_kernels(
   src/field/cuda/kernels/harmonics_part.cuh
   src/field/cuda/kernels/heads.cuh
   src/field/cuda/kernels/infer.cu
-  src/field/cuda/kernels/layer.cu
-  src/field/cuda/kernels/layered_head.cu
-  src/field/cuda/kernels/layered_head.cuh
+  src/field/cuda/kernels/layer_epilogues.cuh
+  src/field/cuda/kernels/layered_ends.cu
+  src/field/cuda/kernels/layered_ends.cuh
   src/field/cuda/kernels/mlp.cuh
   src/field/cuda/kernels/mlp_training.cuh
   src/field/cuda/kernels/objectives.cuh
@@ -124,15 +123,9 @@ warpfuse_embed_kernels(
   src/field/formulas/spherical_harmonics.h
   src/field/formulas/sweeps.h
   src/field/formulas/waves.h
-  src/linalg/cuda/block_product.cuh
-  src/linalg/cuda/block_product.h
-  src/linalg/cuda/fragment.cuh
-  src/linalg/cuda/half.cuh
-  src/linalg/cuda/mma.cuh
   src/linalg/cuda/mma_sync.cuh
   src/linalg/cuda/product.cuh
-  src/linalg/cuda/ptx.cuh
-  src/linalg/cuda/wgmma.cuh)
+  ${WARPFUSE_PRODUCT_KERNELS})
 
 # Optimising the JSON library would triple its compile time and buy nothing.
 set_source_files_properties(config.cpp encoding_json.cpp optimizer_json.cpp PROPERTIES COMPILE_OPTIONS -O0)

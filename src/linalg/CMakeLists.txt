@@ -22,8 +22,9 @@ warpfuse_add_part(
   cuda/tilings.cpp)
 target_link_libraries(warpfuse_linalg PUBLIC warpfuse::runtime PRIVATE warpfuse::measure)
 warpfuse_use_simd(warpfuse_linalg)
-warpfuse_embed_kernels(
-  linalg
+
+# Other parts embed these too, to compile them with epilogues of their own.
+set(WARPFUSE_PRODUCT_KERNELS
   include/warpfuse/base/portable.h
   include/warpfuse/linalg/kinds.h
   src/linalg/cuda/fragment.cuh
@@ -48,4 +49,6 @@ warpfuse_embed_kernels(
   src/linalg/epilogue.h
   src/linalg/narrow_float.h
   src/linalg/operands.h
-  src/runtime/cuda/tensor_map.h)
+  src/runtime/cuda/tensor_map.h
+  CACHE INTERNAL "")
+warpfuse_embed_kernels(linalg ${WARPFUSE_PRODUCT_KERNELS})

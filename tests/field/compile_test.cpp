@@ -134,6 +134,7 @@ TEST_P(CompileTest, LayeredModelsCompileWithoutWarnings) {
   add({"", {.encoding = kEveryPart, .network = {32, 1, kSiLU, kTanh}, .precision = Precision::kFp32}, 8, 2},
       kSecondOrder);
   add({"", {kProduct, {300, 1}}, 3, 3}, {.is_training = true, .loss = Loss::kVariance, .has_pdf = true});
+  add({"", {IdentityConfig{}, {300, 1, kSine, kNone, true}}, 3, 1}, kBackward);
   expect_no_warnings();
 }
 

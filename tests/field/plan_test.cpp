@@ -82,20 +82,49 @@ RC_GTEST_PROP(Plan, PaddedSegmentsReachEveryParameterOnceAndInOrder, ()) {
   RC_ASSERT(next_bias == layout.n_network_params);
 }
 
+LayeredPlan any_layered_plan() {
+  const auto side = [] { return any(0, 1) == 0 ? any(1, 9) : any(1, 600); };
+  const NetworkConfig network{side(), any(0, 6), any(0, 1) == 0 ? Activation::kReLU : Activation::kSine,
+                              Activation::kNone, any(0, 1) == 1};
+  Config config{IdentityConfig{}, network};
+  config.precision = std::array{Precision::kFp16, Precision::kBf16, Precision::kFp32}[any(0, 2)];
+  const int order = any(0, 2);
+  return {ModelLayout(config, side(), side()),
+          any_arch(),
+          {.is_training = order > 0, .input_gradient = order > 0, .is_second_order = order == 2}};
+}
+
 RC_GTEST_PROP(Plan, NoLayerOverwritesRowsThatAreStillNeeded, ()) {
-  const ModelLayout layout({IdentityConfig{}, {any(1, 600), any(0, 6)}}, any(1, 600), any(1, 600));
-  const LayeredPlan plan(layout, any_arch(), {.is_training = any(0, 1) == 1});
-  std::vector<Range> needed = {{0, layout.encoding.n_cols}};
+  const LayeredPlan plan = any_layered_plan();
+  std::vector<Range> needed = {{0, plan.feature_rows}};
   const auto write = [&](Range rows) {
     RC_ASSERT(rows.end() <= plan.n_rows());
     for (const Range& kept : needed) RC_ASSERT(rows.first >= kept.end() || rows.end() <= kept.first);
     if (!plan.kind.is_training) needed.clear();
     needed.push_back(rows);
   };
-  for (int layer = 0; layer < std::ssize(plan.layers); ++layer) {
-    const bool is_last = layer + 1 == std::ssize(plan.layers);
-    if (is_last || plan.kind.is_training) write({plan.sums_row(layer), plan.layers[layer].rows});
-    if (!is_last) write({plan.activations_row(layer), plan.layers[layer].rows});
+  for (int layer = 0; layer <= plan.last(); ++layer) {
+    const linalg::Problem forward = plan.problem(kForward, layer, 1);
+    write({plan.outputs_row(layer), forward.m * bytes_of(forward.d.type) / bytes_of(plan.type)});
+    if (forward.terms[linalg::kScale] || (layer == plan.last() && plan.kind.is_training))
+      write({plan.deltas_row(layer), forward.m});
+  }
+  if (plan.needs(kBiasGradient, 0)) write({plan.ones_row(), 1});
+}
+
+RC_GTEST_PROP(Plan, LayersAreMultipliedWhereTheyLieAndFitTheirKernels, ()) {
+  const LayeredPlan plan = any_layered_plan();
+  const int n_samples = any(1, static_cast<int>(plan.chunk_samples()));
+  for (int layer = 0; layer <= plan.last(); ++layer) {
+    for (const Role role : {kForward, kBackward, kWeightGradient, kBiasGradient}) {
+      if (!plan.needs(role, layer)) continue;
+      const auto& [route, tiling] = plan.multipliers.at(plan.multiplier_of[layer][role]);
+      const linalg::Problem problem = plan.problem(role, layer, n_samples);
+      RC_ASSERT(!route.a.is_packed && !route.b.is_packed);
+      RC_ASSERT(route.a.is_k_major == (role != kBackward));
+      RC_ASSERT(route.b.is_k_major == (role != kForward && role != kBackward));
+      RC_ASSERT(problem.m <= route.problem.m && problem.n <= route.problem.n && problem.k <= route.problem.k);
+    }
   }
 }
 

@@ -125,6 +125,8 @@ std::map<std::string, Example> make_table() {
       in(kFp32, encoded("nested", 5, {100, 3, kSine, kSigmoid, true}, kVariance)), kSecond | kAlone);
   add("layered_hash", layered({2, 3, kHashConfig}), kLarge | kHuge | kExtreme | kPdf | kAlone | kSecond);
   add("layered_no_hidden", layered({21, 3, {FrequencyConfig{2}, {16, 0, kNone, kSiLU, true}, kSmape}}));
+  add("layered_21x3_leaky_bias", layered({4, 1, {centred, {21, 3, kLeakyReLU, kNone, true}, kL2}}),
+      kLarge | kSecond);
   return table;
 }
 

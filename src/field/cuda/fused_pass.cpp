@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "field/cuda/delta_unit.h"
 #include "field/cuda/encoder.h"
 #include "field/cuda/fused_tuning.h"
 #include "field/cuda/kernels/gradient_split.h"
@@ -134,23 +135,14 @@ class FusedPass final : public Pass {
     return chunk.saved_features.data != nullptr ? chunk.saved_features.data : memory.features;
   }
 
-  /// A caller's gradients and the features' tangents may have any size, so powers of two bring them into
-  /// fp16's range.
   void choose_units(const Stream& stream, const Memory& memory, HeadArguments& head) const {
-    const auto choose = [&](int chooser, auto values, float largest_becomes) {
-      float* chosen = memory.chosen_units + chooser;
-      const int64_t pieces = ceil_div(values.rows() * values.cols(), int64_t{4} * kElementwiseThreads);
-      unit_choosers_[chooser].launch(stream, std::min(pieces, int64_t{16} * sm_count_), kElementwiseThreads,
-                                     values, chosen);
-      return DeltaUnit{1 / largest_becomes, chosen};
-    };
-    // This leaves deltas a factor of 2^14 to grow and to shrink by. An exponential's slope is likely large.
-    const bool is_exponential = layout_.network.output_activation == Activation::kExponential;
-    head.unit = choose(0, head.target, is_exponential ? 0.25F : 2);
+    head.unit = choose_unit(stream, unit_choosers_[0], sm_count_, head.target, memory.chosen_units,
+                            largest_delta(layout_.network.output_activation));
     if (!kind_.is_second_order) return;
     const MatrixView<const float> tangents{
         memory.duals() + 1, {layout_.encoding.n_cols, head.target.rows()}, {2 * memory.feature_stride, 2}};
-    head.tangent_unit = choose(1, tangents, 2);
+    head.tangent_unit =
+        choose_unit(stream, unit_choosers_[1], sm_count_, tangents, memory.chosen_units + 1, 2);
   }
 
   SegmentArguments arguments(const Step& step, const Parameters& params, const Batch& chunk,

@@ -236,9 +236,8 @@ FusedPlan::FusedPlan(const ModelLayout& layout, const cuda::Arch& arch, const Pa
   if (!kind.is_second_order && can_fuse(layout.encoding)) fused = StepMaker(layout, arch, kind, true).steps();
   if (has_stage) gathered = StepMaker(layout, arch, kind, false).steps();
   if (kind.is_training && !kind.loss && layout.precision == Precision::kFp16) {
-    const std::string preamble = make_preamble("cuda/kernels/arguments.h", "", layout.precision, kind.halves);
-    unit_choosers = {make_program("choose_delta_unit", "sums.cu", preamble),
-                     make_program("choose_tangent_unit", "sums.cu", preamble)};
+    unit_choosers = {unit_chooser_program("choose_delta_unit", kind.halves),
+                     unit_chooser_program("choose_tangent_unit", kind.halves)};
   }
 
   if (has_stage || needs_of(layout.encoding, kind).input_gradient)

@@ -78,7 +78,8 @@ GridPlan::GridPlan(const EncodingLayout& layout, const EncodingPart& part, const
     add("gather_in_l2", "grid_gather.cu");
   }
   if (!needs.table_gradient) return;
-  if (format.deterministic || (format.features != FeatureType::kTiles && n_params <= kMaxCrowdedParams)) {
+  const bool has_16_bits = feature_bytes(format.features) == 2;
+  if (format.deterministic || (!has_16_bits && n_params <= kMaxCrowdedParams)) {
     for (const char* kernel : {"measure_shares", "scatter_exactly", "round_exact_sums"}) {
       add(kernel, "grid_exact_scatter.cu");
     }
@@ -86,7 +87,7 @@ GridPlan::GridPlan(const EncodingLayout& layout, const EncodingPart& part, const
     add("scatter_in_l2", "grid_scatter.cu");
   }
   // Fixed point in 32 bits is about as fine as deltas in 16, but coarser than those in fp32.
-  if (format.features == FeatureType::kTiles) plan_shared_scatter(*this, part, arch);
+  if (has_16_bits) plan_shared_scatter(*this, part, arch);
   if (!slices.empty()) add("scatter_in_shared", "grid_shared_scatter.cu", scatter_shared_bytes);
 }
 

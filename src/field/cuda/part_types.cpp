@@ -58,8 +58,7 @@ std::string encoding_preamble(const EncodingLayout& layout, const EncodingFormat
                               std::string_view definitions) {
   const std::string features = format.features == FeatureType::kTiles
                                    ? fmt::format("StoredFeatures<{}>", tile_cols(layout))
-                               : format.features == FeatureType::kDuals ? "PlainFeatures<Dual<float>>"
-                                                                        : "PlainFeatures<float>";
+                                   : fmt::format("PlainFeatures<{}>", plain_type(format.features));
   return make_preamble("cuda/kernels/encodings.cuh",
                        fmt::format("using Features = {};\n{}", features, definitions), format.precision,
                        format.halves);

@@ -10,19 +10,25 @@
 namespace warpfuse::field {
 
 enum class FeatureType {
-  kTiles,  ///< in 16 bits
+  kTiles,  ///< in 16 bits, for a fused network
+  kHalves,
   kFloats,
   kDuals
 };
 
 inline int feature_bytes(FeatureType type) {
-  return type == FeatureType::kTiles ? 2 : type == FeatureType::kFloats ? 4 : 8;
+  return type == FeatureType::kDuals ? 8 : type == FeatureType::kFloats ? 4 : 2;
+}
+
+/// As kernels name one number of a type other than kTiles.
+inline const char* plain_type(FeatureType type) {
+  return type == FeatureType::kDuals ? "Dual<float>" : type == FeatureType::kFloats ? "float" : "Half";
 }
 
 /// Where and how an encoding's numbers are kept.
 struct EncodingFormat {
   FeatureType features = FeatureType::kFloats;
-  /// Of the tables, and of tiles. In fp32 the tables are the master parameters.
+  /// Of the tables, and of features in 16 bits. In fp32 the tables are the master parameters.
   Precision precision = Precision::kFp32;
   /// Those ahead of the encoding's, in the master parameters and in the gradient.
   int64_t params_before = 0;

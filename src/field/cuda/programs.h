@@ -25,6 +25,11 @@ std::string make_preamble(std::string_view header, std::string_view definitions,
 // These are the same for every model.
 inline cuda::Program refresh_program() { return make_program("refresh_working_copy", "refresh.cu", ""); }
 inline cuda::Program ordered_sums_program() { return make_program("add_parts_in_order", "sums.cu", ""); }
+/// A kernel for delta_unit.h.
+inline cuda::Program unit_chooser_program(std::string kernel, HalfArrays halves) {
+  return make_program(std::move(kernel), "sums.cu",
+                      make_preamble("cuda/kernels/arguments.h", "", Precision::kFp16, halves));
+}
 /// A kernel of ceilings.cu.
 inline cuda::Program ceiling_program(std::string kernel, int shared_bytes = 0) {
   return make_program(std::move(kernel), "ceilings.cu", "", shared_bytes);

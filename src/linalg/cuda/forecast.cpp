@@ -6,14 +6,88 @@
 namespace warpfuse::linalg {
 namespace {
 
-constexpr double kL2BytesPerCycle = 48;
-constexpr double kStoredBytesPerCycle = 20;
-constexpr double kLoadLatency = 1000;
-constexpr double kLaunchCycles = 2500;
+// Cycles, fitted to the times of some 2,000 tilings of 60 problems on an H100. On those, the best forecast is
+// on average 4% slower than the best tiling.
+constexpr double kLaunch = 2500;
+/// Saved if half the SMs are left free, where the next kernel can make ready.
+constexpr double kCrowdedLaunch = 1000;
+constexpr double kClusterOrTeamStart = 100;
+constexpr double kSplitsLaunch = 1700;
+constexpr double kLoadLatency = 1300;
+/// For a line from the L2: if an SM has it to itself, and if all SMs are loading.
+constexpr double kLineAlone = 0.85;
+constexpr double kLineInCrowd = 2.6;
+constexpr double kBetweenTiles = 250;
 
-double products_per_cycle(const KernelShape& shape) {
-  if (shape.engine == Engine::kFma) return 100;
-  return (shape.is_hopper() ? 4096.0 : 2400.0) / bytes_of(shape.a_type);
+// Bytes in a cycle, for each SM.
+constexpr double kStoreRate = 50;
+constexpr double kSplitSumsRate = 8.5;
+constexpr double kMemoryRate = 12;
+/// A problem that is smaller stays in the L2.
+constexpr double kCachedBytes = 40e6;
+
+/// Of things that overlap, though never perfectly.
+template <class... Cycles>
+double overlapped(Cycles... cycles) {
+  return std::sqrt(std::sqrt((... + (cycles * cycles * cycles * cycles))));
+}
+
+/// How much dearer an operand's lines are for straddling cache lines, or even sectors.
+double misalignment(const Route& route, Side side) {
+  const auto [is_packed, is_k_major] = route.feed(side);
+  const Layout& layout = route.layout(side);
+  const int64_t pitch = route.gathers ? route.patches(side).x.pitch
+                        : is_k_major  ? layout.row_stride
+                                      : layout.col_stride;
+  const int64_t bytes = is_packed ? 0 : pitch * bytes_of(layout.type);
+  return bytes % kLineBytes == 0 ? 1 : bytes % (2 * kChunkBytes) == 0 ? 1.6 : 2.55;
+}
+
+/// `busy` is the share of the SMs that are at work.
+double hopper_step(const Route& route, const KernelShape& shape, double busy) {
+  // A panel's line costs as much as a whole one.
+  const auto lines = [&](Side side, int rows, int sharers) {
+    const int width = route.feed(side).is_k_major ? kLineBytes : line_bytes(rows * bytes_of(shape.a_type));
+    return misalignment(route, side) * rows / sharers * kLineBytes / width;
+  };
+  const double a = lines(Side::kA, shape.loaded_m, shape.cluster_n);
+  const double b = lines(Side::kB, shape.tile_n, shape.cluster_m);
+  const bool has_rows = route.problem.m > shape.tile_m * shape.cluster_m;
+  const bool has_cols = route.problem.n > shape.tile_n * shape.cluster_n;
+  const bool neighbours_share_b = shape.cluster_m == 1 && has_rows && (shape.goes_down() || !has_cols);
+  const bool neighbours_share_a = shape.cluster_n == 1 && has_cols && (!shape.goes_down() || !has_rows);
+  const double from_l2 =
+      kLineInCrowd * busy * (a * (neighbours_share_a ? 0.8 : 1) + b * (neighbours_share_b ? 0.8 : 1));
+
+  // A narrow wgmma waits for shared memory. A lone warpgroup leaves the tensor cores idle while it adds
+  // steps.
+  const bool idles = shape.adds_steps && shape.warps_m() == 4;
+  const double math = shape.tile_m / 16.0 * std::max(shape.tile_n / 2.0, 20 + 0.31 * shape.tile_n);
+  // Loads draw power, which comes off the clock.
+  return overlapped(math * (idles ? 1.5 : 1) + 0.2 * from_l2, from_l2, kLineAlone * (a + b),
+                    kLoadLatency / (shape.stages - 1));
+}
+
+double portable_step(const KernelShape& shape, int blocks_on_sm) {
+  constexpr double kBarrier = 80;
+  const double products_per_cycle = shape.engine == Engine::kFma ? 104 : 2400.0 / bytes_of(shape.a_type);
+  const double lines = static_cast<double>(shape.stage_bytes()) / kLineBytes;
+  return overlapped(shape.tile_m * shape.tile_n * shape.tile_k / products_per_cycle + 1.2 * lines + kBarrier,
+                    kLoadLatency / (shape.stages - 1) / blocks_on_sm);
+}
+
+double tile_store(const Route& route, const KernelShape& shape, bool is_split) {
+  const bool splits_sectors = !is_split && route.problem.d.row_stride * bytes_of(shape.d_type) % 32 != 0;
+  return shape.tile_m * shape.tile_n * bytes_of(shape.d_type) / kStoreRate * (splits_sectors ? 2.2 : 1) *
+         (0.55 + 0.45 * kLineBytes / shape.slab_row_bytes());
+}
+
+/// A warp reads such terms as C a slab at a time, and waits for each.
+double wait_for_terms(const Problem& problem, const KernelShape& shape) {
+  const bool reads_tiles = std::ranges::any_of(problem.terms, [](const std::optional<Layout>& term) {
+    return term && term->row_stride != 0 && term->col_stride != 0;
+  });
+  return reads_tiles ? kLoadLatency / 2 * shape.strips() * shape.warp_cols() / shape.slab_cols() : 0;
 }
 
 }  // namespace
@@ -29,25 +103,32 @@ measure::Waves waves_of(const Route& route, const Tiling& tiling, int sm_count) 
 }
 
 double forecast_cycles(const Route& route, const Tiling& tiling, int sm_count) {
-  const KernelShape shape = shape_of(route, tiling, tiling.splits > 1);
-  const measure::Waves waves = waves_of(route, tiling, sm_count);
+  const bool is_split = tiling.splits > 1;
+  const KernelShape shape = shape_of(route, tiling, is_split);
+  const int64_t tiles = waves_of(route, tiling, sm_count).pieces;
+  const auto turns = static_cast<double>(ceil_div<int64_t>(tiles, sm_count));
   const auto steps =
       static_cast<double>(ceil_div<int64_t>(route.steps(route.problem.k, tiling.tile_k), tiling.splits));
-  const double tiles = std::ceil(static_cast<double>(waves.pieces) / sm_count);
-  const double area = shape.tile_m * shape.tile_n;
-  const double math = area * shape.tile_k / products_per_cycle(shape) + shape.stage_bytes() / 512.0;
-  const double loads = (shape.a_stage_bytes() / static_cast<double>(shape.cluster_n) +
-                        shape.b_stage_bytes() / static_cast<double>(shape.cluster_m)) /
-                       kL2BytesPerCycle;
-  const double step =
-      std::max({math, loads, kLoadLatency / shape.stages}) * (shape.cluster_size() > 1 ? 1.001 : 1);
-  const double store = area * bytes_of(shape.d_type) / kStoredBytesPerCycle;
-  const double split = tiling.splits > 1
-                           ? kLaunchCycles + static_cast<double>(Route::sums_bytes(route.whole())) *
-                                                 tiling.splits / sm_count / 16
-                           : 0;
-  return kLaunchCycles + tiles * steps * step + store +
-         (tiles - 1) * (shape.teams > 1 ? std::max(0.0, store - steps * step) : store / 2) + split;
+  const double store = tile_store(route, shape, is_split);
+  const double wait = is_split ? 0 : wait_for_terms(route.problem, shape);
+
+  double work = 0;
+  if (shape.is_hopper()) {
+    const double sum = steps * hopper_step(route, shape, static_cast<double>(tiles) / turns / sm_count);
+    const double turn = shape.teams > 1 ? std::max({sum, store, (sum + store + wait) / 2})
+                                        : sum + kBetweenTiles + 0.35 * store + wait;
+    work = (turns - 1) * turn + sum + store + wait;
+  } else {
+    // The blocks of an SM fill each other's waits.
+    const int blocks = static_cast<int>(std::min<double>(turns, blocks_per_sm(route.arch, shape)));
+    work = turns * (steps * portable_step(shape, blocks) + (kLoadLatency + store + wait) / blocks);
+  }
+  const double bytes = route.problem.bytes();
+  const double sums = static_cast<double>(Route::sums_bytes(route.whole())) * tiling.splits;
+  return kLaunch + (2 * tiles > sm_count ? kCrowdedLaunch : 0) +
+         kClusterOrTeamStart * (shape.cluster_size() + shape.teams - 2) +
+         overlapped(work, bytes > kCachedBytes ? bytes / kMemoryRate / sm_count : 0) +
+         (is_split ? kSplitsLaunch + sums / kSplitSumsRate / sm_count : 0);
 }
 
 std::vector<int64_t> split_choices(int sm_count) {

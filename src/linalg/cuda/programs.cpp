@@ -74,23 +74,33 @@ std::string wgmma_of(const KernelShape& shape) {
       n_sums, n_sums + 1, modifiers, fmt::join(sums, ", "));
 }
 
-/// Every kernel here awaits the ones before it itself.
-cuda::Program make_program(std::string name, std::string_view macros, std::string_view definitions,
+/// Every kernel here awaits the ones before it itself. `prelude` has any macros and further headers.
+cuda::Program make_program(std::string name, std::string_view prelude, std::string_view definitions,
                            int shared_bytes = 0) {
   std::string text = fmt::format(
       "{}#include \"linalg/cuda/kernels/shape.h\"\nnamespace warpfuse::linalg {{\n{}}}\n"
       "#include \"linalg/cuda/kernels/{}.cu\"\n",
-      macros, definitions, name);
+      prelude, definitions, name);
   return {std::move(name), std::move(text), kernel_files(), shared_bytes, /*starts_early=*/true};
 }
 
-cuda::Program main_program(const KernelShape& shape, std::string_view epilogue) {
-  std::string macros = shape.a_type == Type::kBf16 ? "#define WARPFUSE_BFLOAT16\n" : "";
-  std::string definitions = definition_of(shape).append(epilogue);
-  if (!shape.is_hopper()) return make_program("portable_product", macros, definitions, shape.shared_bytes());
-  macros +=
-      fmt::format("#define WARPFUSE_CLUSTER {}\n", shape.cluster_size() > 1 ? "__cluster_dims__(2)" : "");
-  return make_program("hopper_product", macros, definitions + wgmma_of(shape), shape.shared_bytes());
+cuda::Program main_program(const Route& route, const KernelShape& shape, bool is_split) {
+  const std::optional<CustomEpilogue>& custom = route.custom_epilogue;
+  std::string prelude = shape.a_type == Type::kBf16 ? "#define WARPFUSE_BFLOAT16\n" : "";
+  prelude += fmt::format("#include \"{}\"\n", custom ? custom->header : "linalg/cuda/kernels/finisher.cuh");
+  std::string definitions = definition_of(shape);
+  if (!custom) definitions += epilogue_of(is_split ? Problem{} : route.problem);
+  definitions +=
+      fmt::format("using Epilogue = {};\n", custom ? custom->type : "Finisher<kEpilogue, kShape.d_type>");
+  if (shape.is_hopper()) {
+    prelude +=
+        fmt::format("#define WARPFUSE_CLUSTER {}\n", shape.cluster_size() > 1 ? "__cluster_dims__(2)" : "");
+    definitions += wgmma_of(shape);
+  }
+  cuda::Program program = make_program(shape.is_hopper() ? "hopper_product" : "portable_product", prelude,
+                                       definitions, shape.shared_bytes());
+  if (custom) program.files = custom->files;
+  return program;
 }
 
 std::optional<cuda::Program> pack_program(const Route& route, Side side) {
@@ -125,7 +135,7 @@ ProductPrograms::ProductPrograms(const Route& route, const Tiling& tiling)
   if (parts > 0) {
     pack_a = pack_program(route, Side::kA);
     pack_b = pack_program(route, Side::kB);
-    multiply = main_program(shape, epilogue_of(parts > 1 ? Problem{} : problem));
+    multiply = main_program(route, shape, parts > 1);
   }
   if (parts == 1) return;
   add_splits =

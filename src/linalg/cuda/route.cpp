@@ -94,9 +94,10 @@ bool may_gather(const Problem& problem, Engine engine) {
 
 }  // namespace
 
-Route::Route(const cuda::Arch& arch, const Problem& problem)
+Route::Route(const cuda::Arch& arch, const Problem& problem, std::optional<CustomEpilogue> custom_epilogue)
     : arch(arch),
       problem(problem),
+      custom_epilogue(std::move(custom_epilogue)),
       engine(engine_for(arch, problem)),
       adds_steps(is_fp8(problem.a.type) || problem.math == Math::kTf32x3),
       store(!has_aligned_lines(problem.d, problem.m, problem.n) || !is_whole_chunks(problem.n, problem.d.type)

@@ -2,10 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
 
 #include "linalg/cuda/kernels/shape.h"
 #include "linalg/problem.h"
 #include "runtime/cuda/arch.h"
+#include "runtime/cuda/program.h"
 
 namespace warpfuse::linalg {
 
@@ -42,9 +46,18 @@ struct Packing {
   int64_t bytes() const { return round_up<int64_t>(batch * lines * line_bytes(), kLineBytes); }
 };
 
+/// Another part's code in place of the usual epilogue. The problem's terms are its to read or write.
+struct CustomEpilogue {
+  std::string header;
+  /// Has the members of a Finisher.
+  std::string type;
+  /// Those of the header and of the main kernels.
+  std::span<const cuda::SourceFile> files;
+};
+
 struct Route {
   /// Throws DeviceError if such a GPU cannot multiply the problem's inputs.
-  Route(const cuda::Arch& arch, const Problem& problem);
+  Route(const cuda::Arch& arch, const Problem& problem, std::optional<CustomEpilogue> custom_epilogue = {});
 
   const Feed& feed(Side side) const { return side == Side::kA ? a : b; }
   const Layout& layout(Side side) const { return side == Side::kA ? problem.a : problem.b; }
@@ -65,6 +78,7 @@ struct Route {
 
   cuda::Arch arch;
   Problem problem;
+  std::optional<CustomEpilogue> custom_epilogue;
   Engine engine;
   /// The main kernel reads a convolution's images itself. Otherwise their patches are packed as a matrix.
   bool gathers = false;

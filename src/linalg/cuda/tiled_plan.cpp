@@ -13,8 +13,8 @@
 namespace warpfuse::linalg {
 namespace {
 
-// Of A's rows. A wave of an H100's largest tiles is then a square.
-constexpr int kBandRows = 2048;
+// Of a band, in elements. A wave of an H100's largest tiles is then a square.
+constexpr int kBandExtent = 2048;
 
 /// A part of the problem, and where it begins.
 struct Piece {
@@ -36,7 +36,7 @@ Patches pixels_of(Patches images) {
   return images;
 }
 
-class TiledPlan final : public Plan {
+class TiledPlan final : public GpuPlan {
  public:
   TiledPlan(const Device& device, const Route& route, const Tiling& tiling, const ProductPrograms& programs)
       : device_(device),
@@ -59,8 +59,17 @@ class TiledPlan final : public Plan {
   int64_t workspace_bytes() const override { return workspace_bytes_; }
 
   void run(const Stream& stream, const Operands& operands, void* workspace) const override {
+    launch(stream, route_.problem, operands, workspace);
+  }
+
+  void run_smaller(const Stream& stream, const Product& product, void* workspace) const override {
+    launch(stream, product.problem, product.operands, workspace);
+  }
+
+ private:
+  void launch(const Stream& stream, const Problem& problem, const Operands& operands, void* workspace) const {
     const cuda::Gpu::Scope scope(device_.gpu());
-    const Sizes whole = route_.whole();
+    const Sizes whole{problem.batch, problem.m, problem.n, problem.k};
     Piece piece{};
     const auto along = [&](int64_t Sizes::*axis, const auto& work) {
       for (int64_t& first = piece.first.*axis = 0; first < whole.*axis; first += piece_.*axis) {
@@ -74,17 +83,17 @@ class TiledPlan final : public Plan {
       along(&Sizes::k, [&] {
         // Along a row of pieces, A's copy stays.
         const bool has_a = piece.first.n > 0 && piece_.k == whole.k;
-        const Matrices a = feed(stream, Side::kA, operands.a, piece, memory, has_a);
-        const Matrices b = feed(stream, Side::kB, operands.b, piece, memory + b_offset_, false);
+        const Matrices a = feed(stream, Side::kA, problem.a, operands.a, piece, memory, has_a);
+        const Matrices b = feed(stream, Side::kB, problem.b, operands.b, piece, memory + b_offset_, false);
         parts += multiply(stream, a, b, piece,
-                          add_splits_ ? sums_of(piece, memory, parts) : outputs_of(piece, operands));
+                          add_splits_ ? sums_of(piece, memory, parts) : outputs_of(problem, piece, operands));
       });
-      if (add_splits_) add_splits(stream, sums_of(piece, memory, 0).d, parts, outputs_of(piece, operands));
+      if (add_splits_)
+        add_splits(stream, sums_of(piece, memory, 0).d, parts, outputs_of(problem, piece, operands));
     };
     along(&Sizes::batch, [&] { along(&Sizes::m, [&] { along(&Sizes::n, make_piece_of_d); }); });
   }
 
- private:
   cuda::Kernel load(const std::optional<cuda::Program>& program) const {
     return program ? device_.gpu().load(*program) : cuda::Kernel();
   }
@@ -94,8 +103,7 @@ class TiledPlan final : public Plan {
             static_cast<int>(piece.size.n)};
   }
 
-  Outputs outputs_of(const Piece& piece, const Operands& operands) const {
-    const Problem& problem = route_.problem;
+  static Outputs outputs_of(const Problem& problem, const Piece& piece, const Operands& operands) {
     const auto [batch, row, col, k] = piece.first;
     Outputs outputs = sized_for(piece);
     outputs.alpha = operands.alpha;
@@ -117,10 +125,9 @@ class TiledPlan final : public Plan {
   }
 
   /// An operand's piece as the main kernel reads it, which may be a copy at `memory`.
-  Matrices feed(const Stream& stream, Side side, const void* data, const Piece& piece, char* memory,
-                bool is_there) const {
+  Matrices feed(const Stream& stream, Side side, const Layout& layout, const void* data, const Piece& piece,
+                char* memory, bool is_there) const {
     const int64_t first_row = side == Side::kA ? piece.first.m : piece.first.n;
-    const Layout& layout = route_.layout(side);
     Matrices source = matrices_at(data, layout, piece.first.batch, first_row, piece.first.k);
     const auto [is_packed, is_k_major] = route_.feed(side);
     if (!is_packed) return source;
@@ -170,19 +177,21 @@ class TiledPlan final : public Plan {
     const auto steps = static_cast<int>(route_.steps(piece.size.k, shape_.tile_k));
     const int steps_per_split = ceil_div(steps, tiling_.splits);
     const int splits = ceil_div(steps, steps_per_split);
-    const int rows = ceil_div(outputs.m, shape_.tile_m * shape_.cluster_m);
-    const int cols = ceil_div(outputs.n, shape_.tile_n * shape_.cluster_n);
-    ProductArguments arguments{
-        .schedule = {.units = splits * outputs.batch * rows * cols,
-                     .rows = rows,
-                     .cols = cols,
-                     .band_rows = std::min(rows, kBandRows / (shape_.tile_m * shape_.cluster_m)),
-                     .steps = steps,
-                     .steps_per_split = steps_per_split},
-        .k = static_cast<int>(route_.kernel_k(piece.size.k)),
-        .a = a,
-        .b = b,
-        .outputs = outputs};
+    int rows = ceil_div(outputs.m, shape_.tile_m * shape_.cluster_m);
+    int cols = ceil_div(outputs.n, shape_.tile_n * shape_.cluster_n);
+    if (!shape_.goes_down()) std::swap(rows, cols);
+    const int row_extent =
+        shape_.goes_down() ? shape_.tile_m * shape_.cluster_m : shape_.tile_n * shape_.cluster_n;
+    ProductArguments arguments{.schedule = {.units = splits * outputs.batch * rows * cols,
+                                            .rows = rows,
+                                            .cols = cols,
+                                            .band_rows = std::min(rows, kBandExtent / row_extent),
+                                            .steps = steps,
+                                            .steps_per_split = steps_per_split},
+                               .k = static_cast<int>(route_.kernel_k(piece.size.k)),
+                               .a = a,
+                               .b = b,
+                               .outputs = outputs};
     if (shape_.gathers) {
       arguments.patches = fed_patches(Side::kA, a);
       const Patches filters = fed_patches(Side::kB, b);
@@ -233,7 +242,7 @@ class TiledPlan final : public Plan {
 
 }  // namespace
 
-std::unique_ptr<Plan> make_tiled_plan(const Device& device, const Route& route, const Tiling& tiling) {
+std::unique_ptr<GpuPlan> make_tiled_plan(const Device& device, const Route& route, const Tiling& tiling) {
   const ProductPrograms programs(route, tiling);
   // Loading holds a lock, which would keep other threads' plans from compiling meanwhile.
   if (programs.multiply) device.gpu().compile(*programs.multiply);

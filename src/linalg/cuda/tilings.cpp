@@ -22,8 +22,10 @@ int sum_registers(const KernelShape& shape) {
 }
 
 /// The rest go to addresses, to the epilogue and, except on Hopper, to operands.
-int most_sum_registers(const KernelShape& shape, const Problem& problem) {
+int most_sum_registers(const KernelShape& shape, const Route& route) {
+  if (route.custom_epilogue) return shape.engine == Engine::kFma || shape.math_warps() > 8 ? 64 : 128;
   if (!shape.is_hopper()) return 128;
+  const Problem& problem = route.problem;
   const auto& [scale, other_scale, addend, bias] = problem.terms;
   const bool is_curved = problem.activation != Activation::kNone && problem.activation != Activation::kReLU;
   const bool is_light =
@@ -53,8 +55,9 @@ std::string why_not_offered(const TilingChoices& choices, const Tiling& tiling) 
 /// For a tiling that is offered.
 std::string why_too_large(const Route& route, const Tiling& tiling) {
   if (tiling.cluster_m * tiling.cluster_n > 2) return "a cluster has at most 2 blocks";
+  if (route.custom_epilogue && tiling.splits > 1) return "a custom epilogue cannot follow splits";
   const KernelShape shape = shape_of(route, tiling, tiling.splits > 1);
-  if (sum_registers(shape) > most_sum_registers(shape, route.problem) ||
+  if (sum_registers(shape) > most_sum_registers(shape, route) ||
       (!shape.is_hopper() && shape.math_warps() > 8) || (tiling.teams > 1 && shape.strips() > 2))
     return "its sums do not fit the registers";
   if (!shape.is_hopper() &&

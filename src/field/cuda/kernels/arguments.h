@@ -32,7 +32,7 @@ struct EncodingArguments {
 /// One matrix of features or of their gradients: see features.cuh.
 struct FeatureArguments {
   void* data;
-  int64_t stride = 0;  ///< from one feature to the next, in floats or Duals; tiles have none
+  int64_t stride = 0;  ///< from one feature to the next, in numbers; tiles have none
 };
 
 /// What turns the deltas that kernels pass to each other into the gradients that the caller is given.
@@ -87,21 +87,25 @@ struct SegmentArguments {
   MatrixView<InputElement> d_input;
 };
 
-/// One layer on its own. Each of its arrays has a row for each neuron, of floats or Duals.
-struct LayerArguments {
-  int rows;
-  int cols;
-  int n_floats;    ///< in use in a row
-  int row_stride;  ///< in floats
-  const float* weights;
-  const float* biases;  ///< null if there are none
-  float* inputs;
-  float* sums;         ///< before the activation; later their deltas. Null if not kept
-  float* activations;  ///< null for the last layer
-  float* sums_below;   ///< null for the first layer
-  float unit;
-  int parts;
-  GradientSums gradient;
+/// Of samples or neurons, in the arrays of a layered pass: a whole chunk of 16-bit numbers.
+inline constexpr int kProductMultiple = 8;
+
+/// The weights as a layered pass multiplies by them. After the first layer's, rows are padded to `pitch`.
+struct WeightCopy {
+  const float* master;
+  void* copy;
+  uint32_t size;
+  uint32_t first_size;
+  uint32_t neurons;
+  uint32_t pitch;
+};
+
+/// Where the backward half of a layered pass starts.
+struct LayeredHead {
+  FeatureArguments sums;
+  FeatureArguments deltas;
+  void* ones;   ///< a row for the biases' gradients, or null
+  float* unit;  ///< gets the value of the head's
 };
 
 /// What one group of blocks works on: `count` entries of a level, from `first` on.

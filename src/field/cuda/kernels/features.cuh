@@ -4,6 +4,7 @@
 
 #include "field/cuda/kernels/arguments.h"
 #include "linalg/cuda/half.cuh"
+#include "linalg/cuda/ptx.cuh"
 
 namespace warpfuse::field {
 
@@ -53,11 +54,11 @@ struct StoredFeatures {
   }
 };
 
-/// In floats or Duals, with all samples of a feature together.
+/// In Halves, floats or Duals, with all samples of a feature together.
 template <class T>
 struct PlainFeatures {
-  using Number = T;
-  static constexpr int kSampleMultiple = 1;
+  using Number = typename Choice<sizeof(T) == sizeof(Half), float, T>::Type;
+  static constexpr int kSampleMultiple = kProductMultiple;
 
   T* numbers;
   int64_t stride;
@@ -68,15 +69,21 @@ struct PlainFeatures {
   WARPFUSE_INLINE T& operator()(int sample, int col) const { return numbers[col * stride + sample]; }
 
   template <int N>
-  WARPFUSE_INLINE void load(T (&values)[N], int sample, int first_col) const {
+  WARPFUSE_INLINE void load(Number (&values)[N], int sample, int first_col) const {
 #pragma unroll
     for (int i = 0; i < N; ++i) values[i] = (*this)(sample, first_col + i);
   }
 
   template <int N>
-  WARPFUSE_INLINE void store(const T (&values)[N], int sample, int first_col) const {
+  WARPFUSE_INLINE void store(const Number (&values)[N], int sample, int first_col) const {
 #pragma unroll
-    for (int i = 0; i < N; ++i) (*this)(sample, first_col + i) = values[i];
+    for (int i = 0; i < N; ++i) {
+      if constexpr (sizeof(T) == sizeof(Half)) {
+        (*this)(sample, first_col + i).bits = pack_saturated(values[i], 0);
+      } else {
+        (*this)(sample, first_col + i) = values[i];
+      }
+    }
   }
 };
 

@@ -97,7 +97,7 @@ class ObjectiveHead {
       const Dual<float> prediction = activate<Kind>(variable(sum));
       const LossTerm<float> term = Objective::term(prediction.value, target, pdf, luminance);
       loss_ += is_real ? term.value : 0;
-      delta = is_real ? within_range(per_unit_ * term.gradient * prediction.tangent) : 0;
+      delta = is_real ? within_range<Objective>(per_unit_ * term.gradient * prediction.tangent) : 0;
     };
     for_each_output<Outputs, Tiles>(arguments_.target, first, compare, sums, targets, pdfs, luminances,
                                     exact);
@@ -138,14 +138,6 @@ class ObjectiveHead {
       });
     }
     return result;
-  }
-
-  /// In fp16, a loss leaves the layers below a factor of 8 before they saturate. RelativeL2 gets there with a
-  /// target above 41 while the prediction is still near 0, and the clip then keeps the direction. A given
-  /// gradient that is not finite stays so, since no loss reports it.
-  static WARPFUSE_INLINE float within_range(float delta) {
-    if constexpr (!Objective::kIsLoss) return saturated_if_finite(delta);
-    return kHalfIsBfloat16 ? delta : fminf(fmaxf(delta, -8192), 8192);
   }
 
   const HeadArguments& arguments_;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "field/formulas/loss.h"
+#include "linalg/cuda/half.cuh"
 
 namespace warpfuse::field {
 
@@ -27,5 +28,15 @@ struct GivenGradient {
 
   static WARPFUSE_INLINE LossTerm<float> term(float, float gradient, float, float) { return {0, gradient}; }
 };
+
+/// For an output's delta that is to have 16 bits. In fp16, a loss leaves the layers below a factor of 8
+/// before they saturate. RelativeL2 gets there with a target above 41 while the prediction is still near 0,
+/// and the clip then keeps the direction. A given gradient that is not finite stays so, since no loss reports
+/// it.
+template <class Objective>
+WARPFUSE_INLINE float within_range(float delta) {
+  if constexpr (!Objective::kIsLoss) return linalg::saturated_if_finite(delta);
+  return linalg::kHalfIsBfloat16 ? delta : fminf(fmaxf(delta, -8192), 8192);
+}
 
 }  // namespace warpfuse::field

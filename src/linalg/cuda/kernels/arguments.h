@@ -32,7 +32,7 @@ struct Outputs {
 /// A unit of work is one split of one cluster's tiles.
 struct Schedule {
   int units;
-  /// Of clusters in a matrix.
+  /// Of clusters in a matrix or, unless KernelShape::goes_down, in its transpose.
   int rows;
   int cols;
   /// Units go through a band of so many rows before the next, so that those at work share operands in the L2.

@@ -7,7 +7,7 @@
 //
 // filled(s): stage s may be read. drained(s): it may be overwritten, in every block of the cluster.
 //
-// Generated before this file: kShape, kEpilogue, and wgmma(), since PTX spells out each of its registers.
+// Generated before this file: kShape, Epilogue, and wgmma(), since PTX spells out each of its registers.
 #include "linalg/cuda/kernels/strip_store.cuh"
 #include "linalg/cuda/wgmma.cuh"
 
@@ -237,7 +237,7 @@ WARPFUSE_INLINE void multiply_tiles(const SharedMemory& shared, const TensorMaps
   constexpr int kMathThreads = kShape.math_warps() * kWarpSize;
   const int team = kShape.teams > 1 ? warp / kShape.team_warps() : 0;
   const int group_row = warp % kShape.team_warps() / kGroupWarps * kShape.strips() * kGroupRows;
-  StripStore<kShape, kEpilogue> output(tasks.arguments.outputs, &maps.d, shared.slots, warp);
+  StripStore<kShape, Epilogue> output(tasks.arguments.outputs, &maps.d, shared.slots, warp);
   RingPosition ring;
   uint32_t turn = 0;
   await_earlier_kernels();

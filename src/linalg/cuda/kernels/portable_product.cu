@@ -3,7 +3,7 @@
 // All threads load, into a ring of stages, and all but one of those are on their way at any time. The one
 // barrier of a step says both that its stage has arrived and that the last step's stage may be overwritten.
 //
-// Generated before this file: kShape, kEpilogue.
+// Generated before this file: kShape, Epilogue.
 #include "linalg/cuda/kernels/warp_product.cuh"
 
 namespace warpfuse::linalg {
@@ -78,7 +78,7 @@ extern "C" __global__ void __launch_bounds__(kShape.threads(), 1)
 
   await_copy_groups<0>();
   __syncthreads();
-  StripStore<kShape, kEpilogue> output(arguments.outputs, nullptr, shared_base(), warp);
+  StripStore<kShape, Epilogue> output(arguments.outputs, nullptr, shared_base(), warp);
 #pragma unroll
   for (int i = 0; i < kShape.strips(); ++i)
     output.store(strips[i], {batch, row + warp_row + i * kStripRows, col + warp_col}, task.d_batch);

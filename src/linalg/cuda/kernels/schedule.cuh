@@ -24,9 +24,10 @@ struct Task {
     const uint32_t d_batch = unit / matrix_units, band = unit % matrix_units / band_units;
     const uint32_t in_band = unit % matrix_units % band_units;
     const uint32_t rows = min(schedule.band_rows, schedule.rows - band * schedule.band_rows);
-    const int row = band * schedule.band_rows + in_band % rows;
-    // Every other band goes backwards, and so starts with the columns of B that are still in the L2.
-    const int col = band % 2 == 0 ? in_band / rows : schedule.cols - 1 - in_band / rows;
+    const int fast = band * schedule.band_rows + in_band % rows;
+    // Every other band goes backwards, and so starts with the columns that are still in the L2.
+    const int slow = band % 2 == 0 ? in_band / rows : schedule.cols - 1 - in_band / rows;
+    const int row = Shape.goes_down() ? fast : slow, col = Shape.goes_down() ? slow : fast;
     const uint32_t batch = arguments.outputs.batch;
     const int first_step = d_batch / batch * schedule.steps_per_split;
     return {{static_cast<int>(d_batch % batch),

@@ -67,6 +67,11 @@ struct KernelShape {
 
   WARPFUSE_INLINE constexpr bool is_hopper() const { return engine == Engine::kWgmma; }
   WARPFUSE_INLINE constexpr int cluster_size() const { return cluster_m * cluster_n; }
+  /// Whether consecutive clusters take tiles down D, and so have B in common, or across it. Neighbouring SMs
+  /// that ask for the same lines get them cheaply, which should serve what a cluster does not share already.
+  WARPFUSE_INLINE constexpr bool goes_down() const {
+    return cluster_size() > 1 ? cluster_n > 1 : tile_n >= loaded_m;
+  }
   WARPFUSE_INLINE constexpr int step_bytes() const { return tile_k * bytes_of(a_type); }
 
   /// The warps that share a tile. On Hopper four warpgroups would have too few registers each.

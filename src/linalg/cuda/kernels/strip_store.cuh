@@ -15,7 +15,8 @@ struct Strip {
   SumOf<Shape.a_type> sums[kSums];
 };
 
-template <KernelShape Shape, EpilogueShape Epilogue>
+/// `Epilogue` has the members of a Finisher.
+template <KernelShape Shape, class Epilogue>
 class StripStore {
  public:
   /// `slots` are those of all warps. `map` is for Store::kTma.
@@ -24,13 +25,12 @@ class StripStore {
 
   /// `corner` is that of a strip to come.
   WARPFUSE_INLINE void prefetch(Place corner) const {
-    Finisher<Epilogue, Shape.d_type>(outputs_, corner).prefetch(lane_index() * Shape.warp_cols() / kWarpSize);
+    Epilogue(outputs_, corner).prefetch(lane_index() * Shape.warp_cols() / kWarpSize);
   }
 
   WARPFUSE_INLINE void store(const Strip<Shape>& strip, Place corner, int d_batch) {
     const int row = lane_index() / 4, col = lane_index() % 4 * 2;
-    const Finisher<Epilogue, Shape.d_type> finisher(outputs_,
-                                                    {corner.batch, corner.row + row, corner.col + col});
+    const Epilogue epilogue(outputs_, {corner.batch, corner.row + row, corner.col + col});
     const uint32_t own = swizzled<kRowBytes>(row * kRowBytes + col * kElementBytes);
 #pragma unroll
     for (int first = 0; first < Shape.warp_cols(); first += kCols) {
@@ -38,7 +38,7 @@ class StripStore {
       Pair pairs[kCols / 4];
 #pragma unroll
       for (int col = 0; col < kCols; col += 8)
-        finisher.template finish_pairs<2>(first + col, strip.sums + (first + col) / 2, pairs + col / 4);
+        epilogue.template finish_pairs<2>(first + col, strip.sums + (first + col) / 2, pairs + col / 4);
       const uint32_t slot = take_slot();
 #pragma unroll
       for (int i = 0; i < kCols / 4; ++i)

@@ -1,4 +1,4 @@
-// Every type that the generated text ahead of layered_head.cu may name.
+// Every type that the generated text ahead of layered_ends.cu may name.
 #pragma once
 
 #include "field/cuda/kernels/features.cuh"
