@@ -13,7 +13,7 @@ namespace {
 constexpr double kBoundShare = 0.6;
 constexpr double kNotableTail = 0.05;
 // Too few warps to cover for each other's waits.
-constexpr double kLowOccupancy = 0.2;
+constexpr double kLowOccupancy = 0.15;
 // An empty kernel between two events takes a good part of this.
 constexpr double kShortUs = 6;
 

@@ -59,8 +59,8 @@ void Table::make_room(std::string_view name, std::string_view variant) {
 
 std::string Table::header() const {
   return fmt::format("{:<{}} {:>9} {:<10} {:>19} {:>10}{} {:>12}\n", "name", name_width, "median", "unit",
-                     "95% interval", "call (us)",
-                     has_clocks ? fmt::format(" {:>10} {:>5}", "cycles", "MHz") : "", "1st call (s)");
+                     "interval", "call (us)", has_clocks ? fmt::format(" {:>10} {:>5}", "cycles", "MHz") : "",
+                     "1st call (s)");
 }
 
 std::string Table::row(const Result& result) const {
