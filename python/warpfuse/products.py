@@ -84,6 +84,13 @@ def conv2d(
     return cast(A, call.finish())
 
 
+def _number(name: str, value: float) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        raise ConfigError(f"{name} is {value!r}, but must be a number") from None
+
+
 def _pair(name: str, value: int | Sequence[int]) -> tuple[int, int]:
     if not isinstance(value, tuple | list):
         side = whole_number(name, value)
@@ -128,8 +135,8 @@ class _Call:
     ) -> _native.ProductOptions:
         view = self.queue.view
         return _native.ProductOptions(
-            float(alpha),
-            float(beta),
+            _number("alpha", alpha),
+            _number("beta", beta),
             None if c is None else view("c", c),
             None if bias is None else view("bias", bias),
             None if row_scale is None else view("row_scale", row_scale),

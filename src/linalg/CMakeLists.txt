@@ -4,6 +4,7 @@ warpfuse_add_part(
   context.cpp
   names.cpp
   number_types.cpp
+  overlap.cpp
   plan.cpp
   problem.cpp
   cpu/blocking.cpp

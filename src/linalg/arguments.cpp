@@ -6,6 +6,7 @@
 #include <cmath>
 #include <span>
 
+#include "linalg/overlap.h"
 #include "linalg/problem.h"
 
 namespace warpfuse::linalg {
@@ -86,9 +87,8 @@ class Checker {
       if (output.shape[axis] > 1 && output.stride[axis] == 0)
         refuse("{} has stride 0 on axis {}, so its elements overlap", name, axis);
     }
-    const bool reads = std::ranges::count(std::span(a.shape).first(a.rank), 0) == 0;
-    if (reads && (output.data == a.data || output.data == b.data))
-      refuse("{} is also an input, which would be overwritten while it is read", name);
+    if (share_memory(output, a) || share_memory(output, b))
+      refuse("{} overlaps an input, which would be overwritten while it is read", name);
   }
 
   void check_types(Type a, Type b) const {
@@ -146,6 +146,14 @@ Spreads spreads_of(const Checker& checker, const Epilogue& epilogue, std::string
                  spread("C", epilogue.c, output.rank), spread("bias", epilogue.bias, output.rank),
                  spread(output_name, output, output.rank)};
   if (epilogue.beta == 0) all[kAddend].reset();
+  for (const std::optional<Spread>& term : std::span(all).first(kTermCount)) {
+    // Each element is read before that same element is written.
+    const bool is_in_place = term && term->array.data == output.data &&
+                             term->strides == all.back()->strides &&
+                             bytes_of(term->array.type) == bytes_of(output.type);
+    if (term && !is_in_place && share_memory(term->array, output))
+      checker.refuse("{} overlaps {}, but is not the very same view; copy it", term->name, output_name);
+  }
   return all;
 }
 
@@ -273,7 +281,36 @@ std::array<int64_t, 4> conv2d_shape(const ConstArray& input, const ConstArray& f
   return {input.shape[0], patches.y.positions, patches.x.positions, filters.shape[0]};
 }
 
-Product product_of(const Conv2d& conv) {
+namespace {
+
+/// Of the axes of images, lines and pixels, those from `first` to `last`: the one stride that leads through
+/// them, if there is one.
+std::optional<int64_t> merged_stride(const std::array<int64_t, 4>& shape, const Strides& strides, int first,
+                                     int last) {
+  int64_t stride = 0;
+  int64_t count = 1;
+  for (int axis = last; axis >= first; count *= shape[axis--]) {
+    if (shape[axis] <= 1) continue;
+    if (count == 1) stride = strides[axis];
+    if (strides[axis] != count * stride) return std::nullopt;
+  }
+  return stride;
+}
+
+/// All pixels are the rows of one matrix if every array allows it. Otherwise the images, or else their lines,
+/// are a batch. This gives the first axis of the rows.
+std::optional<int> first_row_axis(const std::array<int64_t, 4>& shape, const Spreads& spreads) {
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto allows = [&](const std::optional<Spread>& spread) {
+      return !spread || (merged_stride(shape, spread->strides, 0, axis - 1) &&
+                         merged_stride(shape, spread->strides, axis, 2));
+    };
+    if (shape[0] == 0 || shape[3] == 0 || std::ranges::all_of(spreads, allows)) return axis;
+  }
+  return std::nullopt;
+}
+
+std::optional<Product> as_one_product(const Conv2d& conv) {
   const Checker checker("conv2d");
   const auto& [input, filters, output, stepping, epilogue, math] = conv;
   const std::array<int64_t, 4> shape = conv2d_shape(input, filters, stepping);
@@ -283,29 +320,44 @@ Product product_of(const Conv2d& conv) {
   checker.check_output("the output", output, {.rank = 4, .shape = shape}, input, filters);
   checker.check_types(input.type, filters.type);
 
-  // All pixels are the rows of one product if every array allows it. Otherwise the images are a batch.
-  const int64_t pixels = shape[1] * shape[2];
-  const auto pixel_stride = [&](const Spread& spread) {
-    return spread.strides[shape[2] > 1 ? 2 : shape[1] > 1 ? 1 : 0];
-  };
   const Spreads spreads = spreads_of(checker, epilogue, "the output", output);
-  bool is_batched = false;
-  for (const std::optional<Spread>& spread : spreads) {
-    if (!spread || shape[0] == 0 || shape[3] == 0) continue;
-    if (shape[1] > 1 && spread->strides[1] != shape[2] * pixel_stride(*spread))
-      checker.refuse("the pixels of {} are not evenly spaced; make it contiguous", spread->name);
-    is_batched = is_batched || (shape[0] > 1 && spread->strides[0] != pixels * pixel_stride(*spread));
-  }
+  const std::optional<int> axis = first_row_axis(shape, spreads);
+  if (!axis) return std::nullopt;
   Product product = assemble(input, filters, output.data, epilogue, math, spreads, [&](const Spread& spread) {
-    return spread.layout(is_batched ? spread.strides[0] : 0, pixel_stride(spread));
+    return spread.layout(merged_stride(shape, spread.strides, 0, *axis - 1).value_or(0),
+                         merged_stride(shape, spread.strides, *axis, 2).value_or(0));
   });
   Problem& problem = product.problem;
-  problem.batch = is_batched ? shape[0] : 1;
-  problem.m = is_batched ? pixels : shape[0] * pixels;
+  problem.m = 1;
+  for (int i = 0; i < 3; ++i) (i < *axis ? problem.batch : problem.m) *= shape[i];
   problem.n = shape[3];
   problem.k = filters.shape[1] * filters.shape[2] * filters.shape[3];
   problem.convolution = {patches_of(input, filters, stepping), patches_of(filters, filters, {})};
   return product;
+}
+
+Conv2d image_of(Conv2d conv, int64_t image) {
+  const auto narrow = [&](auto& array, int rank_with_images) {
+    if (array.rank != rank_with_images || array.shape[0] == 1) return;
+    auto* first = static_cast<char*>(const_cast<void*>(static_cast<const void*>(array.data)));
+    array.data = first + image * array.stride[0] * bytes_of(array.type);
+    array.shape[0] = 1;
+  };
+  narrow(conv.input, 4);
+  narrow(conv.output, 4);
+  if (conv.epilogue.c) narrow(*conv.epilogue.c, 4);
+  if (conv.epilogue.bias) narrow(*conv.epilogue.bias, 4);
+  if (conv.epilogue.row_scale) narrow(*conv.epilogue.row_scale, 3);
+  return conv;
+}
+
+}  // namespace
+
+Product product_of(const Conv2d& conv) { return as_one_product(conv).value(); }
+
+void for_each_product(const Conv2d& conv, const std::function<void(const Product&)>& visit) {
+  if (const std::optional<Product> whole = as_one_product(conv)) return visit(*whole);
+  for (int64_t image = 0; image < conv.input.shape[0]; ++image) visit(product_of(image_of(conv, image)));
 }
 
 }  // namespace warpfuse::linalg

@@ -65,7 +65,7 @@ void Context::gemm(const Stream& stream, const Gemm& arguments) {
 }
 
 void Context::conv2d(const Stream& stream, const Conv2d& arguments) {
-  state_->run(stream, product_of(arguments));
+  for_each_product(arguments, [&](const Product& product) { state_->run(stream, product); });
 }
 
 int64_t Context::workspace_bytes() const { return state_->workspace_bytes(); }

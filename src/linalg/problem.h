@@ -5,6 +5,7 @@
 #include <array>
 #include <compare>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -84,6 +85,9 @@ struct Product {
 
 /// These check the arguments, and throw as Context's calls do.
 Product product_of(const Gemm& gemm);
+/// It is one image, or the lines of its output and terms are evenly spaced from image to image.
 Product product_of(const Conv2d& conv);
+/// Any convolution: as one product if it can be, and otherwise as one for each image.
+void for_each_product(const Conv2d& conv, const std::function<void(const Product&)>& visit);
 
 }  // namespace warpfuse::linalg

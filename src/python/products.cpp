@@ -65,6 +65,15 @@ const Dtype& dtype_named(std::string_view name, std::string_view dtype) {
   return *found;
 }
 
+/// The library checks this too, but in its own names for the types.
+void check_factors(const Dtype& first, const Dtype& second) {
+  if (first.type == Type::kS32) throw ElementError("inputs cannot be int32; convert them to int8 or float32");
+  if (first.type != second.type && !(is_fp8(first.type) && is_fp8(second.type))) {
+    throw ElementError(
+        fmt::format("the inputs are {} and {}; convert one to the other's type", first.name, second.name));
+  }
+}
+
 /// With no check: the product makes those.
 Shape gemm_shape(const ConstArray& a, const ConstArray& b) {
   Shape shape = {a.shape[std::max(a.rank - 2, 0)], b.shape[std::max(b.rank - 1, 0)]};
@@ -94,6 +103,7 @@ class Products {
   /// `output` takes the result's shape and the name of its usual type, and gives the array to fill.
   void gemm(const InArray& a, const InArray& b, const nb::callable& output, const Options& options) {
     linalg::Gemm gemm = {read("a", a), read("b", b), {}, epilogue_of(options), options.math};
+    check_factors(dtype_of("a", a), dtype_of("b", b));
     const auto d = nb::cast<OutArray>(output(gemm_shape(gemm.a, gemm.b), dtype_of("a", a).result));
     gemm.d = read("out", InArray(d));
     const nb::gil_scoped_release released;
@@ -105,6 +115,7 @@ class Products {
               const Pair& dilation, const nb::callable& output, const Options& options) {
     linalg::Conv2d conv = {read("input", input),        read("filters", filters), {},
                            {stride, padding, dilation}, epilogue_of(options),     options.math};
+    check_factors(dtype_of("input", input), dtype_of("filters", filters));
     const auto d = nb::cast<OutArray>(output(linalg::conv2d_shape(conv.input, conv.filters, conv.stepping),
                                              dtype_of("input", input).result));
     conv.output = read("out", InArray(d));

@@ -11,6 +11,7 @@ set(unoptimised
     gpu_tiling_test.cpp
     huge_test.cpp
     number_types_test.cpp
+    overlap_test.cpp
     property_test.cpp
     reference_test.cpp
     trial.cpp)

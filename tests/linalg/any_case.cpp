@@ -137,9 +137,11 @@ ConvCase any_conv(const Device& device, uint32_t seed) {
     input->repeated = dice.rarely(kImages);
   }
   given.d = dice.storage(1, given.filters, dice.one_in(3));
-  given.d.reversed = dice.rarely(kImages | kChannels);
-  given.epilogue = dice.epilogue(type, given.window[0] * given.window[1] * given.channels, 1, given.filters,
-                                 {Axes{0}, kImages, kHeight | kWidth, kChannels, kImages | kHeight | kWidth});
+  given.d.line_gap = dice.one_in(5) ? given.d.gap : 0;
+  given.d.reversed = dice.rarely(kImages | kHeight | kWidth | kChannels);
+  given.epilogue =
+      dice.epilogue(type, given.window[0] * given.window[1] * given.channels, 1, given.filters,
+                    {Axes{0}, kImages, kHeight | kWidth, kChannels, kImages | kHeight | kWidth, kWidth});
   return given;
 }
 

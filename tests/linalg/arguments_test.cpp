@@ -13,7 +13,7 @@ using ::testing::ThrowsMessage;
 class ArgumentsTest : public ::testing::Test {
  protected:
   Array array(std::initializer_list<int64_t> shape, Type type = Type::kF16) {
-    return dense(&cells_.at(4 * used_++), type, shape);
+    return dense(&cells_.at(kRoom * used_++), type, shape);
   }
 
   template <class Failure = ShapeError, class Arguments>
@@ -21,7 +21,8 @@ class ArgumentsTest : public ::testing::Test {
     EXPECT_THAT([&] { product_of(arguments); }, ThrowsMessage<Failure>(HasSubstr(message)));
   }
 
-  alignas(16) std::array<float, 128> cells_ = {};
+  static constexpr size_t kRoom = 256;
+  std::vector<float> cells_ = std::vector<float>(32 * kRoom);
   size_t used_ = 0;
   Gemm gemm_ = {array({2, 3}), array({3, 5}), array({2, 5})};
   Conv2d conv_ = {array({2, 7, 6, 4}), array({5, 3, 2, 4}), array({2, 5, 5, 5})};
@@ -70,10 +71,17 @@ TEST_F(ArgumentsTest, TheOutputHasTheResultsShape) {
 
 TEST_F(ArgumentsTest, TheOutputOverlapsNeitherItselfNorAFactor) {
   Gemm in_place = gemm_;
-  in_place.b.data = in_place.d.data;
-  expect_refusal(in_place, "D is also an input, which would be overwritten while it is read");
+  in_place.b.data = static_cast<uint16_t*>(in_place.d.data) + 9;
+  expect_refusal(in_place, "D overlaps an input, which would be overwritten while it is read");
   gemm_.d.stride[1] = 0;
   expect_refusal(gemm_, "D has stride 0 on axis 1, so its elements overlap");
+}
+
+TEST_F(ArgumentsTest, ATermIsTheOutputItselfOrApartFromIt) {
+  gemm_.epilogue.c = gemm_.d;
+  EXPECT_NO_THROW(product_of(gemm_));
+  gemm_.epilogue.bias = dense(gemm_.d.data, Type::kF16, {5});
+  expect_refusal(gemm_, "gemm: bias overlaps D, but is not the very same view; copy it");
 }
 
 TEST_F(ArgumentsTest, FactorsHaveOneType) {
@@ -124,12 +132,19 @@ TEST_F(ArgumentsTest, SteppingHasLimits) {
                  "the number of channels is 2147483648");
 }
 
-TEST_F(ArgumentsTest, PixelsOfTheOutputAndItsTermsAreEvenlySpaced) {
-  conv_.epilogue.bias = array({5, 5});
-  expect_refusal(conv_, "the pixels of bias are not evenly spaced; make it contiguous");
-  conv_.epilogue = {};
-  conv_.output.stride = {150, 30, 5, 1};
-  expect_refusal(conv_, "the pixels of the output are not evenly spaced");
+TEST_F(ArgumentsTest, AConvolutionIsCutNoFinerThanItsOutputNeeds) {
+  using Batches = std::vector<std::pair<int64_t, int64_t>>;
+  const auto batches_and_rows = [&](int64_t image_stride, int64_t line_stride) {
+    conv_.output.stride = {image_stride, line_stride, 5, 1};
+    Batches all;
+    for_each_product(conv_,
+                     [&](const Product& part) { all.emplace_back(part.problem.batch, part.problem.m); });
+    return all;
+  };
+  EXPECT_EQ(batches_and_rows(125, 25), (Batches{{1, 50}}));
+  EXPECT_EQ(batches_and_rows(130, 25), (Batches{{2, 25}}));
+  EXPECT_EQ(batches_and_rows(150, 30), (Batches{{10, 5}}));
+  EXPECT_EQ(batches_and_rows(160, 30), (Batches{{5, 5}, {5, 5}}));
 }
 
 TEST_F(ArgumentsTest, AConvolutionsShapeIsKnownBeforehand) {

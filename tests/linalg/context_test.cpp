@@ -86,15 +86,12 @@ TEST_P(ContextTest, APlanKeepsWithinItsWorkspaceWhateverThatHolds) {
 }
 
 TEST_P(ContextTest, WorkspaceIsBoundedHoweverLargeTheProduct) {
-  // Plans look at addresses, but not at what they hold.
-  alignas(16) uint16_t a = 0;
-  alignas(16) uint16_t b = 0;
-  alignas(16) float d = 0;
   const int64_t limit = device().is_gpu() ? kMaxWorkspaceBytes : device().threads() * (int64_t{4} << 20);
   for (const auto [batch, m, n, k] :
        {Index{1, 1024, 1024, 1 << 24}, {1, 30001, 30001, 30001}, {1000, 200, 136, 1 << 20}}) {
-    const Gemm gemm = {dense(&a, Type::kF16, {batch, m, k}), dense(&b, Type::kF16, {batch, k, n}),
-                       dense(&d, Type::kF32, {batch, m, n})};
+    const Gemm gemm = {dense(unread_address(0), Type::kF16, {batch, m, k}),
+                       dense(unread_address(1), Type::kF16, {batch, k, n}),
+                       dense(unread_address(2), Type::kF32, {batch, m, n})};
     EXPECT_LE(make_plan(device(), product_of(gemm).problem)->workspace_bytes(), limit)
         << m << " x " << n << " x " << k;
   }

@@ -135,6 +135,18 @@ TEST_P(ConvTest, GapsBetweenOutputImagesAndABiasForEachImage) {
                              .epilogue = {.bias = TermCase{.storage = {.broadcast = kHeight | kWidth}}}}));
 }
 
+TEST_P(ConvTest, OutputsAndTermsWhosePixelsAreNotEvenlySpaced) {
+  for (const int64_t gap : {0, 48}) {
+    EXPECT_TRUE(conv_is_right({.images = 3,
+                               .channels = 64,
+                               .stepping = kSameSize,
+                               .d = {.gap = gap, .line_gap = 32},
+                               .epilogue = {.c = TermCase{},
+                                            .bias = TermCase{.storage = {.broadcast = kImages | kHeight}},
+                                            .row_scale = TermCase{}}}));
+  }
+}
+
 TEST_P(ConvTest, EmptyArrays) {
   EXPECT_TRUE(conv_is_right({.images = 0}));
   EXPECT_TRUE(conv_is_right({.filters = 0}));

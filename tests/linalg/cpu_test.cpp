@@ -40,7 +40,6 @@ TEST(CpuProductTest, TasksForAnyNumberOfThreadsMatchFloat64AndKeepToTheirWorkspa
 }
 
 TEST(CpuProductTest, SkinnyProductsKeepEveryThreadBusy) {
-  float cells[3] = {};
   for (const int threads : {2, 12, 64}) {
     for (const auto [batch, m, n, k] : {Index{1, 8, 8192, 8192},
                                         {1, 128, 128, 262144},
@@ -49,9 +48,9 @@ TEST(CpuProductTest, SkinnyProductsKeepEveryThreadBusy) {
                                         {1, 1, 1, 1 << 24},
                                         {1, 1024, 1024, 1024},
                                         {65536, 8, 8, 8}}) {
-      const Gemm gemm = {dense(&cells[0], Type::kF32, {batch, m, k}),
-                         dense(&cells[1], Type::kF32, {batch, k, n}),
-                         dense(&cells[2], Type::kF32, {batch, m, n})};
+      const Gemm gemm = {dense(unread_address(0), Type::kF32, {batch, m, k}),
+                         dense(unread_address(1), Type::kF32, {batch, k, n}),
+                         dense(unread_address(2), Type::kF32, {batch, m, n})};
       const double waves = make_plan(Device({"cpu", threads}), product_of(gemm).problem)->waves();
       EXPECT_GE(waves / std::ceil(waves), 0.9) << m << " x " << n << " x " << k << " on " << threads;
     }

@@ -53,6 +53,11 @@ enum class Values {
   kWhole,     ///< from -3 to 3, whose sums are exact however long they are
 };
 
+/// For plans, which look at addresses but not at what they hold. Each number is far from the others.
+inline void* unread_address(uintptr_t number) {
+  return reinterpret_cast<void*>((number + 1) << 50);  // NOLINT(performance-no-int-to-ptr)
+}
+
 /// An array on the host, and a copy of it on a device.
 class TestArray {
  public:

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "runtime/cuda/gpu.h"
 
@@ -106,13 +107,24 @@ Trial<Case>::Trial(const Stream& stream, const Case& given) : stream_(stream) {
 }
 
 template <class Case>
+Problem Trial<Case>::problem() const {
+  if constexpr (std::is_same_v<Case, GemmCase>) {
+    return product_of(on_device_).problem;
+  } else {
+    Problem last;
+    for_each_product(on_device_, [&](const Product& product) { last = product.problem; });
+    return last;
+  }
+}
+
+template <class Case>
 void Trial<Case>::choose_sample(std::mt19937& random) {
   // A term takes some 20 ns, and a GPU's case a second to compile.
   const int64_t affordable_terms = stream_.device().is_gpu() ? 1 << 23 : 1 << 20;
-  const Problem whole = problem();
-  const int64_t affordable = std::max<int64_t>(affordable_terms / (whole.k + 16), 16);
-  const int64_t elements = whole.batch * whole.m * whole.n;
+  const int64_t affordable = std::max<int64_t>(affordable_terms / (problem().k + 16), 16);
   const Array& d = arrays_.front().on_host();
+  const int64_t elements =
+      std::reduce(d.shape.begin(), d.shape.begin() + d.rank, int64_t{1}, std::multiplies());
   for (int64_t number = 0; number < std::min(elements, affordable); ++number) {
     Index index = {};
     int64_t rest = number;

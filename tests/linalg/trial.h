@@ -107,7 +107,8 @@ class Trial {
 
   /// Its arrays are on the device.
   const Arguments& arguments() const { return on_device_; }
-  Problem problem() const { return product_of(on_device_).problem; }
+  /// Of a convolution that goes image by image, the last image's.
+  Problem problem() const;
 
   /// Through a new Context.
   ::testing::AssertionResult check();

@@ -12,7 +12,7 @@
 namespace warpfuse::linalg {
 
 /// D = activation(alpha * row_scale * col_scale * product + beta * C + bias), rounded once to D's type.
-/// The arrays may have any type.
+/// The arrays may have any type. One that overlaps D must be the very same view.
 struct Epilogue {
   float alpha = 1;
   float beta = 1;
@@ -46,8 +46,8 @@ struct Stepping {
 };
 
 /// Cross-correlation, as in every neural network. The input is [N, H, W, C], the filters are [K, R, S, C] and
-/// the output is [N, P, Q, K]. In the output, and the epilogue's arrays, an image's pixels must be evenly
-/// spaced. Types are as for Gemm.
+/// the output is [N, P, Q, K]. It is far faster if, in the output and the epilogue's arrays, an image's
+/// pixels are evenly spaced. Types and overlaps are as for Gemm.
 struct Conv2d {
   ConstArray input;
   ConstArray filters;

@@ -35,7 +35,8 @@ struct PassKind {
   auto operator<=>(const PassKind&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
-/// What one pass may allocate for its workspace, unless even a small chunk needs more.
+/// What one pass may allocate for its workspace, unless even a small chunk needs more. A layered pass's
+/// copy of the weights comes on top.
 inline constexpr int64_t kWorkspaceBytes = int64_t{256} << 20;
 inline constexpr int64_t kWorkspaceAlignment = 256;
 /// Unused samples after each row of a workspace. Rows a power of two apart would compete for the same sets of

@@ -80,10 +80,10 @@ Product product_of(const Arguments& arguments) {
 
 Problem problem_of(const Case& subject) {
   extents_of(subject);
-  // Only their addresses are looked at.
-  alignas(16) ByRole<std::array<std::byte, 16>> places;
+  // Addresses that are aligned and far enough apart. Nothing reads them.
   ByRole<void*> memory;
-  for (int role = 0; role < kRoleCount; ++role) memory[role] = &places[role];
+  for (int role = 0; role < kRoleCount; ++role)
+    memory[role] = reinterpret_cast<void*>((role + 1) * kMaxCaseBytes);  // NOLINT(performance-no-int-to-ptr)
   return product_of(arguments_of(subject, memory)).problem;
 }
 
