@@ -80,7 +80,8 @@ void print_outcome(const measure::TuningOutcome& outcome, double seconds, bool v
   fmt::print("  {} combinations, {} others fit, {} raced, {:.1f} s\n", outcome.combinations,
              outcome.candidates.size(), raced, seconds);
   for (const auto& [settings, cost, speedup, rejection] : outcome.candidates) {
-    if (!verbose && rejection != measure::kWrongResults) continue;
+    // A product has thousands that are never compiled.
+    if (verbose ? rejection == measure::kForecastSlow : rejection != measure::kWrongResults) continue;
     fmt::print("    {:<46} forecast {:.2f}  {}\n", to_string(settings), cost,
                rejection.empty() ? fmt::format("{:.3f}x", speedup) : measure::printable(rejection));
   }
@@ -93,6 +94,7 @@ void print_outcome(const measure::TuningOutcome& outcome, double seconds, bool v
 Results describe(const Task& task, const measure::TuningOutcome& outcome, double seconds) {
   Results candidates = Results::array();
   for (const auto& [settings, cost, speedup, rejection] : outcome.candidates) {
+    if (rejection == measure::kForecastSlow) continue;
     candidates.push_back({{"settings", settings}, {"forecast", cost}});
     candidates.back().update(rejection.empty() ? Results{{"speedup", speedup}}
                                                : Results{{"rejected", rejection}});
@@ -168,7 +170,8 @@ Command tune_command() {
                   {options->selection.batch_option(
                        fmt::format("The batch size (default with --config alone: {})", kDefaultBatch)),
                    {"--list", &options->list, "Print the parameters and what is stored, and tune nothing"},
-                   {"--verbose", &options->verbose, "Also print what became of each candidate"}})),
+                   {"--verbose", &options->verbose,
+                    "Also print what became of each candidate that was compiled"}})),
           .run = [options](const CommonOptions& common) { return run_tuner(*options, common); }};
 }
 

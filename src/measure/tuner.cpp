@@ -31,8 +31,7 @@ std::vector<Candidate> prune(const SearchSpace& space, const std::vector<Setting
   const double lowest = candidates.front().cost;
   for (size_t i = 0; i < candidates.size(); ++i) {
     candidates[i].cost /= lowest;
-    if (i >= kMostCompiled || candidates[i].cost > kHopelessCost)
-      candidates[i].rejection = "forecast to be slow";
+    if (i >= kMostCompiled || candidates[i].cost > kHopelessCost) candidates[i].rejection = kForecastSlow;
   }
   return candidates;
 }

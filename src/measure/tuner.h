@@ -9,6 +9,7 @@
 namespace warpfuse::measure {
 
 inline constexpr const char* kWrongResults = "wrong results";
+inline constexpr const char* kForecastSlow = "forecast to be slow";
 
 /// What became of some settings that fit.
 struct Candidate {
