@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <sstream>
 #include <utility>
 
+#include "base/text.h"
 #include "cli/method_option.h"
 
 namespace warpfuse::cli {
@@ -14,10 +14,9 @@ namespace {
 // Each variant holds its own inputs and workspace for as long as the comparison lasts.
 constexpr size_t kMaxCombinations = 64;
 
-int whole_number(const std::string& key, const std::string& value) {
-  int number = 0;
-  const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), number);
-  if (error == std::errc{} && *end == '\0') return number;
+int number_for(const std::string& key, const std::string& value) {
+  if (const std::optional<int64_t> number = whole_number(value); number && std::in_range<int>(*number))
+    return static_cast<int>(*number);
   throw ConfigError(key == "threads" ? fmt::format("'{}' is no number of threads", value)
                                      : fmt::format("a parameter takes a whole number, not '{}'; a key is {}",
                                                    value, kChangeKeys));
@@ -36,7 +35,7 @@ void change(Changes& changes, const std::string& key, const std::string& value) 
   } else if (key == "arch") {
     changes.arch = value;
   } else if (key == "threads") {
-    changes.threads = whole_number(key, value);
+    changes.threads = number_for(key, value);
   } else if (key == "compiler" || key == "nvrtc") {
     changes.compiler = value;
   } else if (key == "method") {
@@ -50,7 +49,7 @@ void change(Changes& changes, const std::string& key, const std::string& value) 
            value);
     changes.settings.clear();
   } else {
-    changes.settings[key] = whole_number(key, value);
+    changes.settings[key] = number_for(key, value);
   }
   check(DeviceOptions{changes.device.value_or("auto"), changes.threads.value_or(0)});
   check(DeviceOptions{.arch = changes.arch.value_or("")});

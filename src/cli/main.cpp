@@ -2,9 +2,9 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <charconv>
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
@@ -29,14 +29,13 @@ template <class T>
 CLI::Option* add_integer(CLI::App& app, const std::string& names, T& target, const std::string& help,
                          int64_t low, int64_t high) {
   const auto parse = [=, &target](const std::string& text) {
-    int64_t value = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc{} || *end != '\0' || value < low || value > high) {
+    const std::optional<int64_t> value = whole_number(text);
+    if (!value || *value < low || *value > high) {
       const std::string range = high == INT64_MAX ? fmt::format("of at least {}", low)  //
                                                   : fmt::format("from {} to {}", low, high);
       throw CLI::ValidationError(names, fmt::format("expected a whole number {}, not '{}'", range, text));
     }
-    target = static_cast<T>(value);
+    target = static_cast<T>(*value);
   };
   return app.add_option_function<std::string>(names, parse, help)->type_name("N");
 }

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <utility>
 
 namespace warpfuse::linalg {
 namespace {
@@ -35,11 +35,6 @@ double elements_of(const Patches& patches) {
 }
 
 }  // namespace
-
-bool Problem::is_plain() const {
-  return !has_alpha && activation == Activation::kNone &&
-         std::ranges::none_of(terms, [](const auto& term) { return term.has_value(); });
-}
 
 double Problem::flops() const {
   return 2 * static_cast<double>(batch) * static_cast<double>(m) * static_cast<double>(n) *

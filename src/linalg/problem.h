@@ -55,8 +55,6 @@ struct Problem {
   auto operator<=>(const Problem&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 
   bool is_empty() const { return batch == 0 || m == 0 || n == 0; }
-  /// Whether D is just the sums.
-  bool is_plain() const;
   double flops() const;
   /// The least that it moves to and from memory.
   double bytes() const;

@@ -6,12 +6,11 @@
 #include <random>
 #include <vector>
 
+#include "linalg/bench/float64_product.h"
 #include "warpfuse/linalg/array.h"
 #include "warpfuse/runtime/buffer.h"
 
 namespace warpfuse::linalg {
-
-using Index = std::array<int64_t, kMaxRank>;
 
 /// Sets of axes, counted from the last.
 using Axes = unsigned;

@@ -11,8 +11,6 @@
 namespace warpfuse::linalg {
 namespace {
 
-using Index = std::array<int64_t, kMaxRank>;
-
 constexpr double kFloatRounding = 0x1p-24;
 constexpr double kDoubleRounding = 0x1p-53;
 constexpr double kLeastNormalFloat = 0x1p-126;

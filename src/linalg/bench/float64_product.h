@@ -9,6 +9,8 @@
 
 namespace warpfuse::linalg {
 
+using Index = std::array<int64_t, kMaxRank>;
+
 /// What an element of the output should be.
 struct Expected {
   /// Exact, and so not yet rounded to `type`.
@@ -25,7 +27,7 @@ struct Expected {
 
 /// The arguments are valid, and their arrays are in host memory. The output's memory is not read, and C must
 /// hold what it held before the product. `index` has a place for each axis of the output, from the first.
-Expected float64_element(const Gemm& gemm, const std::array<int64_t, kMaxRank>& index);
-Expected float64_element(const Conv2d& conv, const std::array<int64_t, kMaxRank>& index);
+Expected float64_element(const Gemm& gemm, const Index& index);
+Expected float64_element(const Conv2d& conv, const Index& index);
 
 }  // namespace warpfuse::linalg

@@ -14,7 +14,6 @@ namespace {
 
 using measure::Check;
 using Bytes = std::vector<std::byte>;
-using Index = std::array<int64_t, kMaxRank>;
 
 // An element of these is a NaN or, in an integer, -1.
 constexpr std::byte kSpoiled{0xFF};

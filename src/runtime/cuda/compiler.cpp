@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <memory>
-#include <sstream>
 #include <string_view>
 #include <utility>
 
 #include "base/os.h"
+#include "base/text.h"
 #include "warpfuse/base/error.h"
 
 namespace warpfuse::cuda {
@@ -19,8 +19,8 @@ namespace fs = std::filesystem;
 // The empty path stands for the loader's own search.
 std::vector<fs::path> library_directories() {
   std::vector<fs::path> directories = {""};
-  std::istringstream listed(os::environment("WARPFUSE_NVRTC_DIRS").value_or(""));
-  for (std::string directory; std::getline(listed, directory, ':');) directories.emplace_back(directory);
+  for (const std::string& directory : split(os::environment("WARPFUSE_NVRTC_DIRS").value_or(""), ':'))
+    directories.emplace_back(directory);
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
     if (const auto root = os::environment(variable)) {
       directories.push_back(fs::path(*root) / "lib64");

@@ -102,10 +102,8 @@ class LayerBackward {
     for (int i = 0; i < Rows; ++i, products += 2) {
       const auto bits = load_if<PairBits<Output>>(kept_.holds(8 * i, col), kept_.at(8 * i, col));
       const Two<float> kept{decode<Output>(bits), decode<Output>(bits >> 8 * bytes_of(Output))};
-      const Two<float> deltas =
-          swapped_if < Duals &&
-          !ReachesFeatures >
-              (of_numbers<Duals>(through_activation, kept, swapped_if<Duals>({products[0], products[1]})));
+      const Two<float> deltas = swapped_if<kLeavesSwapped>(
+          of_numbers<Duals>(through_activation, kept, swapped_if<Duals>({products[0], products[1]})));
       results[i] =
           Output == Type::kF32 ? encode<Output>(deltas) : pack_saturated(deltas.first, deltas.second);
     }
@@ -113,6 +111,7 @@ class LayerBackward {
 
  private:
   using Number = typename Choice<Duals, Dual<float>, float>::Type;
+  static constexpr bool kLeavesSwapped = Duals && !ReachesFeatures;
 
   static WARPFUSE_INLINE Number through_activation(Number kept, Number delta) {
     if constexpr (is_piecewise_linear(Kind)) {

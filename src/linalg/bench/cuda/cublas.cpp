@@ -28,9 +28,7 @@ Api load() {
 #define WARPFUSE_RESOLVE(name, symbol, ...) library.resolve(loaded.name, #symbol);
   WARPFUSE_CUBLAS_FUNCTIONS(WARPFUSE_RESOLVE)
 #undef WARPFUSE_RESOLVE
-  const size_t version = loaded.get_version();
-  loaded.version = fmt::format("{}.{}.{} ({})", version / 10000, version / 100 % 100, version % 100,
-                               library.path().string());
+  loaded.version = version_text(loaded.get_version(), library);
   return loaded;
 }
 

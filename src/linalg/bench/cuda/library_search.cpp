@@ -38,4 +38,9 @@ os::SharedLibrary find_library(const std::string& file, const std::string& packa
   throw DeviceError(fmt::format("it is not on the loader's path or beside NVRTC ({})", reason));
 }
 
+std::string version_text(size_t version, const os::SharedLibrary& library) {
+  return fmt::format("{}.{}.{} ({})", version / 10000, version / 100 % 100, version % 100,
+                     library.path().string());
+}
+
 }  // namespace warpfuse::linalg

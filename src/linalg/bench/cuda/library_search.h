@@ -10,4 +10,7 @@ namespace warpfuse::linalg {
 /// Throws DeviceError.
 os::SharedLibrary find_library(const std::string& file, const std::string& package);
 
+/// From the number that cuBLAS and cuDNN give, and with the path.
+std::string version_text(size_t version, const os::SharedLibrary& library);
+
 }  // namespace warpfuse::linalg
