@@ -55,7 +55,7 @@ void Factor::read(const void* data, const Place& corner, MatrixView<float> to) c
 MatrixView<const float> Factor::view(const void* data, const Place& corner, int64_t rows, int64_t cols,
                                      float* scratch) const {
   if (layout_.type == Type::kF32 && layout_.col_stride == 1) {
-    const auto* first = reinterpret_cast<const float*>(run_of(data, layout_, corner, Along::kRow).first);
+    const auto* first = reinterpret_cast<const float*>(runs_of(data, layout_, corner, Along::kRow).first);
     return {first, {rows, cols}, {layout_.row_stride, 1}};
   }
   const MatrixView<float> block = matrix_in(scratch, rows, cols, grain_);
@@ -70,14 +70,7 @@ int64_t Factor::scratch_floats(int64_t rows, int64_t cols) {
 void Factor::read_with_grain(const void* data, const Place& corner, MatrixView<float> to) const {
   if (to.cols() == 0) return;
   if (patches_) return gather_patches(data, corner, to);
-  const auto [matrix, row, col] = corner;
-  if (grain_ == Along::kRow) {
-    for (int64_t i = 0; i < to.rows(); ++i)
-      widen(run_of(data, layout_, {matrix, row + i, col}, grain_), std::span(&to(i, 0), to.cols()));
-  } else {
-    for (int64_t j = 0; j < to.cols(); ++j)
-      widen(run_of(data, layout_, {matrix, row, col + j}, grain_), std::span(&to(0, j), to.rows()));
-  }
+  widen(runs_of(data, layout_, corner, grain_), grain_ == Along::kRow ? to : transposed(to));
 }
 
 void Factor::gather_patches(const void* data, const Place& corner, MatrixView<float> to) const {
@@ -115,7 +108,7 @@ void Factor::gather_patches(const void* data, const Place& corner, MatrixView<fl
             window + y_tap * y.dilation * y.pitch + x_tap * tap_pitch + (first - run_col) * channel_pitch;
         widen({layout_.type, static_cast<const std::byte*>(data) + offset * bytes_of(layout_.type),
                channel_pitch},
-              std::span(&to(i, first - corner.col), end - first));
+              row_major(&to(i, first - corner.col), 1, end - first));
       }
     }
   }

@@ -1,8 +1,9 @@
-// The epilogue makes a pass for each of its parts over a run of values that stays in the first-level cache,
-// so that one loop for each type and one for each activation serve all their combinations.
+// The epilogue makes a pass for each of its parts over a piece of the block that stays in the first-level
+// cache, so that one loop for each type and one for each activation serve all their combinations.
 #include "linalg/cpu/finish.h"
 
 #include <algorithm>
+#include <span>
 
 #include "linalg/cpu/exponential.h"
 #include "linalg/epilogue.h"
@@ -16,7 +17,7 @@ HWY_BEFORE_NAMESPACE();
 namespace warpfuse::linalg::HWY_NAMESPACE {
 namespace {
 
-constexpr int64_t kLongestRun = 512;
+constexpr int64_t kPieceValues = 512;
 
 template <Activation Kind, class Real>
 void activate_all(std::span<Real> values) {
@@ -36,19 +37,21 @@ void activate_all(Activation activation, std::span<Real> values) {
   }
 }
 
+/// `runs` runs of `length` values.
 template <class Real>
-void finish_run(const Problem& problem, const Operands& operands, const Place& start, Along along,
-                const Run<const std::byte>& sums, int64_t count) {
-  alignas(64) Real values[kLongestRun];
-  alignas(64) Real given[kLongestRun];
-  widen(sums, std::span(values, count));
+void finish_piece(const Problem& problem, const Operands& operands, const Place& start, Along along,
+                  const Runs<const std::byte>& sums, int64_t runs, int64_t length) {
+  alignas(64) Real values[kPieceValues];
+  alignas(64) Real given[kPieceValues];
+  const int64_t count = runs * length;
+  widen(sums, row_major(values, runs, length));
   if (problem.has_alpha) {
     for (int64_t i = 0; i < count; ++i) values[i] *= operands.alpha;
   }
   for (const Term term : {kScale, kOtherScale, kAddend, kBias}) {
     const std::optional<Layout>& layout = problem.terms[term];
     if (!layout) continue;
-    widen(run_of(operands.terms[term], *layout, start, along), std::span(given, count));
+    widen(runs_of(operands.terms[term], *layout, start, along), row_major(given, runs, length));
     if (term == kScale || term == kOtherScale) {
       for (int64_t i = 0; i < count; ++i) values[i] *= given[i];
     } else {
@@ -57,21 +60,24 @@ void finish_run(const Problem& problem, const Operands& operands, const Place& s
     }
   }
   activate_all(problem.activation, std::span(values, count));
-  narrow(std::span<const Real>(values, count), run_of(operands.d, problem.d, start, along));
+  narrow(row_major<const Real>(values, runs, length), runs_of(operands.d, problem.d, start, along));
 }
 
 void finish_block(const Problem& problem, const Operands& operands, const Place& corner, const void* sums,
                   const Layout& sums_layout, int64_t rows, int64_t cols) {
-  const auto finish_one = problem.d.type == Type::kS32 ? finish_run<double> : finish_run<float>;
+  const auto finish_one = problem.d.type == Type::kS32 ? finish_piece<double> : finish_piece<float>;
   const Along along = quickest_way(problem.d, rows, cols);
   const bool by_rows = along == Along::kRow;
+  const int64_t runs = by_rows ? rows : cols;
   const int64_t length = by_rows ? cols : rows;
-  for (int64_t line = 0; line < (by_rows ? rows : cols); ++line) {
-    for (int64_t done = 0; done < length; done += kLongestRun) {
-      const int64_t row = by_rows ? line : done;
-      const int64_t col = by_rows ? done : line;
+  const int64_t runs_at_once = std::max<int64_t>(1, kPieceValues / length);
+  for (int64_t run = 0; run < runs; run += runs_at_once) {
+    for (int64_t done = 0; done < length; done += kPieceValues) {
+      const int64_t row = by_rows ? run : done;
+      const int64_t col = by_rows ? done : run;
       finish_one(problem, operands, {corner.matrix, corner.row + row, corner.col + col}, along,
-                 run_of(sums, sums_layout, {0, row, col}, along), std::min(kLongestRun, length - done));
+                 runs_of(sums, sums_layout, {0, row, col}, along), std::min(runs_at_once, runs - run),
+                 std::min(kPieceValues, length - done));
     }
   }
 }

@@ -5,19 +5,22 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
-#include <span>
 #include <type_traits>
 
 #include "linalg/problem.h"
+#include "warpfuse/runtime/tensor_view.h"
 
 namespace warpfuse::linalg {
 
+/// Strides count elements.
 template <class Byte>
-struct Run {
+struct Runs {
   Type type;
   Byte* first;
-  /// In elements.
+  /// Within a run.
   int64_t stride;
+  /// From one run to the next.
+  int64_t run_stride;
 };
 
 /// An element of a batch of matrices.
@@ -31,12 +34,14 @@ enum class Along { kRow, kColumn };
 
 /// From `start` on, in the matrices that begin at `data`.
 template <class Void>
-auto run_of(Void* data, const Layout& layout, const Place& start, Along along) {
+auto runs_of(Void* data, const Layout& layout, const Place& start, Along along) {
   using Byte = std::conditional_t<std::is_const_v<Void>, const std::byte, std::byte>;
   const int64_t offset =
       start.matrix * layout.batch_stride + start.row * layout.row_stride + start.col * layout.col_stride;
-  return Run<Byte>{layout.type, static_cast<Byte*>(data) + offset * bytes_of(layout.type),
-                   along == Along::kRow ? layout.col_stride : layout.row_stride};
+  Runs<Byte> runs{layout.type, static_cast<Byte*>(data) + offset * bytes_of(layout.type), layout.col_stride,
+                  layout.row_stride};
+  if (along == Along::kColumn) std::swap(runs.stride, runs.run_stride);
+  return runs;
 }
 
 /// The way in which the elements of `rows` x `cols` are best taken: that of the smaller stride, unless its
@@ -47,11 +52,12 @@ inline Along quickest_way(const Layout& layout, int64_t rows, int64_t cols) {
   return std::abs(layout.row_stride) < std::abs(layout.col_stride) ? Along::kColumn : Along::kRow;
 }
 
-void widen(const Run<const std::byte>& from, std::span<float> to);
-void widen(const Run<const std::byte>& from, std::span<double> to);
+/// A run for each row of `to`. Those rows are contiguous.
+void widen(const Runs<const std::byte>& from, const MatrixView<float>& to);
+void widen(const Runs<const std::byte>& from, const MatrixView<double>& to);
 
-/// These round as store_number does.
-void narrow(std::span<const float> from, const Run<std::byte>& to);
-void narrow(std::span<const double> from, const Run<std::byte>& to);
+/// The reverse. These round as store_number does.
+void narrow(const MatrixView<const float>& from, const Runs<std::byte>& to);
+void narrow(const MatrixView<const double>& from, const Runs<std::byte>& to);
 
 }  // namespace warpfuse::linalg
