@@ -10,6 +10,7 @@ warpfuse_add_part(
   cpu/blocking.cpp
   cpu/copy_matrix.cpp
   cpu/cpu_plan.cpp
+  cpu/dot_products.cpp
   cpu/factor.cpp
   cpu/finish.cpp
   cpu/runs.cpp

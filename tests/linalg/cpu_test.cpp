@@ -1,6 +1,7 @@
 // What only the CPU has: instruction sets and numbers of threads.
 #include "any_case.h"
 #include "fixtures.h"
+#include "linalg/cpu/blocking.h"
 #include "support/simd.h"
 
 namespace warpfuse::linalg {
@@ -20,6 +21,33 @@ TEST(CpuProductTest, EveryInstructionSetMatchesFloat64) {
   }
 }
 
+TEST(CpuProductTest, DotProductsMatchFloat64ForEveryBlockShape) {
+  const Stream stream = cpu_with(1);
+  const auto check = [&](const auto& given) {
+    Trial trial(stream, given);
+    const std::unique_ptr<Plan> plan = make_plan(stream.device(), trial.problem());
+    EXPECT_TRUE(plan->name().starts_with("dots")) << plan->name();
+    testing::for_each_simd_target([&] { EXPECT_TRUE(trial.check(*plan)); });
+  };
+  for (const int64_t n : {1, 2, 3, 5, 7}) {
+    for (const int64_t k : {128, 143, 1030})
+      check(GemmCase{.m = 9, .n = n, .k = k, .type = Type::kF32, .a = {.padding = 3, .misalignment = 1}});
+  }
+  check(ConvCase{.channels = 21, .filters = 2, .stepping = {.padding = {1, 1}}});
+}
+
+TEST(CpuProductTest, AFewRowsReadBWhereItLies) {
+  const Stream stream = cpu_with(2);
+  for (const Storage& b :
+       {Storage{.padding = 5, .gap = 3, .misalignment = 1}, {.reversed = kRows}, {.broadcast = kBatch}}) {
+    for (const int64_t k : {0, 1, 77}) {
+      Trial trial(stream, GemmCase{.batch = 2, .m = 3, .n = 2096, .k = k, .type = Type::kF32, .b = b});
+      EXPECT_TRUE(k == 0 || blocking_of(trial.problem(), Along::kColumn, 2).leaves_b_in_place);
+      testing::for_each_simd_target([&] { EXPECT_TRUE(trial.check()); });
+    }
+  }
+}
+
 TEST(CpuProductTest, TasksForAnyNumberOfThreadsMatchFloat64AndKeepToTheirWorkspace) {
   const Stream stream = cpu_with(2);
   const auto check = [&](const auto& given) {
@@ -32,6 +60,7 @@ TEST(CpuProductTest, TasksForAnyNumberOfThreadsMatchFloat64AndKeepToTheirWorkspa
   check(GemmCase{.batch = 2, .m = 101, .n = 270, .k = 9001, .a = kColumnMajor, .epilogue = epilogue});
   check(
       GemmCase{.m = 5, .n = 2100, .k = 3001, .type = Type::kS8, .d_type = Type::kS32, .epilogue = epilogue});
+  check(GemmCase{.m = 3, .n = 2, .k = 300001, .b = kColumnMajor, .epilogue = epilogue});
   check(ConvCase{.channels = 333,
                  .filters = 70,
                  .window = {5, 5},

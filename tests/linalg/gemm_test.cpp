@@ -126,6 +126,25 @@ TEST_P(GemmTest, MatrixByVectorAndVectorByMatrix) {
   }
 }
 
+TEST_P(GemmTest, AFewRowsOrColumns) {
+  const EpilogueCase epilogue = {.is_in_place = true, .bias = column_bias()};
+  for (const Type type : {Type::kF32, Type::kS8}) {
+    for (const Storage& order : {kRowMajor, kColumnMajor}) {
+      for (const auto& [m, n] : {std::pair{55, 5}, {7, 2080}}) {
+        EXPECT_TRUE(gemm_is_right({.batch = 2,
+                                   .m = m,
+                                   .n = n,
+                                   .k = 1111,
+                                   .type = type,
+                                   .d_type = sum_type(type),
+                                   .a = order,
+                                   .b = order,
+                                   .epilogue = epilogue}));
+      }
+    }
+  }
+}
+
 TEST_P(GemmTest, AnEmptyOutputIsLeftAlone) {
   EXPECT_TRUE(gemm_is_right({.m = 0, .n = 8, .k = 8}));
   EXPECT_TRUE(gemm_is_right({.m = 8, .n = 0, .k = 8, .epilogue = {.bias = column_bias()}}));

@@ -1,6 +1,7 @@
 #include "linalg/cpu/blocking.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "linalg/cpu/tile_product.h"
 
@@ -15,6 +16,10 @@ constexpr int64_t kMostCols = 256;
 // With few rows, the time goes to fetching B, which is quickest in long runs.
 constexpr int64_t kMostColsOfFewRows = 2048;
 constexpr int64_t kMostDepth = 1024;
+// If B stays in place, each row of a step is a stream for the prefetcher, unless the rows lie close together.
+// Timed on an EPYC with AVX2, at 1 to 48 x 4096 x 4096 and 512 x 512.
+constexpr int64_t kMostRowsInPlace = 16;
+constexpr int64_t kSpanInPlace = 32 << 10;
 // The largest register block of multiply_tile.
 constexpr int64_t kRowMultiple = 6;
 constexpr int64_t kColMultiple = 4 * kLineFloats;
@@ -72,8 +77,12 @@ Blocking blocking_of(const Problem& problem, Along b_grain, int threads) {
     }
   }
 
-  const int64_t most_depth = std::min(
-      kMostDepth, kPackedFloats / round_up(blocking.n.size, kColMultiple) / kLineFloats * kLineFloats);
+  blocking.leaves_b_in_place = problem.m <= kMostRowsInPlace && problem.b.type == Type::kF32 &&
+                               problem.b.row_stride == 1 && problem.n % kLineFloats == 0;
+  const int64_t fitting_depth = blocking.leaves_b_in_place
+                                    ? kSpanInPlace / std::max(problem.n, std::abs(problem.b.col_stride))
+                                    : kPackedFloats / round_up(blocking.n.size, kColMultiple);
+  const int64_t most_depth = std::clamp(fitting_depth / kLineFloats * kLineFloats, kLineFloats, kMostDepth);
   const int64_t depth = std::max<int64_t>(blocking.k.size, 1);
   blocking.step_depth = cut(depth, ceil_div(depth, most_depth), kLineFloats).size;
   blocking.tasks_at_once = std::max<int64_t>(1, static_cast<int64_t>(kLeastWork / work_of_task(blocking)));

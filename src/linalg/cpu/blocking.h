@@ -30,6 +30,8 @@ struct Blocking {
   /// Of the piece of B that a task packs at a time. It is at most 1024, so that a step's sums of s8 products
   /// are exact in fp32.
   int64_t step_depth;
+  /// B is read where it lies: it is as good as packed already, and too few rows would use a copy.
+  bool leaves_b_in_place;
   /// How many tasks are worth a thread's while.
   int64_t tasks_at_once;
 

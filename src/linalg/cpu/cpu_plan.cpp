@@ -3,6 +3,9 @@
 // After the last step a strip's sums go through the epilogue at once. If there are too few blocks for the
 // threads, k is cut too, and a second pass adds the parts in order.
 //
+// Thin products would waste that packing. With few columns they are taken as dot products, and with few rows
+// B may stay where it is.
+//
 // Every type is multiplied as fp32. For s8 that is exact within a step, and the steps are added as integers.
 #include "linalg/cpu/cpu_plan.h"
 
@@ -12,6 +15,7 @@
 
 #include "linalg/cpu/blocking.h"
 #include "linalg/cpu/copy_matrix.h"
+#include "linalg/cpu/dot_products.h"
 #include "linalg/cpu/factor.h"
 #include "linalg/cpu/finish.h"
 #include "linalg/cpu/tile_product.h"
@@ -65,12 +69,13 @@ class CpuPlan final : public Plan {
         a_(a_of(problem_)),
         b_(b_of(problem_)),
         blocking_(blocking_of(problem_, b_.grain(), threads)),
+        takes_dots_(a_.grain() == Along::kRow && are_dots_quicker(problem_.n, blocking_.step_depth)),
         threads_(threads),
         stride_(spread_stride(blocking_.n.size)) {}
 
   std::string name() const override {
-    return fmt::format("simd_{}_{}x{}_{}", name_of(problem_.a.type), blocking_.m.size, blocking_.n.size,
-                       blocking_.step_depth);
+    return fmt::format("{}_{}_{}x{}_{}", takes_dots_ ? "dots" : "simd", name_of(problem_.a.type),
+                       blocking_.m.size, blocking_.n.size, blocking_.step_depth);
   }
 
   double waves() const override { return static_cast<double>(blocking_.tasks()) / threads_; }
@@ -115,7 +120,7 @@ class CpuPlan final : public Plan {
   bool is_split() const { return blocking_.k.size < problem_.k; }
   int64_t strip_rows() const { return std::min(kStripRows, blocking_.m.size); }
   int64_t block_floats() const { return blocking_.m.size * stride_; }
-  int64_t packed_floats() const { return blocking_.step_depth * stride_; }
+  int64_t packed_floats() const { return Factor::scratch_floats(blocking_.n.size, blocking_.step_depth); }
   int64_t strip_floats() const { return Factor::scratch_floats(strip_rows(), blocking_.step_depth); }
   int64_t scratch_floats() const {
     return packed_floats() + strip_floats() + strip_rows() * stride_ + block_floats();
@@ -154,7 +159,7 @@ class CpuPlan final : public Plan {
       for (int64_t row = 0; row < rows; row += kStripRows) {
         const MatrixView<const float> a =
             a_.view(operands.a, {corner.matrix, corner.row + row, first_k}, std::min(kStripRows, rows - row),
-                    depth, scratch.strip_of_a);
+                    depth, scratch.strip_of_a, a_.grain());
         const MatrixView<Sum> sums =
             matrix(scratch.sums + (keeps_sums ? row * stride_ : 0), a.rows(), b.cols());
         multiply(a, b, sums, step == 0, scratch.step_sums);
@@ -163,10 +168,12 @@ class CpuPlan final : public Plan {
     }
   }
 
-  /// As `depth` rows, which zeros fill up to whole cache lines: whatever lay there might be slow, subnormal
-  /// numbers.
+  /// As `depth` rows. For tiles, zeros fill them up to whole cache lines: whatever lay there might be slow,
+  /// subnormal numbers.
   MatrixView<const float> pack_b(const void* data, const Place& corner, int64_t cols, int64_t depth,
                                  float* scratch) const {
+    if (takes_dots_) return transposed(b_.view(data, corner, cols, depth, scratch, Along::kRow));
+    if (blocking_.leaves_b_in_place) return transposed(b_.in_place(data, corner, cols, depth));
     const MatrixView<float> packed = matrix(scratch, depth, round_up(cols, kLineFloats));
     if (cols < packed.cols()) {
       for (int64_t i = 0; i < depth; ++i)
@@ -179,13 +186,19 @@ class CpuPlan final : public Plan {
   void multiply(MatrixView<const float> a, MatrixView<const float> b, MatrixView<Sum> sums, bool is_first,
                 float* step_scratch) const {
     if constexpr (std::is_same_v<Sum, float>) {
-      multiply_tile(a, b, sums, is_first ? TileEpilogue::kStore : TileEpilogue::kAdd);
+      multiply_floats(a, b, sums, /*adds=*/!is_first);
     } else {
       const MatrixView<float> step_sums = matrix(step_scratch, sums.rows(), sums.cols());
-      multiply_tile(a, b, step_sums, TileEpilogue::kStore);
+      multiply_floats(a, b, step_sums, /*adds=*/false);
       if (is_first) std::fill_n(sums.data, sums.rows() * stride_, 0);
       add(sums, step_sums);
     }
+  }
+
+  void multiply_floats(MatrixView<const float> a, MatrixView<const float> b, MatrixView<float> sums,
+                       bool adds) const {
+    if (takes_dots_) return multiply_by_dots(a, b, sums, adds);
+    multiply_tile(a, b, sums, adds ? TileEpilogue::kAdd : TileEpilogue::kStore);
   }
 
   void finish_strip(const Operands& operands, const Block& block, int64_t row,
@@ -215,6 +228,7 @@ class CpuPlan final : public Plan {
   Factor a_;
   Factor b_;
   Blocking blocking_;
+  bool takes_dots_;
   int threads_;
   /// Of the rows of packed B and of sums.
   int64_t stride_;

@@ -52,14 +52,17 @@ void Factor::read(const void* data, const Place& corner, MatrixView<float> to) c
   }
 }
 
+MatrixView<const float> Factor::in_place(const void* data, const Place& corner, int64_t rows,
+                                         int64_t cols) const {
+  const auto* first = reinterpret_cast<const float*>(runs_of(data, layout_, corner, Along::kRow).first);
+  return {first, {rows, cols}, {layout_.row_stride, layout_.col_stride}};
+}
+
 MatrixView<const float> Factor::view(const void* data, const Place& corner, int64_t rows, int64_t cols,
-                                     float* scratch) const {
-  if (layout_.type == Type::kF32 && layout_.col_stride == 1) {
-    const auto* first = reinterpret_cast<const float*>(runs_of(data, layout_, corner, Along::kRow).first);
-    return {first, {rows, cols}, {layout_.row_stride, 1}};
-  }
-  const MatrixView<float> block = matrix_in(scratch, rows, cols, grain_);
-  read_with_grain(data, corner, block);
+                                     float* scratch, Along along) const {
+  if (layout_.type == Type::kF32 && layout_.col_stride == 1) return in_place(data, corner, rows, cols);
+  const MatrixView<float> block = matrix_in(scratch, rows, cols, along);
+  read(data, corner, block);
   return block;
 }
 

@@ -21,10 +21,13 @@ class Factor {
   /// Fills `to`, whose rows or columns are contiguous, with the block at `corner`.
   void read(const void* data, const Place& corner, MatrixView<float> to) const;
 
+  /// That block where it lies, which must be as floats.
+  MatrixView<const float> in_place(const void* data, const Place& corner, int64_t rows, int64_t cols) const;
+
   /// That block where it lies if its rows are contiguous floats, or else read into `scratch`, which holds
-  /// scratch_floats(rows, cols).
+  /// scratch_floats(rows, cols), and there contiguous in the way of `along`.
   MatrixView<const float> view(const void* data, const Place& corner, int64_t rows, int64_t cols,
-                               float* scratch) const;
+                               float* scratch, Along along) const;
   static int64_t scratch_floats(int64_t rows, int64_t cols);
 
  private:
