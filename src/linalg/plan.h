@@ -18,6 +18,8 @@ class Plan {
 
   /// Of its main kernel, such as "wgmma_f16_128x256_64x4_tn_cluster2x1".
   virtual std::string name() const = 0;
+  /// Only our plans for a GPU have one.
+  virtual std::optional<Tiling> tiling() const { return std::nullopt; }
   /// Its tiles, over those that the device works on at once.
   virtual double waves() const = 0;
   virtual int64_t workspace_bytes() const = 0;

@@ -57,7 +57,9 @@ TEST_F(Profile, SweepsListsAndRanges) {
 TEST_F(Profile, WritesTheColumnsAndUnitsOfCutlassProfiler) {
   ASSERT_THAT(
       run("--operation=Gemm --m=30 --n=20 --k=10 --A=f16:column --B=f16:t --C=f32:column --alpha=2 --beta=-1 "
-          "--batch_count=3 --split_k_slices=1 --providers=cutlass --output=x.csv --json x.json"),
+          "--batch_count=3 --split_k_slices=1 --split_k_mode=serial --providers=cutlass "
+          "--verification-providers=cublas "
+          "--output=x.csv --json x.json"),
       succeeds());
   EXPECT_THAT(
       shell_.read("x.gemm.csv"),
@@ -149,6 +151,7 @@ TEST_F(Profile, NamesWhatIsWrongOrMissing) {
                                      {"--append", "--output"},
                                      {"--output=x --json x.gemm.csv", "overwrite"}})
     EXPECT_THAT(run(flags), fails(2, cause)) << flags;
+  EXPECT_THAT(run("--split_k_slices=2 --split_k_mode=serial").err, HasSubstr("summed in parallel"));
   EXPECT_THAT(run("--output=absent/x"), fails(1, "absent"));
   EXPECT_THAT(shell_.files(), ::testing::IsEmpty());
 }

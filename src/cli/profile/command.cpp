@@ -29,6 +29,8 @@ struct ProfileOptions {
   Profiler::Choices choices;
   bool enumerates = false;
   std::string providers;
+  /// Only so that scripts may give them.
+  std::string verification_providers;
   std::optional<int64_t> warm_up_iterations;
   int64_t iterations = 0;
   int64_t duration_ms = 200;
@@ -213,6 +215,8 @@ std::vector<Option> options_of(ProfileOptions& options) {
                {"cold", [&] { choices.cache = measure::Cache::kCold; }}},
         "Whether to empty the L2 cache before each call (default: hot)"},
        {"--verification-enabled", &choices.verifies, "With =false, check no results"},
+       {"--verification-providers", &options.verification_providers,
+        "Has no effect: results are always held against float64"},
        {"--tune", &choices.tunes, "First tune each problem, and store that for the library to use"},
        {"--tags", &options.tags, "COLUMN:VALUE,... to put before the other columns"},
        {"--output", &options.output,

@@ -42,7 +42,7 @@ void put_tiling(Cells& cells, const linalg::Tiling& tiling) {
       put(cells, "cluster_k", 1);
   put(cells, "stages", tiling.stages);
   put(cells, "split_k_mode", "parallel");
-  if (tiling.splits > 0) put(cells, "split_k_slices", tiling.splits);
+  put(cells, "split_k_slices", tiling.splits);
 }
 
 /// That tool counts two FLOPs for each output's epilogue, a convolution's input as the matrix of its patches,

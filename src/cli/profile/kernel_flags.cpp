@@ -6,6 +6,7 @@
 
 #include "base/os.h"
 #include "cli/profile/value_lists.h"
+#include "cli/terminal.h"
 
 namespace warpfuse::cli {
 namespace {
@@ -29,6 +30,10 @@ std::vector<Option> KernelFlags::options() {
     all.push_back({fmt::format("--{}", bound.flag), &bound.text, fmt::format("Kernels with {}", bound.help)});
   all.push_back({"--split_k_slices,--split-k-slices", &splits_text_,
                  "Parts of k to sum apart (default: what suits each kernel)"});
+  all.push_back({"--split_k_mode,--split-k-mode",
+                 Choice{{"parallel", [this] { asks_for_serial_ = false; }},
+                        {"serial", [this] { asks_for_serial_ = true; }}},
+                 "Parts of k are always summed in parallel"});
   return all;
 }
 
@@ -36,6 +41,8 @@ void KernelFlags::parse() {
   wanted_ = words_in("kernels", wanted_text_);
   ignored_ = words_in("ignore-kernels", ignored_text_);
   splits_ = integers_in("split_k_slices", splits_text_);
+  if (asks_for_serial_ && asks_for_splits())
+    print_warning("there is no --split_k_mode=serial; the parts of k are summed in parallel, and then added");
   for (Bound& bound : bounds_) bound.values = integers_in(bound.flag, bound.text);
 }
 
@@ -44,8 +51,12 @@ bool KernelFlags::filters() const {
          std::ranges::any_of(bounds_, [](const Bound& bound) { return !bound.values.empty(); });
 }
 
+bool KernelFlags::asks_for_splits() const {
+  return std::ranges::any_of(splits_, [](int64_t splits) { return splits > 1; });
+}
+
 void KernelFlags::check_for_cpu() const {
-  if (filters() || std::ranges::any_of(splits_, [](int64_t splits) { return splits != 1; }))
+  if (filters() || asks_for_splits())
     throw UsageError(
         "the CPU has one kernel for each problem; --kernels, the tile's flags and --split_k_slices need a "
         "GPU");
@@ -69,7 +80,7 @@ std::vector<Tiling> KernelFlags::select(const Device& device, const linalg::Prob
       return passes(tiling, kernel_name(device, problem, tiling));
     });
   } else {
-    kept = {tiling_named(device, problem, make_plan(device, problem)->name()).value_or(all.front())};
+    kept = {make_plan(device, problem)->tiling().value()};
   }
   if (kept.empty()) {
     const std::string example = kernel_name(device, problem, all.front());
@@ -84,14 +95,6 @@ std::vector<Tiling> KernelFlags::select(const Device& device, const linalg::Prob
     for (const int64_t splits : splits_) split.emplace_back(tiling).splits = static_cast<int>(splits);
   }
   return split;
-}
-
-std::optional<Tiling> tiling_named(const Device& device, const linalg::Problem& problem,
-                                   const std::string& name) {
-  for (const Tiling& tiling : tilings_of(device, problem)) {
-    if (kernel_name(device, problem, tiling) == name) return tiling;
-  }
-  return std::nullopt;
 }
 
 }  // namespace warpfuse::cli

@@ -35,6 +35,7 @@ class KernelFlags {
   };
 
   bool filters() const;
+  bool asks_for_splits() const;
   bool passes(const linalg::Tiling& tiling, const std::string& name) const;
 
   std::string wanted_text_;
@@ -43,6 +44,7 @@ class KernelFlags {
   std::vector<std::string> wanted_;
   std::vector<std::string> ignored_;
   std::vector<int64_t> splits_;
+  bool asks_for_serial_ = false;
   std::vector<Bound> bounds_ = {
       {"cta_m", &linalg::Tiling::tile_m, "so many rows in a tile"},
       {"cta_n", &linalg::Tiling::tile_n, "so many columns in a tile"},
@@ -51,9 +53,5 @@ class KernelFlags {
       {"cluster_m", &linalg::Tiling::cluster_m, "so many rows of tiles in a cluster"},
       {"cluster_n", &linalg::Tiling::cluster_n, "so many columns of tiles in a cluster"}};
 };
-
-/// The tiling of a GPU's kernel of this name, if it has one, with the splits that suit it.
-std::optional<linalg::Tiling> tiling_named(const Device& device, const linalg::Problem& problem,
-                                           const std::string& name);
 
 }  // namespace warpfuse::cli

@@ -86,9 +86,9 @@ void Profiler::profile_usual(const linalg::Trial& trial, const Benchmark& benchm
                              const RowHandler& handle) {
   row.result = run(benchmark);
   if (row.result.error.empty()) {
-    row.waves = make_plan(device_, trial.problem())->waves();
-    if (device_.is_gpu()) row.tiling = tiling_named(device_, trial.problem(), row.result.kernel);
-    if (row.tiling && !row.result.tuning.empty()) row.tiling->splits = 0;
+    const std::unique_ptr<linalg::Plan> plan = make_plan(device_, trial.problem());
+    row.tiling = plan->tiling();
+    row.waves = plan->waves();
   }
   handle(row);
 }

@@ -18,7 +18,7 @@ struct ProfileRow {
   int64_t problem = 0;
   linalg::Case subject;
   std::string provider = kOurProvider;
-  /// On a GPU, for our kernels. Its splits are 0 if a stored tuning chose them.
+  /// On a GPU, for our kernels.
   std::optional<linalg::Tiling> tiling;
   /// 0 if unknown.
   double waves = 0;

@@ -55,6 +55,7 @@ class TiledPlan final : public GpuPlan {
         add_splits_(load(programs.add_splits)) {}
 
   std::string name() const override { return multiply_ ? name_of(route_, tiling_) : "add_splits"; }
+  std::optional<Tiling> tiling() const override { return tiling_; }
   double waves() const override { return waves_of(route_, tiling_, sm_count_).count(); }
   int64_t workspace_bytes() const override { return workspace_bytes_; }
 
