@@ -30,7 +30,7 @@ struct Blocking {
   /// Of the piece of B that a task packs at a time. It is at most 1024, so that a step's sums of s8 products
   /// are exact in fp32.
   int64_t step_depth;
-  /// B is read where it lies: it is as good as packed already, and too few rows would use a copy.
+  /// B already has the form that packing would give it, and A has too few rows to repay a copy.
   bool leaves_b_in_place;
   /// How many tasks are worth a thread's while.
   int64_t tasks_at_once;

@@ -155,7 +155,7 @@ class CpuPlan final : public Plan {
       const int64_t first_k = part * blocking_.k.size + step * steps.size;
       const int64_t depth = steps.size_of(step);
       const MatrixView<const float> b =
-          pack_b(operands.b, {corner.matrix, corner.col, first_k}, cols, depth, scratch.packed_b);
+          piece_of_b(operands.b, {corner.matrix, corner.col, first_k}, cols, depth, scratch.packed_b);
       for (int64_t row = 0; row < rows; row += kStripRows) {
         const MatrixView<const float> a =
             a_.view(operands.a, {corner.matrix, corner.row + row, first_k}, std::min(kStripRows, rows - row),
@@ -168,12 +168,17 @@ class CpuPlan final : public Plan {
     }
   }
 
-  /// As `depth` rows. For tiles, zeros fill them up to whole cache lines: whatever lay there might be slow,
-  /// subnormal numbers.
-  MatrixView<const float> pack_b(const void* data, const Place& corner, int64_t cols, int64_t depth,
-                                 float* scratch) const {
+  /// As `depth` rows, in the form that multiply_floats takes.
+  MatrixView<const float> piece_of_b(const void* data, const Place& corner, int64_t cols, int64_t depth,
+                                     float* scratch) const {
     if (takes_dots_) return transposed(b_.view(data, corner, cols, depth, scratch, Along::kRow));
     if (blocking_.leaves_b_in_place) return transposed(b_.in_place(data, corner, cols, depth));
+    return pack_b(data, corner, cols, depth, scratch);
+  }
+
+  /// Zeros fill its rows up to whole cache lines: whatever lay there might be slow, subnormal numbers.
+  MatrixView<const float> pack_b(const void* data, const Place& corner, int64_t cols, int64_t depth,
+                                 float* scratch) const {
     const MatrixView<float> packed = matrix(scratch, depth, round_up(cols, kLineFloats));
     if (cols < packed.cols()) {
       for (int64_t i = 0; i < depth; ++i)
