@@ -98,12 +98,15 @@ void Profiler::profile_selected(const linalg::Trial& trial, const Benchmark& ben
   const std::vector<linalg::Tiling> tilings = kernels_.select(device_, trial.problem());
   const std::vector<Compiled> compiled = compile(device_, trial.problem(), tilings);
   for (size_t i = 0; i < tilings.size() && caught_signal() == 0; ++i) {
-    const std::string kernel = kernel_name(device_, trial.problem(), tilings[i]);
+    const auto& [plan, error] = compiled[i];
+    // A plan has fewer splits than were asked for if k has too few steps.
+    const linalg::Tiling tiling = plan ? plan->tiling().value() : tilings[i];
+    const std::string kernel = kernel_name(device_, trial.problem(), tiling);
     const std::string label =
-        tilings[i].splits == 1 ? kernel : fmt::format("{} in {} splits", kernel, tilings[i].splits);
+        tiling.splits == 1 ? kernel : fmt::format("{} in {} splits", kernel, tiling.splits);
     ProfileRow row = blank;
-    row.tiling = tilings[i];
-    if (const auto& [plan, error] = compiled[i]; plan) {
+    row.tiling = tiling;
+    if (plan) {
       Benchmark own = benchmark;
       own.prepare = trial.workload_of(plan);
       own.search_space = nullptr;

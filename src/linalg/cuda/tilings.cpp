@@ -39,6 +39,13 @@ int registers(const KernelShape& shape) {
   return std::min(255, sum_registers(shape) + 8 * shape.strips() + shape.warp_cols() / 2 + 40);
 }
 
+/// Each thread loads as many chunks as the others, all at the same place in their lines.
+bool is_shared_evenly(const KernelShape& shape, int rows, bool is_k_major) {
+  const int pass_bytes = shape.threads() * kChunkBytes;
+  return rows * shape.step_bytes() % pass_bytes == 0 &&
+         (is_k_major || pass_bytes % (rows * bytes_of(shape.a_type)) == 0);
+}
+
 std::string why_not_offered(const TilingChoices& choices, const Tiling& tiling) {
   const std::tuple<const char*, int, const std::vector<int64_t>&> members[] = {
       {"tile_m", tiling.tile_m, choices.tile_m},       {"tile_n", tiling.tile_n, choices.tile_n},
@@ -60,9 +67,9 @@ std::string why_too_large(const Route& route, const Tiling& tiling) {
   if (sum_registers(shape) > most_sum_registers(shape, route) ||
       (!shape.is_hopper() && shape.math_warps() > 8) || (tiling.teams > 1 && shape.strips() > 2))
     return "its sums do not fit the registers";
-  if (!shape.is_hopper() &&
-      std::min(shape.a_stage_bytes(), shape.b_stage_bytes()) < shape.threads() * kChunkBytes)
-    return "an operand's stage is too small to share among its threads";
+  if (!shape.is_hopper() && !(is_shared_evenly(shape, shape.tile_m, shape.a_is_k_major) &&
+                              is_shared_evenly(shape, shape.tile_n, shape.b_is_k_major)))
+    return "an operand's stage cannot be shared evenly among its threads";
   if (shape.shared_bytes() > route.arch.shared_bytes_per_block) return "its stages do not fit shared memory";
   if (tiling.splits > 1 && Route::sums_bytes(route.whole()) > kMaxSplitBytes / tiling.splits)
     return "the sums of its splits do not fit the workspace";
@@ -81,10 +88,10 @@ TilingChoices choices_for(const Route& route) {
             {1, 2},
             {1, 2}};
   }
-  const std::vector<int64_t> sides = {32, 64, 128, 256};
+  const std::vector<int64_t> heights = {32, 64, 96, 128, 256}, widths = {32, 64, 128, 256};
   // Turing holds the next stage in registers, which have room for only a short one.
-  if (route.arch.sm < 80) return {sides, sides, {line / 2}, {2}, {1}, {1}};
-  return {sides, sides, {line / 2, line}, {2, 3, 4, 5, 6}, {1}, {1}};
+  if (route.arch.sm < 80) return {heights, widths, {line / 2}, {2}, {1}, {1}};
+  return {heights, widths, {line / 2, line}, {2, 3, 4, 5, 6}, {1}, {1}};
 }
 
 std::string obstacle_to(const Route& route, const Tiling& tiling) {

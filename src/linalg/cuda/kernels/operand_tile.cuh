@@ -122,31 +122,45 @@ class PatchLoader : public Chunks<Tile, Shape.threads()> {
   WARPFUSE_INLINE PatchLoader(const ProductArguments& arguments, const Matrices& /*images*/, int batch,
                               int row, int rows)
       : arguments_(arguments) {
+    const Patches& patches = arguments.patches;
 #pragma unroll
-    for (int chunk = 0; chunk < Own::kCount; ++chunk)
-      corners_[chunk] =
-          corner_of<uint32_t>(arguments.patches, batch * rows + min(row + Own::line(chunk), rows - 1));
+    for (int chunk = 0; chunk < Own::kCount; ++chunk) {
+      const auto [image, top, left] =
+          corner_of<uint32_t>(patches, batch * rows + min(row + Own::line(chunk), rows - 1));
+      corners_[chunk] = {opaque(image * static_cast<uint32_t>(patches.image_pitch) + offset_of(top, left)),
+                         top, left};
+    }
   }
 
   WARPFUSE_INLINE void start(uint32_t stage, const Cursor<Shape>& cursor, bool is_wanted) {
     const Patches& patches = arguments_.patches;
     const int channel = cursor.k + Own::element();
+    const int down = cursor.tap_y * patches.y.dilation, across = cursor.tap_x * patches.x.dilation;
+    const uint32_t beyond = offset_of(down, across) + channel;
 #pragma unroll
     for (int chunk = 0; chunk < Own::kCount; ++chunk) {
-      const auto [image, top, left] = corners_[chunk];
-      const int y = top + cursor.tap_y * patches.y.dilation, x = left + cursor.tap_x * patches.x.dilation;
-      // The host has seen to it that offsets fit 32 bits.
-      const uint32_t offset = image * static_cast<uint32_t>(patches.image_pitch) +
-                              y * static_cast<uint32_t>(patches.y.pitch) +
-                              x * static_cast<uint32_t>(patches.x.pitch) + channel;
-      Own::start(chunk, stage, arguments_.a.data + uint64_t{offset} * Tile::kElementBytes,
-                 is_wanted && channel < arguments_.k && patches.y.holds(y) && patches.x.holds(x));
+      const auto [offset, top, left] = corners_[chunk];
+      Own::start(chunk, stage, arguments_.a.data + uint64_t{offset + beyond} * Tile::kElementBytes,
+                 is_wanted && channel < arguments_.k && patches.y.holds(top + down) &&
+                     patches.x.holds(left + across));
     }
   }
 
  private:
+  struct Corner {
+    uint32_t offset;
+    int top;
+    int left;
+  };
+
+  /// The host has seen to it that offsets fit 32 bits. Those in the padding wrap around.
+  WARPFUSE_INLINE uint32_t offset_of(int y, int x) const {
+    const Patches& patches = arguments_.patches;
+    return y * static_cast<uint32_t>(patches.y.pitch) + x * static_cast<uint32_t>(patches.x.pitch);
+  }
+
   const ProductArguments& arguments_;
-  Pixel corners_[Own::kCount];
+  Corner corners_[Own::kCount];
 };
 
 }  // namespace warpfuse::linalg

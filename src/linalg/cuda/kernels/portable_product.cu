@@ -1,7 +1,8 @@
 // A product on any GPU since Turing, and in fp32 on Hopper too. A block has one tile, and each warp a part.
 //
 // All threads load, into a ring of stages, and all but one of those are on their way at any time. The one
-// barrier of a step says both that its stage has arrived and that the last step's stage may be overwritten.
+// barrier of a step comes when its last operands are in registers. It says both that the step's stage may be
+// overwritten and that the next has arrived, whose first operands load while those last ones are multiplied.
 //
 // Generated before this file: kShape, Epilogue.
 #include "linalg/cuda/kernels/warp_product.cuh"
@@ -43,7 +44,7 @@ extern "C" __global__ void __launch_bounds__(kShape.threads(), 1)
   const int warp = warp_index();
   const int warp_row = warp % kShape.warps_m() * kShape.strips() * kStripRows;
   const int warp_col = warp / kShape.warps_m() * kShape.warp_cols();
-  const WarpProduct product(warp_row, warp_col);
+  WarpProduct product(warp_row, warp_col);
 
   LoaderA a(arguments, arguments.a, batch, row, arguments.outputs.m);
   LoaderB b(arguments, arguments.b, batch, col, arguments.outputs.n);
@@ -63,17 +64,23 @@ extern "C" __global__ void __launch_bounds__(kShape.threads(), 1)
 #pragma unroll 1
   for (int step = 0; step < kShape.stages - 1; ++step) start_loading(step, step);
   finish_loading(0);
+  start_loading(kShape.stages - 1, kShape.stages - 1);
+  await_copy_groups<kShape.stages - 1>();
+  __syncthreads();
+  product.begin_step(a_stage(0), b_stage(0));
 
   Strip<kShape> strips[kShape.strips()] = {};
 #pragma unroll 1
-  for (int step = 0, stage = 0, spare = kShape.stages - 1; step < task.steps; ++step) {
-    await_copy_groups<kShape.stages - 2>();
-    __syncthreads();
-    product.add_step(strips, a_stage(stage), b_stage(stage),
-                     [&] { start_loading(step + kShape.stages - 1, spare); });
-    finish_loading(spare);
-    spare = stage;
-    stage = stage + 1 == kShape.stages ? 0 : stage + 1;
+  for (int step = 0, stage = 0; step < task.steps; ++step) {
+    const int next = stage + 1 == kShape.stages ? 0 : stage + 1;
+    product.add_step(strips, a_stage(stage), b_stage(stage), [&] {
+      finish_loading(next);
+      await_copy_groups<kShape.stages - 2>();
+      __syncthreads();
+      product.begin_step(a_stage(next), b_stage(next));
+      start_loading(step + kShape.stages, stage);
+    });
+    stage = next;
   }
 
   await_copy_groups<0>();

@@ -1,5 +1,5 @@
 // A warp's part of one step of a product, from tiles in shared memory: with mma.sync, or with plain FMAs.
-// Each calls `meanwhile` once, where it would otherwise wait.
+// Each calls `move_on` once, as soon as it has read all of the tiles, and that may begin the next step.
 #pragma once
 
 #include "linalg/cuda/kernels/operand_tile.cuh"
@@ -51,16 +51,16 @@ class TensorCoreProduct {
       : a_offset_(lane_offset<TileA>(row + lane_index() / 8 % 2 * 8, lane_index() / 16)),
         b_offset_(lane_offset<TileB>(col + lane_index() / 16 * 8, lane_index() / 8 % 2)) {}
 
+  WARPFUSE_INLINE void begin_step(uint32_t a, uint32_t b) { load(slices_[0], a, b, 0); }
+
   template <class Work>
-  WARPFUSE_INLINE void add_step(Strip<Shape>* strips, uint32_t a, uint32_t b, Work&& meanwhile) const {
-    Slice slices[2];
+  WARPFUSE_INLINE void add_step(Strip<Shape>* strips, uint32_t a, uint32_t b, Work&& move_on) {
     Strip<Shape> parts[Shape.strips()] = {};
-    load(slices[0], a, b, 0);
 #pragma unroll
     for (int i = 0; i < kSlices; ++i) {
-      if (i + 1 < kSlices) load(slices[(i + 1) % 2], a, b, i + 1);
-      if (i == 0) meanwhile();
-      multiply(Shape.adds_steps ? parts : strips, slices[i % 2]);
+      if (i + 1 < kSlices) load(slices_[(i + 1) % 2], a, b, i + 1);
+      if (i + 1 == kSlices) move_on();
+      multiply(Shape.adds_steps ? parts : strips, slices_[i % 2]);
     }
     if constexpr (Shape.adds_steps) {
 #pragma unroll
@@ -73,6 +73,7 @@ class TensorCoreProduct {
  private:
   static constexpr int kSliceBytes = 32;
   static constexpr int kSlices = Shape.step_bytes() / kSliceBytes;
+  static_assert(kSlices % 2 == 0, "a step's last slice and the next step's first are held together");
 
   /// Four registers for each 16 rows.
   struct Slice {
@@ -132,6 +133,7 @@ class TensorCoreProduct {
 
   uint32_t a_offset_;
   uint32_t b_offset_;
+  Slice slices_[2];
 };
 
 /// A lane has the same results as on tensor cores, and takes four k at a time.
@@ -141,9 +143,10 @@ class FmaProduct {
   WARPFUSE_INLINE FmaProduct(int row, int col)
       : row_(row + lane_index() / 4), col_(col + lane_index() % 4 * 2) {}
 
+  WARPFUSE_INLINE void begin_step(uint32_t /*a*/, uint32_t /*b*/) const {}
+
   template <class Work>
-  WARPFUSE_INLINE void add_step(Strip<Shape>* strips, uint32_t a, uint32_t b, Work&& meanwhile) const {
-    meanwhile();
+  WARPFUSE_INLINE void add_step(Strip<Shape>* strips, uint32_t a, uint32_t b, Work&& move_on) const {
     // Unrolled any further, it outgrows the instruction cache.
 #pragma unroll 2
     for (int k = 0; k < Shape.tile_k; k += 4) {
@@ -165,6 +168,7 @@ class FmaProduct {
         }
       }
     }
+    move_on();
   }
 
  private:
