@@ -48,8 +48,8 @@ io::Image decode_blocks(std::string_view blocks, BlockFormat format, int64_t wid
                         int channels);
 
 /// The bytes of a DDS file. `mips` go from the largest, with one number of channels and the sizes that
-/// mip_side() gives, and may stop before 1 x 1. `is_srgb` only labels the file, and BC4 and BC5 have no such
-/// label.
+/// mip_side() gives, and may stop before 1 x 1. `is_srgb` changes no texel, and is recorded only for BC7: the
+/// other formats get the classic header, which more programs open and which names no colour space.
 std::string encode_dds(std::span<const io::Image> mips, BlockFormat format, bool is_srgb, int threads);
 
 }  // namespace warpfuse::texture
