@@ -8,7 +8,7 @@
 //   BC4               R              R              R              R
 //   BC5               R, 0           R, G           R, G           R, G
 //
-// So two channels are two of a material's maps, never grey and alpha. Alpha is not premultiplied, and its 0
+// So a map of two channels is R and G, never grey and alpha. Alpha is not premultiplied, and its 0
 // and 1 come back exactly from BC3 and BC7.
 //
 // Every function may be called from several threads at once, and no result depends on `threads`. Those that

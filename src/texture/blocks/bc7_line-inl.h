@@ -163,7 +163,7 @@ class LineFit {
   }
 
   /// By half a step of the stored bits at each end. On a short line, rounding an end inward loses more than
-  /// wider gaps between the points do: 0.4 dB on ChessKing's smooth colour map.
+  /// wider gaps between the points do: 0.5 dB on ChessKing's smooth colour map.
   HWY_INLINE void lengthen(Floats (&ends)[2][N]) const {
     Floats longest = all(kTiny);
     for (int c = 0; c < N; ++c) longest = hn::Max(longest, hn::Abs(ends[1][c] - ends[0][c]));
