@@ -124,4 +124,11 @@ void check_writable(const fs::path& path) {
   });
 }
 
+void create_folder(const fs::path& path) {
+  std::error_code error;
+  if (!path.empty()) fs::create_directories(path, error);
+  if (error)
+    throw FileError(fmt::format("cannot create the folder '{}': {}", path.string(), error.message()));
+}
+
 }  // namespace warpfuse::io

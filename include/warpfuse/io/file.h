@@ -23,6 +23,9 @@ void write_pieces(const std::filesystem::path& path, std::initializer_list<std::
 /// Throws unless write_file could write `path` now. Changes nothing.
 void check_writable(const std::filesystem::path& path);
 
+/// With any missing folders above it. One that exists, or the empty path, needs nothing.
+void create_folder(const std::filesystem::path& path);
+
 /// A destination that is checked before the work that fills it starts. Nothing is on disk until publish().
 class OutputFile {
  public:

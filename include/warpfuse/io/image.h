@@ -41,5 +41,7 @@ Image read_image(const std::filesystem::path& path);
 std::string encode_png(const Image& image);
 /// The bytes of a lossless EXR file, from float samples.
 std::string encode_exr(const Image& image);
+/// The bytes of a run-length coded TGA file, from 8-bit samples.
+std::string encode_tga(const Image& image);
 
 }  // namespace warpfuse::io
