@@ -11,7 +11,7 @@
 PREFIX ?= /usr/local
 PACKAGES := cmake g++ ninja-build pkgconf python3 \
             libcli11-dev libfmt-dev libhwy-dev libjpeg-dev libopenexr-dev libpng-dev libstb-dev libxxhash-dev \
-            nlohmann-json3-dev libgmock-dev libgtest-dev librapidcheck-dev
+            nlohmann-json3-dev zlib1g-dev libgmock-dev libgtest-dev librapidcheck-dev
 WARPFUSE := build/bin/warpfuse
 VENV := $(CURDIR)/build/venv
 

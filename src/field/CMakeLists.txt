@@ -58,13 +58,34 @@ warpfuse_add_part(
 target_link_libraries(warpfuse_field PUBLIC warpfuse::runtime PRIVATE warpfuse::io warpfuse::linalg warpfuse::measure
                                                                       nlohmann_json::nlohmann_json)
 warpfuse_use_simd(warpfuse_field)
-warpfuse_embed_kernels(
-  field
+
+# Applications embed these too, to train the fused network between ends of their own.
+set(WARPFUSE_NETWORK_KERNELS
   include/warpfuse/field/kinds.h
   include/warpfuse/runtime/tensor_view.h
   src/field/cuda/kernels/arguments.h
   src/field/cuda/kernels/backward.cuh
   src/field/cuda/kernels/bias_gradients.cuh
+  src/field/cuda/kernels/fast_math.cuh
+  src/field/cuda/kernels/gradient_split.h
+  src/field/cuda/kernels/mlp.cuh
+  src/field/cuda/kernels/mlp_training.cuh
+  src/field/cuda/kernels/samples.cuh
+  src/field/cuda/kernels/segment_shape.h
+  src/field/cuda/kernels/weight_gradients.cuh
+  src/field/formulas/activation.h
+  src/field/formulas/adam.h
+  src/field/formulas/dual.h
+  src/field/formulas/elementary.h
+  src/field/formulas/grid.h
+  src/field/formulas/schedule.h
+  src/field/formulas/sweeps.h
+  src/linalg/cuda/mma_sync.cuh
+  src/linalg/cuda/product.cuh
+  ${WARPFUSE_PRODUCT_KERNELS}
+  CACHE INTERNAL "")
+warpfuse_embed_kernels(
+  field
   src/field/cuda/kernels/ceilings.cu
   src/field/cuda/kernels/ceilings.h
   src/field/cuda/kernels/concatenation.cuh
@@ -73,10 +94,8 @@ warpfuse_embed_kernels(
   src/field/cuda/kernels/encodings.cuh
   src/field/cuda/kernels/exact_sums.cuh
   src/field/cuda/kernels/exported.cuh
-  src/field/cuda/kernels/fast_math.cuh
   src/field/cuda/kernels/feature_rows.cu
   src/field/cuda/kernels/features.cuh
-  src/field/cuda/kernels/gradient_split.h
   src/field/cuda/kernels/grid_exact_scatter.cu
   src/field/cuda/kernels/grid_gather.cu
   src/field/cuda/kernels/grid_part.cuh
@@ -89,17 +108,13 @@ warpfuse_embed_kernels(
   src/field/cuda/kernels/layer_epilogues.cuh
   src/field/cuda/kernels/layered_ends.cu
   src/field/cuda/kernels/layered_ends.cuh
-  src/field/cuda/kernels/mlp.cuh
-  src/field/cuda/kernels/mlp_training.cuh
   src/field/cuda/kernels/objectives.cuh
   src/field/cuda/kernels/optimizer.cu
   src/field/cuda/kernels/optimizer_clock.h
   src/field/cuda/kernels/param_pass.cuh
   src/field/cuda/kernels/part.cuh
   src/field/cuda/kernels/refresh.cu
-  src/field/cuda/kernels/samples.cuh
   src/field/cuda/kernels/second_order.cuh
-  src/field/cuda/kernels/segment_shape.h
   src/field/cuda/kernels/separable_parts.cuh
   src/field/cuda/kernels/sinks.cuh
   src/field/cuda/kernels/solo_training.cuh
@@ -107,25 +122,15 @@ warpfuse_embed_kernels(
   src/field/cuda/kernels/stored.cuh
   src/field/cuda/kernels/sums.cu
   src/field/cuda/kernels/train.cu
-  src/field/cuda/kernels/weight_gradients.cuh
   src/field/cuda/kernels/working_copy.cuh
   src/field/cuda/kernels/working_copy.h
-  src/field/formulas/activation.h
-  src/field/formulas/adam.h
-  src/field/formulas/dual.h
-  src/field/formulas/elementary.h
-  src/field/formulas/grid.h
   src/field/formulas/identity.h
   src/field/formulas/loss.h
   src/field/formulas/one_blob.h
   src/field/formulas/reduction.h
-  src/field/formulas/schedule.h
   src/field/formulas/spherical_harmonics.h
-  src/field/formulas/sweeps.h
   src/field/formulas/waves.h
-  src/linalg/cuda/mma_sync.cuh
-  src/linalg/cuda/product.cuh
-  ${WARPFUSE_PRODUCT_KERNELS})
+  ${WARPFUSE_NETWORK_KERNELS})
 
 # Optimising the JSON library would triple its compile time and buy nothing.
 set_source_files_properties(config.cpp encoding_json.cpp optimizer_json.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -35,6 +35,9 @@ struct ModelLayout {
   bool deterministic;
   int n_outputs;
   std::vector<Layer> layers;
+  /// So many of each hidden layer's last neurons bypass its ReLU. No config sets this: it is for applications
+  /// that run the network by themselves.
+  int linear_neurons = 0;
   int64_t n_weights = 0;
   /// The weights and then the biases.
   int64_t n_network_params = 0;

@@ -29,6 +29,7 @@ warpfuse_use_simd(warpfuse_linalg)
 set(WARPFUSE_PRODUCT_KERNELS
   include/warpfuse/base/portable.h
   include/warpfuse/linalg/kinds.h
+  src/linalg/cuda/core_order.h
   src/linalg/cuda/fragment.cuh
   src/linalg/cuda/half.cuh
   src/linalg/cuda/kernels/add_splits.cu

@@ -1,2 +1,59 @@
-warpfuse_add_part(texture material.cpp)
-target_link_libraries(warpfuse_texture PUBLIC warpfuse::runtime warpfuse::io)
+warpfuse_add_part(
+  texture
+  compress.cpp
+  decoder.cpp
+  material.cpp
+  texture_set.cpp
+  cpu/decoder.cpp
+  cpu/filters.cpp
+  cpu/latent_work.cpp
+  cpu/trainer.cpp
+  cuda/decoder.cpp
+  cuda/programs.cpp
+  cuda/train_tuning.cpp
+  cuda/trainer.cpp
+  cuda/working_copy.cpp
+  encoder/design.cpp
+  encoder/fixed_rate.cpp
+  encoder/principal_axes.cpp
+  encoder/prior.cpp
+  encoder/rate_control.cpp
+  encoder/schedule.cpp
+  encoder/spectrum.cpp
+  encoder/start.cpp
+  encoder/targets.cpp
+  encoder/training_run.cpp
+  encoder/variable_rate.cpp
+  format/bits.cpp
+  format/description.cpp
+  format/entropy_model.cpp
+  format/file.cpp
+  format/latents.cpp
+  format/mask.cpp
+  format/network.cpp)
+target_link_libraries(warpfuse_texture PUBLIC warpfuse::runtime warpfuse::io
+                      PRIVATE warpfuse::field warpfuse::linalg warpfuse::measure ZLIB::ZLIB)
+warpfuse_use_simd(warpfuse_texture)
+warpfuse_embed_kernels(
+  texture
+  include/warpfuse/texture/place.h
+  src/texture/cuda/kernels/arguments.h
+  src/texture/cuda/kernels/block_plan.h
+  src/texture/cuda/kernels/census.cu
+  src/texture/cuda/kernels/decode.cu
+  src/texture/cuda/kernels/decoding.cuh
+  src/texture/cuda/kernels/filter_gradients.cuh
+  src/texture/cuda/kernels/filters.cuh
+  src/texture/cuda/kernels/sample.cu
+  src/texture/cuda/kernels/sweeps.cu
+  src/texture/cuda/kernels/train.cu
+  src/texture/cuda/kernels/unpack.cu
+  src/texture/cuda/kernels/update.cu
+  src/texture/formulas/codes.h
+  src/texture/formulas/companding.h
+  src/texture/formulas/geometry.h
+  src/texture/formulas/latents.h
+  src/texture/formulas/texels.h
+  src/texture/formulas/tokens.h
+  src/texture/formulas/training.h
+  ${WARPFUSE_NETWORK_KERNELS})

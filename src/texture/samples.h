@@ -3,14 +3,21 @@
 
 #include <cstdint>
 #include <limits>
+#include <type_traits>
 
 #include "texture/formulas/companding.h"
 
 namespace warpfuse::texture {
 
+/// The one that stands for 1.
+template <class Sample>
+constexpr Sample unit_sample() {
+  return std::is_integral_v<Sample> ? std::numeric_limits<Sample>::max() : 1;
+}
+
 template <class Integer>
 float level_of(Integer sample) {
-  return static_cast<float>(sample) * (1.0F / std::numeric_limits<Integer>::max());
+  return static_cast<float>(sample) * (1.0F / unit_sample<Integer>());
 }
 
 inline float level_of(float sample) { return companded(sample); }

@@ -42,6 +42,7 @@ class Decoder {
   Material decompress();
 
  private:
+  void check_stream(const Stream& stream) const;
   template <class Sample>
   void decode_as(const Stream& stream, const Region& region, Sample* texels);
 

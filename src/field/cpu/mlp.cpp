@@ -13,7 +13,9 @@ namespace warpfuse::field {
 using linalg::multiply_tile, linalg::spread_stride, linalg::TileEpilogue, linalg::transposed;
 
 Mlp::Mlp(const Device& device, const ModelLayout& layout)
-    : has_biases_(layout.network.bias), buffer_(device, "a tile's activations") {
+    : has_biases_(layout.network.bias),
+      linear_neurons_(layout.linear_neurons),
+      buffer_(device, "a tile's activations") {
   const NetworkConfig& network = layout.network;
   for (const Layer& layer : layout.layers) {
     const bool is_last = &layer == &layout.layers.back();
@@ -58,6 +60,13 @@ void Mlp::prepare(const float* params, Order order, bool will_backward) {
 
 void Mlp::multiply(MatrixView<const float> weights, const float* bias, Columns from, Columns to,
                    TileEpilogue epilogue) const {
+  if (epilogue != TileEpilogue::kStore && linear_neurons_ > 0) {
+    const int64_t first = weights.rows() - linear_neurons_;
+    multiply(weights.slice(0, first, linear_neurons_), bias != nullptr ? bias + first : nullptr, from,
+             to.slice(first, linear_neurons_), TileEpilogue::kStore);
+    weights = weights.slice(0, 0, first);
+    to = to.slice(0, first);
+  }
   const int64_t lanes = round_up(rows_, linalg::kLineFloats);
   multiply_tile(weights, transposed(from.matrix(from.values, lanes)), transposed(to.matrix(to.values, lanes)),
                 epilogue, bias);

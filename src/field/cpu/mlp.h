@@ -45,6 +45,7 @@ class Mlp {
 
   std::vector<Stage> stages_;
   bool has_biases_;
+  int linear_neurons_;
   int64_t widest_input_ = 0;
   ColumnBuffer buffer_;
   float* sample_rows_ = nullptr;  // room for a layer's input, one sample a row

@@ -62,9 +62,8 @@ double forecast_cost(const std::vector<Step>& steps, int64_t n_samples, int sm_c
 
 std::string defect_of(const cuda::Gpu& gpu, const std::vector<Step>& steps) {
   for (const Step& step : steps) {
-    const cuda::Resources resources = cuda::resources_of(step.program.name, gpu.compile(step.program).log, 0);
-    if (resources.spilled_bytes > 0) return fmt::format("spills {} bytes a thread", resources.spilled_bytes);
-    if (resources.serializes_wgmma) return "the compiler serialises its wgmma";
+    std::string defect = cuda::resources_of(step.program.name, gpu.compile(step.program).log, 0).defect();
+    if (!defect.empty()) return defect;
   }
   return {};
 }

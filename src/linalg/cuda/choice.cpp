@@ -58,9 +58,8 @@ measure::Forecast forecast_of(const Route& route, const Settings& settings, int 
 
 std::string defect_of(const cuda::Gpu& gpu, const ProductPrograms& programs) {
   for (const cuda::Program& program : programs.all()) {
-    const cuda::Resources resources = cuda::resources_of(program.name, gpu.compile(program).log, 0);
-    if (resources.spilled_bytes > 0) return fmt::format("spills {} bytes a thread", resources.spilled_bytes);
-    if (resources.serializes_wgmma) return "the compiler serialises its wgmma";
+    std::string defect = cuda::resources_of(program.name, gpu.compile(program).log, 0).defect();
+    if (!defect.empty()) return defect;
   }
   return {};
 }

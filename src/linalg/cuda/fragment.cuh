@@ -8,6 +8,7 @@
 // moves whole cores, so no access has a bank conflict, at any width, with no swizzle and no padding.
 #pragma once
 
+#include "linalg/cuda/core_order.h"
 #include "linalg/cuda/half.cuh"
 #include "linalg/cuda/ptx.cuh"
 
@@ -173,10 +174,5 @@ struct SharedMatrix {
     return opaque((down ^ Flipped) * kCoreRowBytes + across * kCoreBytes + lane_index() % 8 * 16);
   }
 };
-
-/// Where a SharedMatrix of `cols` columns keeps an element.
-WARPFUSE_INLINE uint32_t core_order_index(uint32_t row, uint32_t col, uint32_t cols) {
-  return row / 8 * 8 * cols + col / 8 * 64 + row % 8 * 8 + col % 8;
-}
 
 }  // namespace warpfuse::linalg

@@ -78,12 +78,15 @@ WARPFUSE_INLINE uint32_t positive_mask(HalfPair pair) {
   return mask;
 }
 
+/// a * b + c, in each half.
+WARPFUSE_INLINE HalfPair multiply_add(HalfPair a, HalfPair b, HalfPair c) {
+  asm("fma.rn." WARPFUSE_HALF "x2 %0, %1, %2, %0;" : "+r"(c) : "r"(a), "r"(b));
+  return c;
+}
+
 /// Multiplies by `factor` each half of `pair` whose half of `signs` is not positive.
 WARPFUSE_INLINE HalfPair scale_unless_positive(HalfPair pair, float factor, HalfPair signs) {
-  HalfPair scaled;
-  asm("fma.rn." WARPFUSE_HALF "x2 %0, %1, %2, %3;"
-      : "=r"(scaled)
-      : "r"(pair), "r"(pack(factor, factor)), "r"(0));
+  const HalfPair scaled = multiply_add(pair, pack(factor, factor), 0);
   const uint32_t kept = positive_mask(signs);
   return (pair & kept) | (scaled & ~kept);
 }

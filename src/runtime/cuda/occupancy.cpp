@@ -32,6 +32,11 @@ int most_blocks(const Arch& arch) {
 
 }  // namespace
 
+std::string Resources::defect() const {
+  if (spilled_bytes > 0) return "spills " + std::to_string(spilled_bytes) + " bytes a thread";
+  return serializes_wgmma ? "the compiler serialises its wgmma" : "";
+}
+
 Resources resources_of(std::string_view kernel, std::string_view log, int dynamic_shared_bytes) {
   constexpr std::string_view kEntry = "Compiling entry function '";
   std::string_view own = log.substr(std::min(log.size(), log.find(fmt::format("{}{}'", kEntry, kernel))));

@@ -1,6 +1,7 @@
 // What a compiled kernel takes of an SM, and so how many of its blocks share one. Needs no GPU.
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "runtime/cuda/arch.h"
@@ -12,6 +13,9 @@ struct Resources {
   int shared_bytes = 0;  ///< of a block, static and dynamic
   int spilled_bytes = 0;
   bool serializes_wgmma = false;
+
+  /// What rules the kernel out of a tuning, or empty.
+  std::string defect() const;
 };
 
 /// From ptxas's part of a compiler's `log`.

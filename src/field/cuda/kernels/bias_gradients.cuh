@@ -45,6 +45,12 @@ class BiasGradients {
 
   /// Adds `unit` times the block's sums to `d_biases`. It overwrites shared memory.
   WARPFUSE_INLINE void add_to(float* d_biases, float unit) {
+    for_each_sum([&](int bias, float sum) { add_to_global(d_biases + bias, {unit * sum}); });
+  }
+
+  /// Some thread calls `visit(bias, sum)` for each of the model's own biases. It overwrites shared memory.
+  template <class Visit>
+  WARPFUSE_INLINE void for_each_sum(Visit&& visit) {
     constexpr SegmentShape kShape = Shape;
     auto* of_warps = reinterpret_cast<float(*)[kBiases]>(dynamic_shared());
     float* mine = of_warps[warp_index()];
@@ -58,7 +64,7 @@ class BiasGradients {
       float sum = 0;
 #pragma unroll
       for (int warp = 0; warp < kWarps; ++warp) sum += of_warps[warp][bias];
-      if (kShape.unpadded_bias(bias) >= 0) add_to_global(d_biases + kShape.unpadded_bias(bias), {unit * sum});
+      if (kShape.unpadded_bias(bias) >= 0) visit(kShape.unpadded_bias(bias), sum);
     }
     block_barrier();
   }

@@ -64,6 +64,20 @@ WARPFUSE_INLINE Fragment<Tiles, Cols> activated(const Accumulator<Tiles, Cols>& 
   }
 }
 
+/// Puts plain `sums`, which are of the neurons from `first` on, in the places of the linear ones.
+template <SegmentShape Shape, int Tiles, int Cols>
+WARPFUSE_INLINE Fragment<Tiles, Cols> unless_linear(Fragment<Tiles, Cols> results,
+                                                    const Accumulator<Tiles, Cols>& sums, int first) {
+  if constexpr (Shape.linear_neurons > 0) {
+    for_each_pair<Tiles, Cols>([&](int tile, int octet, int half) {
+      const float2 x = sums.pair[tile][octet][half];
+      if (first + 8 * octet >= Shape.width - Shape.linear_neurons)
+        results.pair[tile][octet][half] = pack_saturated(x.x, x.y);
+    });
+  }
+  return results;
+}
+
 /// What inference and training have in common: the parameters, at the start of shared memory, and the forward
 /// pass.
 template <SegmentShape Shape>
@@ -134,7 +148,8 @@ struct Segment {
       Inputs<Layer + 1> next;
       multiply_in_parts<Layer>(inputs, [&](int first, const auto& sums) {
         see.template operator()<Layer>(first, sums);
-        next.set_columns(first, activated<Shape.activation, Shape.is_dual>(sums));
+        next.set_columns(first,
+                         unless_linear<Shape>(activated<Shape.activation, Shape.is_dual>(sums), sums, first));
       });
       keep.template operator()<Layer>(next);
       return forward<End, Layer + 1>(next, see, keep);

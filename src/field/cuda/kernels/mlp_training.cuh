@@ -61,13 +61,29 @@ class SegmentTrainer : Segment<Shape> {
     if constexpr (Shape.sums_gradients) add_results(job, head_, gradients_, bias_gradients_);
   }
 
- private:
+  // For a kernel that chooses the pieces, and stores the gradients, by itself.
+
+  /// Afterwards the panels are the caller's, until the next piece.
+  WARPFUSE_INLINE void train_piece(int first) {
+    load(first);
+    Inputs<kLayers> deltas = forward(first);
+    backward<kLast>(deltas, first);
+    finish_gradient<0>();
+  }
+
   template <int Layer>
   static WARPFUSE_INLINE SharedMatrix<Shape.cols(Layer)> panel() {
     constexpr int kOffsetBytes = Shape.panel_offset_bytes(Layer);
     return {shared_address(dynamic_shared()) + kOffsetBytes};
   }
 
+  /// Writes the block's own sums, which are the same in every run. It overwrites shared memory.
+  WARPFUSE_INLINE void store_gradients(float* d_weights, float* d_biases) {
+    store_gradient(gradients_, d_weights);
+    bias_gradients_.for_each_sum([&](int bias, float sum) { d_biases[bias] = sum; });
+  }
+
+ private:
   template <int Layer>
   WARPFUSE_INLINE auto my_rows() const {
     return panel<Layer>().moved_to(first_row_);
@@ -191,11 +207,12 @@ class SegmentTrainer : Segment<Shape> {
       start_product<true>(sums, deltas, Layers::template weights<Layer>().from(0, first));
       if (kProductsRunAside && first == 0) start_gradient<Layer>();
       finish_product<Gradients::template kBatches<Layer>>(sums, deltas);
-      below.set_columns(first, before_activation<kBefore, kIsDual>(sums, [&] {
-                          Fragment<kTiles, kPart> kept;
-                          my_slopes<Layer>().from(0, first).load(kept);
-                          return kept;
-                        }));
+      const auto part = before_activation<kBefore, kIsDual>(sums, [&] {
+        Fragment<kTiles, kPart> kept;
+        my_slopes<Layer>().from(0, first).load(kept);
+        return kept;
+      });
+      below.set_columns(first, unless_linear<Shape>(part, sums, first));
     }
     return below;
   }

@@ -32,6 +32,9 @@ struct SegmentShape {
   bool sums_gradients;
   /// See second_order.cuh.
   bool is_dual;
+  /// So many of each hidden layer's last neurons have no activation, which makes a path round the others. A
+  /// multiple of 8, and only for a whole network that does not train solo.
+  int linear_neurons;
 
   // The configuration.
   int warps;

@@ -168,6 +168,20 @@ class WeightGradients {
 
 #endif
 
+/// Writes the block's sums to memory of its own. The segment has no padding.
+template <SegmentShape Shape, int Role>
+WARPFUSE_INLINE void store_gradient(const WeightGradients<Shape, Role>& gradients, float* d_weights) {
+  unrolled<0, WeightGradients<Shape, Role>::kTurns>([&]<int Turn>() {
+    if (Turn > 0) block_barrier();
+    gradients.template for_each_sum<(Turn > 0)>(Turn, [&]<int N>(int weight, Packed<float, N> sums) {
+      auto& place = *reinterpret_cast<Packed<float, N>*>(d_weights + weight);
+#pragma unroll
+      for (int k = 0; k < N; ++k) sums.value[k] += Turn > 0 ? place.value[k] : 0;
+      place = sums;
+    });
+  });
+}
+
 /// Adds `scale` times the block's sums to the segment's gradient. It overwrites all of shared memory.
 ///
 /// Every block adds to the same addresses, and L2 serves those one request at a time. So the sums are first

@@ -1,0 +1,30 @@
+// Which kernels a set gets on a GPU of some generation. Needs no GPU.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "runtime/cuda/arch.h"
+#include "runtime/cuda/program.h"
+#include "texture/cuda/kernels/block_plan.h"
+
+namespace warpfuse::texture {
+
+std::span<const cuda::SourceFile> kernel_files();
+
+/// Nothing if it does not fit the registers or shared memory.
+std::optional<BlockPlan> plan_block(const cuda::Arch& arch, Job job, Shape shape, int warps, int tiles,
+                                    int blocks_per_sm);
+BlockPlan usual_plan(const cuda::Arch& arch, Job job, Shape shape);
+
+/// `sample` is the type that kDecoding writes.
+cuda::Program network_program(const BlockPlan& plan, std::string_view sample = "float");
+cuda::Program update_program(Shape shape);
+
+// These are the same for every set.
+cuda::Program census_program();
+cuda::Program draw_program();
+cuda::Program freeze_program();
+cuda::Program unpack_program();
+
+}  // namespace warpfuse::texture

@@ -1,0 +1,172 @@
+// Training lessens error plus the price of the bits, as the prior counts them. A controller moves that price.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "texture/encoder/knob.h"
+#include "texture/encoder/prior.h"
+#include "texture/encoder/rate_control.h"
+
+namespace warpfuse::texture {
+namespace {
+
+/// The price at which steps of 1 are best, by the theory of fine quantisers: half of 2 ln 2 times their 1/12.
+constexpr double kUnitPrice = std::numbers::ln2 / 12;
+constexpr double kDecibelsPerLogStep = 5;
+
+/// Each class has tables to pay for.
+std::array<int, kGrids> class_counts(const RateProblem& problem) {
+  const double bits =
+      std::min(problem.design.goal.bits, 32.0 * static_cast<double>(problem.geometry.cells(kFine)));
+  const int fine =
+      std::clamp(static_cast<int>(std::sqrt(bits) / 40), 1, static_cast<int>(knob("CLASSES", kMaxClasses)));
+  return {std::max(1, fine / 4), fine};
+}
+
+std::vector<float> sizes_in_steps(const RateProblem& problem) {
+  std::vector<float> sizes = problem.start.sizes;
+  for (size_t i = 0; i < sizes.size(); ++i)
+    sizes[i] *= problem.start.effects[i] / static_cast<float>(problem.step_size);
+  return sizes;
+}
+
+class VariableRate final : public RateControl {
+ public:
+  explicit VariableRate(const RateProblem& problem)
+      : problem_(problem),
+        shape_(problem.design.shape),
+        prior_(shape_, class_counts(problem), sizes_in_steps(problem)) {
+    for (int feature = 0; feature < shape_.features(); ++feature) {
+      controls_->quantisers[feature].limit = kLargestCode;
+      scale_gain(feature, problem.start.effects[feature] / problem.step_size);
+    }
+    // Training will pull codes toward 0 about as this does.
+    const auto dead_zone = static_cast<float>(knob("DZ0", 0.12));
+    for (int pass = 0; pass < static_cast<int>(knob("PASSES", 4)); ++pass) {
+      count(dead_zone, true);
+      const double excess = size_excess(1);
+      coarsen(std::isfinite(goal().psnr) ? std::max(0.0, excess) : excess);
+    }
+    publish();
+  }
+
+  void revise(const Round& round) override {
+    count(0, round.hardness < 0.5);
+    const double expected_psnr = round.psnr +
+                                 knob("PGAIN", 1.0) * std::pow(1 - std::min(1.0, 1.15 * round.hardness), 2) -
+                                 knob("PMARGIN", 0.05);
+    const double excess =
+        std::clamp(std::max(size_excess(std::lerp(knob("OVER", 1), 1.0, std::min(1.0, 1.3 * round.hardness))),
+                            (expected_psnr - goal().psnr) / kDecibelsPerLogStep),
+                   -0.2, 0.2);
+    if (round.hardness == 0) {
+      for (int feature = 0; feature < shape_.features(); ++feature) {
+        // Coarse codes are written as differences, which one latent alone cannot lessen.
+        const double unseen =
+            feature < kCoarseFeatures ? knob("CPRICE", 1) * price() * prior_.bits_per_gain(feature) : 0;
+        balance_gain(feature, round, round.fineness[feature] + unseen);
+      }
+      coarsen(knob("KN", 0.5) * std::min(1.0, round.length) * excess);
+    } else {
+      // A change of gain would now move latents off the values that they have settled on.
+      set_log_step(log_step_ + knob("KI", 0.5) * std::min(1.0, round.length) * excess);
+      urge_ = knob("KP", 2) * excess;
+    }
+    publish();
+    if (knob("VERBOSE", 0) > 1)
+      fmt::print(
+          "s {:.2f} h {:.2f} psnr {:.2f} size {:.4f} log_step {:.3f} steps {:.3f} {:.3f} {:.3f} {:.3f}\n",
+          round.settling, round.hardness, round.psnr, bits() / goal().bits, log_step_, relative_step(0),
+          relative_step(8), relative_step(20), relative_step(shape_.features() - 1));
+  }
+
+  PackedLatents finish() override {
+    // Whatever is over goes to a dead zone and, if that is not enough, to larger steps.
+    const Controls trained = *controls_;
+    const auto apply = [&](double severity) {
+      std::ranges::copy(trained.quantisers, controls_->quantisers);
+      const auto dead_zone = static_cast<float>(std::min(severity, 0.5));
+      for (int feature = 0; feature < shape_.features(); ++feature) {
+        scale_gain(feature, std::exp2(dead_zone - severity));
+        if (severity > kMostSevere) controls_->quantisers[feature].limit = 0;
+      }
+      count(dead_zone, false);
+      return dead_zone;
+    };
+    for (double severity = 0;; severity += 0.002 + 0.05 * severity) {
+      const float dead_zone = apply(severity);
+      if (bits() > goal().bits && severity <= kMostSevere) continue;
+      const LargeArray<int16_t> codes = problem_.backend.freeze(dead_zone);
+      PackedLatents packed = pack_variable({problem_.geometry, shape_, codes.span()},
+                                           problem_.backend.classes(), prior_.model(), problem_.threads);
+      if (knob("VERBOSE", 0) > 0)
+        fmt::print("severity {:.3f} log_step {:.3f} estimate {:.4f} packed {:.4f} tables {}\n", severity,
+                   log_step_, bits() / goal().bits, packed.bits() / goal().bits, packed.tables.size() / 8);
+      if (static_cast<double>(packed.bits()) <= goal().bits || severity > kMostSevere) return packed;
+      unforeseen_bits_ += static_cast<double>(packed.bits()) - bits();
+    }
+  }
+
+  double bits() const override {
+    return prior_.bits() + kTileOverheadBits * problem_.geometry.tiles + unforeseen_bits_;
+  }
+  float price() const override {
+    return static_cast<float>(kUnitPrice * knob("PRICE", 1) * std::exp(2 * (log_step_ + urge_)));
+  }
+
+ private:
+  static constexpr double kMostSevere = 8;
+
+  const Goal& goal() const { return problem_.design.goal; }
+  double relative_step(int f) const {
+    return quantiser(f).step * problem_.start.effects[f] / problem_.step_size;
+  }
+
+  void publish() {
+    prior_.write_costs(*controls_);
+    problem_.backend.set_controls(*controls_);
+  }
+
+  void count(float dead_zone, bool refills) {
+    publish();
+    problem_.backend.take_census(dead_zone, *census_);
+    prior_.fit(*census_, refills);
+  }
+
+  /// The logarithm of the factor by which steps must grow.
+  double size_excess(double allowance) const {
+    const double elasticity = std::max(0.3, prior_.bits_per_gain() / bits());
+    return std::clamp(std::log(bits() / (goal().bits * allowance * knob("AIM", 0.999))) / elasticity, -1.0,
+                      1.0);
+  }
+
+  /// A material that is easy never reaches a generous goal.
+  void set_log_step(double log_step) { log_step_ = std::clamp(log_step, -2.5, 4.0); }
+
+  void coarsen(double log_factor) {
+    const double before = log_step_;
+    set_log_step(before + log_factor);
+    for (int feature = 0; feature < shape_.features(); ++feature)
+      scale_gain(feature, std::exp(before - log_step_));
+  }
+
+  RateProblem problem_;
+  Shape shape_;
+  Prior prior_;
+  std::unique_ptr<Census> census_ = std::make_unique<Census>();
+  /// The price as the step that suits it, over the schedule's: the controller's integral and proportional
+  /// parts.
+  double log_step_ = 0;
+  double urge_ = 0;
+  double unforeseen_bits_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<RateControl> make_variable_rate(const RateProblem& problem) {
+  return std::make_unique<VariableRate>(problem);
+}
+
+}  // namespace warpfuse::texture

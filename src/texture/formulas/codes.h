@@ -1,0 +1,139 @@
+// Reading the latents of one tile, at either rate.
+#pragma once
+
+#include "texture/formulas/tokens.h"
+
+namespace warpfuse::texture {
+
+/// The entropy code is tANS (Duda, 2013), with this many states.
+inline constexpr int kStateBits = 10;
+inline constexpr int kStates = 1 << kStateBits;
+inline constexpr int kMaxCodeWidth = 8;
+/// The most that any tile can read, whatever its bits are. So many words of padding follow the last.
+inline constexpr int kMaxTileWords = kTileCols * kTileRows * kMaxInputs * (2 * kStateBits + 1) / 32;
+
+/// From the lowest bit of each word to the highest.
+class BitCursor {
+ public:
+  WARPFUSE_INLINE BitCursor(const uint32_t* words, uint64_t bit)
+      : next_(words + bit / 32), used_(static_cast<int>(bit % 32)), low_(next_[0]), high_(next_[1]) {}
+
+  /// The next 32.
+  WARPFUSE_INLINE uint32_t peek() const {
+    return static_cast<uint32_t>((uint64_t{high_} << 32 | low_) >> used_);
+  }
+
+  /// Up to 32.
+  WARPFUSE_INLINE void skip(int bits) {
+    used_ += bits;
+    if (used_ < 32) return;
+    used_ -= 32;
+    low_ = high_;
+    high_ = (++next_)[1];
+  }
+
+  /// Up to 31.
+  WARPFUSE_INLINE uint32_t take(int bits) {
+    const uint32_t value = peek() & ((1U << bits) - 1);
+    skip(bits);
+    return value;
+  }
+
+ private:
+  const uint32_t* next_;
+  int used_;
+  uint32_t low_;
+  uint32_t high_;
+};
+
+/// At a fixed rate a cell's codes lie together, and the cells of a grid row by row and mip by mip.
+struct FixedLayout {
+  unsigned char widths[kMaxInputs] = {};
+  int cell_bits[kGrids] = {};
+  uint64_t first_bit[kGrids] = {};
+
+  WARPFUSE_INLINE uint64_t bit_of(const Mip& mip, Grid grid, int x, int y) const {
+    const uint32_t cell = mip.first_patch * (grid == kFine ? kPatchBlocks : 1) + y * mip.cols(grid) + x;
+    return first_bit[grid] + uint64_t{cell} * cell_bits[grid];
+  }
+};
+
+/// The code that stands for 0, or would.
+WARPFUSE_INLINE float middle_code(int width) { return 0.5F * static_cast<float>((1 << width) - 1); }
+
+/// A file's latents, in the memory of the device that reads them.
+struct Codes {
+  Shape shape;
+  const uint32_t* words;
+  /// In bits. Null at a fixed rate.
+  const uint64_t* tile_starts;
+  /// [distribution][state]: a symbol in the low bits, and above it what the next state starts with.
+  const uint16_t* transitions;
+  /// [class][feature]: a distribution.
+  const unsigned char* choices;
+  FixedLayout fixed;
+
+  /// Calls `visit(x, y, first, latents)` with eight of a cell's latents at a time, from its `first`.
+  template <class Visit>
+  WARPFUSE_INLINE void read(const Tile& tile, Visit&& visit) const {
+    if (tile_starts == nullptr) return read_fixed(tile, visit);
+    if (tile.grid == kFine) return read_variable<kFine>(tile, visit);
+    read_variable<kCoarse>(tile, visit);
+  }
+
+ private:
+  template <class Visit>
+  WARPFUSE_INLINE void read_fixed(const Tile& tile, Visit&& visit) const {
+    const unsigned char* widths = fixed.widths + Shape::first_feature(tile.grid);
+    tile.for_each_cell([&](int x, int y) {
+      BitCursor bits(words, fixed.bit_of(tile.mip, tile.grid, x, y));
+      for (int first = 0; first < shape.features_of(tile.grid); first += kOctet) {
+        float latents[kOctet];
+        WARPFUSE_UNROLL
+        for (int i = 0; i < kOctet; ++i)
+          latents[i] = static_cast<float>(bits.take(widths[first + i])) - middle_code(widths[first + i]);
+        visit(x, y, first, latents);
+      }
+    });
+  }
+
+  /// Coarse codes are differences from the cell before.
+  template <Grid Own, class Visit>
+  WARPFUSE_INLINE void read_variable(const Tile& tile, Visit&& visit) const {
+    BitCursor bits(words, tile_starts[tile.index()]);
+    uint32_t state = bits.take(kStateBits);
+    // Leaves in `rest` the bits after the `used` ones.
+    const auto next_symbol = [&](int distribution, uint32_t& rest, int& used) {
+      const uint32_t transition = transitions[distribution * kStates + state],
+                     start = transition >> kSymbolBits;
+      used = kStateBits - floor_log2(start);
+      state = (start << used | (bits.peek() & ((1U << used) - 1))) - kStates;
+      rest = bits.peek() >> used;
+      return static_cast<int>(transition % kMaxSymbols);
+    };
+
+    int cell_class = kTileStart;
+    float latents[kOctet] = {};
+    tile.for_each_cell([&](int x, int y) {
+      uint32_t rest = 0;
+      int used = 0;
+      cell_class = next_symbol(class_distribution(Own, cell_class), rest, used);
+      bits.skip(used);
+      const unsigned char* chosen = choices + cell_class * kMaxInputs + Shape::first_feature(Own);
+      for (int first = 0; first < shape.features_of(Own); first += kOctet) {
+        WARPFUSE_UNROLL
+        for (int i = 0; i < kOctet; ++i) {
+          const int token = next_symbol(chosen[first + i], rest, used), plain_bits = plain_bits_of(token);
+          const auto magnitude =
+              static_cast<float>(least_magnitude(token) + (rest & ((1U << plain_bits) - 1)));
+          const float code = (rest >> plain_bits & 1) == 1 ? -magnitude : magnitude;
+          latents[i] = Own == kCoarse ? latents[i] + code : code;
+          bits.skip(used + plain_bits + (token > 0 ? 1 : 0));
+        }
+        visit(x, y, first, latents);
+      }
+    });
+  }
+};
+
+}  // namespace warpfuse::texture
