@@ -26,11 +26,19 @@ add_executable(
   profile/problem_flags.cpp
   profile/profiler.cpp
   profile/row.cpp
-  profile/value_lists.cpp)
+  profile/value_lists.cpp
+  texture/batch.cpp
+  texture/command.cpp
+  texture/job.cpp
+  texture/lines.cpp
+  texture/request.cpp
+  texture/training.cpp)
 target_link_libraries(warpfuse PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 target_link_libraries(warpfuse PRIVATE warpfuse::field_bench warpfuse::linalg_bench warpfuse::io warpfuse::fit)
+target_link_libraries(warpfuse PRIVATE warpfuse::blocks warpfuse::texture_files)
 warpfuse_enable_warnings(warpfuse)
 
 # Optimising the argument parser or the JSON library would double their compile time and buy nothing.
 set_source_files_properties(bench.cpp compare.cpp main.cpp report.cpp timing_flags.cpp tune.cpp cuda/precompile.cpp
-                            profile/command.cpp PROPERTIES COMPILE_OPTIONS -O0)
+                            profile/command.cpp texture/batch.cpp texture/command.cpp texture/job.cpp texture/lines.cpp
+                            PROPERTIES COMPILE_OPTIONS -O0)

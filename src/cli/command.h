@@ -81,6 +81,7 @@ Command info_command();
 Command precompile_command();
 Command profile_command();
 Command report_command();
+Command texture_command();
 Command tune_command();
 
 }  // namespace warpfuse::cli

@@ -18,9 +18,9 @@ enum ExitStatus { kSuccess = 0, kFailure = 1, kBadUsage = 2, kSignalBase = 128 }
 std::vector<Command> all_commands() {
   return {
       info_command(),          field_fit_command(),    field_eval_command(), field_render_command(),
-      field_weights_command(), field_export_command(), field_draw_command(), bench_command(),
-      profile_command(),       tune_command(),         compare_command(),    report_command(),
-      precompile_command(),
+      field_weights_command(), field_export_command(), field_draw_command(), texture_command(),
+      bench_command(),         profile_command(),      tune_command(),       compare_command(),
+      report_command(),        precompile_command(),
   };
 }
 

@@ -1,0 +1,207 @@
+#include "cli/texture/job.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include <iostream>
+
+#include "cli/output.h"
+#include "cli/terminal.h"
+#include "cli/texture/lines.h"
+#include "cli/texture/training.h"
+#include "warpfuse/runtime/buffer.h"
+#include "warpfuse/texture/mips.h"
+#include "warpfuse/texture/report.h"
+
+namespace warpfuse::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using Kind = MaterialSource::Kind;
+using texture::Material;
+using texture::TextureSet;
+
+/// Blocks are exact for flat maps, and no training can aim at an infinite PSNR. This is what 8 bits hold.
+constexpr double kMaxMatchedPsnr = 58.9;
+
+texture::Manifest manifest_of(const MaterialSource& source, bool keeps_file_names) {
+  if (source.kind == Kind::kStdin) {
+    const std::string text(std::istreambuf_iterator<char>(std::cin), {});
+    return texture::parse_manifest(text, "standard input", "", print_warning);
+  }
+  if (source.kind == Kind::kImages) return texture::guess_manifest(source.paths, keeps_file_names);
+  const fs::path& path = source.paths.front();
+  if (source.kind == Kind::kManifest) return texture::read_manifest(path, print_warning);
+  const std::vector<fs::path> images = texture::images_in(path, print_warning);
+  if (images.empty())
+    throw FileError(
+        fmt::format("the folder '{}' holds no PNG, JPEG, EXR, HDR, TGA or BMP images", path.string()));
+  return texture::guess_manifest(images, keeps_file_names);
+}
+
+/// The median for all of mip 0, to 8 bits and with the set already on the device.
+double decoding_seconds(const Device& device, texture::Decoder& decoder, int64_t runs) {
+  const texture::SetInfo& info = decoder.set().info();
+  const Stream stream(device);
+  const Buffer<uint8_t> texels(device, int64_t{info.width} * info.height * info.channels, "decoded texels");
+  const auto decode = [&] { decoder.decode(stream, decoder.whole(0), texels.data()); };
+  decode();
+  std::vector<double> seconds(runs);
+  for (double& run : seconds) run = stream.time(decode);
+  std::ranges::sort(seconds);
+  return seconds[seconds.size() / 2];
+}
+
+}  // namespace
+
+TextureJob::TextureJob(TextureRequest request, std::shared_future<Device> device)
+    : request_(std::move(request)), device_(std::move(device)), inputs_(request_.source.paths) {
+  if (!request_.compressed.empty()) inputs_.push_back(request_.compressed);
+  if (request_.source.kind == Kind::kNone) return;
+  texture::Manifest manifest = manifest_of(request_.source, flags_.keeps_file_names);
+  if (flags_.loads_mips) add_mip_files(manifest);
+  if (request_.width > 0)
+    std::tie(manifest.width, manifest.height) = std::pair(request_.width, request_.height);
+  for (const texture::ManifestEntry& entry : manifest.entries) {
+    inputs_.push_back(entry.file);
+    if (const fs::path& json = request_.common.json; !json.empty() && is_same_file(json, entry.file))
+      throw UsageError(
+          fmt::format("--json would overwrite the map '{}'; give it a file of its own", json.string()));
+  }
+  manifest_ = std::move(manifest);
+}
+
+Results TextureJob::run(const fs::path& unfinished) {
+  std::optional<TextureSet> set;
+  std::optional<Material> source;
+  if (!request_.compressed.empty()) set = TextureSet::load(request_.compressed);
+  if (manifest_) source = load_source();
+  if (source && !set) check_outputs(*source);
+
+  const bool has_work = flags_.compresses || flags_.decompresses || flags_.timed_decodes ||
+                        !flags_.save_images.empty() || (source && set);
+  results_ = print_shape(set ? set->info() : shape_of(source.value()), flags_.describes || !has_work);
+  if (source && flags_.compresses) set = compress(*source, unfinished);
+  if (set) results_.update(print_size(*set));
+
+  std::optional<Material> result;
+  if (set && has_work) result = decode(*set);
+  if (result && !flags_.compresses) {
+    if (flags_.generates_mips && !source) generate_mips(*result, 0, request_.threads);
+    check_outputs(*result);
+  }
+  if (source && set && result) judge(*source, *set, *result);
+  if (!flags_.save_images.empty()) {
+    save_images(result ? *result : source.value());
+  } else if (source && manifest_ && !flags_.save_manifest.empty()) {
+    save_manifest(flags_.save_manifest, *manifest_, *source);
+  }
+  return results_;
+}
+
+Material TextureJob::load_source() const {
+  Material source = load_material(manifest_.value(), request_.threads, print_warning);
+  if (flags_.loads_mips && source.mips() == 1)
+    print_warning("--loadMips found no files like mips/NAME.1.png beside the images");
+  if (flags_.generates_mips) generate_mips(source, 0, request_.threads);
+  if (const auto format = request_.saving.block_format; format && format != texture::BlockFormat::kNone) {
+    for (texture::Texture& map : source.textures) map.label.block_format = *format;
+  }
+  return source;
+}
+
+void TextureJob::check_outputs(const Material& shape) const {
+  std::vector<fs::path> outputs = {flags_.save_compressed, flags_.report, flags_.save_manifest,
+                                   request_.common.json};
+  std::erase(outputs, "");
+  const size_t named = outputs.size();
+  if (!flags_.save_images.empty()) {
+    for (const texture::ManifestEntry& entry :
+         plan_images(shape, flags_.save_images, request_.saving).entries) {
+      io::create_folder(entry.file.parent_path());
+      outputs.push_back(entry.file);
+    }
+  }
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    for (size_t earlier = 0; earlier < std::min(i, named); ++earlier) {
+      if (is_same_file(outputs[i], outputs[earlier]))
+        throw UsageError(
+            fmt::format("two outputs would be '{}'; give each its own file", outputs[i].string()));
+    }
+    prepare_output(outputs[i], inputs_);
+  }
+}
+
+TextureSet TextureJob::compress(const Material& source, const fs::path& unfinished) {
+  texture::Options options = request_.options;
+  if (flags_.matches_blocks) {
+    std::optional<texture::BlockFormat> format = request_.saving.block_format;
+    if (format == texture::BlockFormat::kNone) format.reset();
+    const texture::BlockQuality blocks = block_quality(source, format, request_.threads);
+    results_.update(print_block_quality(blocks));
+    options.target_psnr = std::min(blocks.psnr, kMaxMatchedPsnr);
+  }
+
+  std::optional<InterruptGuard> guard;
+  const auto [set, reached] = train(device_.get(), source, options, flags_.steps_per_line, guard);
+  const bool is_cut_short = caught_signal() != 0;
+  if (is_cut_short)
+    print_warning(fmt::format("interrupted after {} of {} steps", reached.step, reached.steps));
+  results_.update({{"device", device_.get().description()},
+                   {"steps", reached.step},
+                   {"training_seconds", reached.seconds},
+                   {"interrupted", is_cut_short}});
+  if (const fs::path& output = is_cut_short && !unfinished.empty() ? unfinished : flags_.save_compressed;
+      !output.empty()) {
+    publish(io::OutputFile(output), set.bytes());
+    fmt::print("Saved {}\n", output.string());
+    results_["output"] = output.string();
+  }
+  target_psnr_ = options.target_psnr;
+  return set;
+}
+
+Material TextureJob::decode(const TextureSet& set) {
+  const Device& device = device_.get();
+  texture::Decoder decoder(device, set);
+  const auto start = std::chrono::steady_clock::now();
+  Material result = decoder.decompress();
+  double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  // On a GPU that was mostly compiling and copying. On the CPU, decoding again would double the wait.
+  if (flags_.timed_decodes || (flags_.decompresses && device.is_gpu()))
+    seconds = decoding_seconds(device, decoder, flags_.timed_decodes.value_or(1));
+  if (flags_.timed_decodes || flags_.decompresses) results_.update(print_decoding_time(seconds, device));
+  return result;
+}
+
+void TextureJob::judge(Material& source, const TextureSet& set, const Material& result) try {
+  if (source.width() == result.width() && source.height() == result.height())
+    generate_mips(source, result.mips(), request_.threads);
+  const texture::Quality quality = compare(source, result, request_.threads);
+  if (target_psnr_ > 0) print_selected_rate(set, quality.psnr);
+  results_.update(print_quality(set.info(), quality));
+  if (flags_.report.empty()) return;
+  const fs::path& file = flags_.compresses ? flags_.save_compressed : request_.compressed;
+  const std::string summary =
+      fmt::format("{} bytes, which is {:.3f} bits a texel for {} channels and {} mip(s).", set.bytes().size(),
+                  set.bits_per_texel(), result.channels(), result.mips());
+  const std::string title = file.empty() ? "Compressed material" : file.filename().string();
+  publish(io::OutputFile(flags_.report), report_page(source, result, title, summary, request_.threads));
+} catch (const ShapeError& error) {
+  throw FileError(fmt::format("'{}' was not made from this source, or not at its dimensions: {}",
+                              request_.compressed.string(), error.what()));
+}
+
+void TextureJob::save_images(const Material& material) {
+  const InterruptGuard guard;
+  const texture::Manifest saved =
+      texture::save_images(material, flags_.save_images, request_.saving, request_.threads, print_warning);
+  for (const texture::ManifestEntry& entry : saved.entries) results_["images"].push_back(entry.file.string());
+  if (!flags_.save_manifest.empty()) save_manifest(flags_.save_manifest, saved, material);
+  // Standard output ends with the PSNRs.
+  fmt::print(stderr, "Saved {} image(s) in {}\n", saved.entries.size(), flags_.save_images.string());
+}
+
+}  // namespace warpfuse::cli
