@@ -25,7 +25,7 @@ class TileCache {
     if (slot.tile != tile.index()) {
       slot.tile = tile.index();
       slot.latents.resize(size_t{kTileCols} * kTileRows * features);
-      codes_.read(tile, [&](int col, int row, int first, const float* octet) {
+      codes_.read(tile, codes_.transitions, [&](int col, int row, int first, const float* octet) {
         std::copy_n(octet, kOctet, cell_at(col, row) + first);
       });
     }
@@ -122,8 +122,10 @@ class Worker {
   template <class Sample>
   static void finish_texel(const Finish& finish, field::Columns outputs, int lane, const Mip& mip, int x,
                            int y, Sample* texel) {
-    for (int i = 0; i < finish.channels; ++i)
-      texel[i] = finish.sample<Sample>(i, finish.channel[i], outputs[i].values[lane], mip, x, y);
+    for (int i = 0; i < finish.channels; ++i) {
+      const MaskState state = i == finish.mask_channel ? mask_state(finish.mask, mip, x, y) : kBetween;
+      texel[i] = finish.channel[i].sample<Sample>(outputs[i].values[lane], state);
+    }
   }
 
   Shape shape_;

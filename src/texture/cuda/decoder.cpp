@@ -5,7 +5,7 @@
 #include "texture/cuda/programs.h"
 #include "texture/cuda/working_copy.h"
 #include "texture/decoder_backend.h"
-#include "texture/encoder/knob.h"
+
 #include "warpfuse/runtime/buffer.h"
 
 namespace warpfuse::texture {
@@ -51,8 +51,8 @@ class GpuDecoder final : public DecoderBackend {
     const BlockPlan plan = usual_plan(gpu().arch(), kDecoding, shape_);
     cuda::Kernel& kernel = decode_[texels.index()];
     if (!kernel) {
-      const auto kernels =
-          gpu().load(std::array{network_program(plan, kSampleTypes[texels.index()]), unpack_program()});
+      const auto kernels = gpu().load(
+          std::array{network_program(plan, texel_format(kSampleTypes[texels.index()])), unpack_program()});
       kernel = kernels[0];
       unpack_ = kernels[1];
     }
@@ -72,7 +72,7 @@ class GpuDecoder final : public DecoderBackend {
       throw ConfigError(
           "a GPU samples only sets of a fixed rate; decode this one, or compress it again with that");
     const BlockPlan plan = usual_plan(gpu().arch(), kSampling, shape_);
-    if (!sample_) sample_ = gpu().load(network_program(plan));
+    if (!sample_) sample_ = gpu().load(network_program(plan, texel_format("float")));
     constexpr int64_t kMostAtOnce = 1 << 30;
     for (int64_t first = 0; first < count; first += kMostAtOnce) {
       const auto some = static_cast<int>(std::min(kMostAtOnce, count - first));
@@ -84,6 +84,9 @@ class GpuDecoder final : public DecoderBackend {
 
  private:
   cuda::Gpu& gpu() const { return device_.gpu(); }
+  TexelFormat texel_format(std::string_view sample) const {
+    return {sample, network_.finish.channels, network_.finish.mask_channel};
+  }
 
   void unpack(const Stream& stream, const Mip& mip, const Region& region) {
     const int64_t latents = int64_t{mip.across} * mip.down * shape_.patch_latents();
@@ -94,12 +97,8 @@ class GpuDecoder final : public DecoderBackend {
       const auto [y, rows] = tiles_round(grid, region.y, region.height, mip.rows(grid), kTileRows);
       arguments.windows[grid] = {x, y, cols, rows};
     }
-    // A tile is one long chain, which goes fastest with few others in its warp.
-    const int tiles = std::ranges::max({arguments.windows[kFine].cols * arguments.windows[kFine].rows,
-                                        arguments.windows[kCoarse].cols * arguments.windows[kCoarse].rows});
-    const int threads =
-        std::clamp(ceil_div(tiles, static_cast<int>(knob("UW", 4)) * gpu().info().sm_count), 1, 32);
-    unpack_.launch(stream, int64_t{kGrids} * ceil_div(tiles, threads), threads, arguments);
+    unpack_.launch(stream, arguments.windows[kFine].blocks() + arguments.windows[kCoarse].blocks(),
+                   kUnpackThreads, arguments);
   }
 
   /// `runs` are what a warp takes at once.

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "field/cuda/kernels/gradient_split.h"
+#include "texture/cuda/kernels/arguments.h"
 #include "texture/encoder/knob.h"
 #include "warpfuse/base/error.h"
 
@@ -18,13 +19,14 @@ cuda::Program program(std::string kernel, std::string_view file, std::string_vie
           .files = kernel_files()};
 }
 
-std::string definitions(const BlockPlan& plan, std::string_view sample) {
+std::string definitions(const BlockPlan& plan, const TexelFormat& texels) {
   const auto& [job, shape, warps, tiles, blocks_per_sm, shares_taps] = plan;
   return fmt::format(
       "#include \"texture/cuda/kernels/block_plan.h\"\nnamespace warpfuse::texture {{\n"
-      "constexpr BlockPlan kPlan{{Job({}), {{{}, {}, {}}}, {}, {}, {}, {}}};\nusing Sample = {};\n}}\n",
+      "constexpr BlockPlan kPlan{{Job({}), {{{}, {}, {}}}, {}, {}, {}, {}}};\nusing Sample = {};\n"
+      "inline constexpr int kChannels = {}, kMaskChannel = {};\n}}\n",
       static_cast<int>(job), shape.fine, shape.repeats, shape.width, warps, tiles, blocks_per_sm, shares_taps,
-      sample);
+      texels.sample, texels.channels, texels.mask_channel);
 }
 
 /// What a thread needs, about. A warp's 16 rows take a quarter of a register for each 16-bit column, and half
@@ -85,17 +87,17 @@ BlockPlan usual_plan(const cuda::Arch& arch, Job job, Shape shape) {
   throw DeviceError(fmt::format("sm_{} has too little shared memory for {} inputs", arch.sm, shape.inputs()));
 }
 
-cuda::Program network_program(const BlockPlan& plan, std::string_view sample) {
+cuda::Program network_program(const BlockPlan& plan, const TexelFormat& texels) {
   constexpr std::array<std::array<const char*, 2>, 3> kKernels = {
       {{"train_texture", "train.cu"}, {"decode_region", "decode.cu"}, {"sample_places", "sample.cu"}}};
-  cuda::Program result = program(kKernels[plan.job][0], kKernels[plan.job][1], definitions(plan, sample));
+  cuda::Program result = program(kKernels[plan.job][0], kKernels[plan.job][1], definitions(plan, texels));
   result.shared_bytes = plan.shared_bytes();
   result.starts_early = plan.job == kTraining;
   return result;
 }
 
 cuda::Program update_program(Shape shape) {
-  cuda::Program result = program("update_texture", "update.cu", definitions({kTraining, shape}, "float"));
+  cuda::Program result = program("update_texture", "update.cu", definitions({kTraining, shape}, {}));
   result.starts_early = true;
   return result;
 }
@@ -103,6 +105,11 @@ cuda::Program update_program(Shape shape) {
 cuda::Program census_program() { return program("take_census", "census.cu"); }
 cuda::Program draw_program() { return program("draw_values", "sweeps.cu"); }
 cuda::Program freeze_program() { return program("freeze_values", "sweeps.cu"); }
-cuda::Program unpack_program() { return program("unpack_tiles", "unpack.cu"); }
+
+cuda::Program unpack_program() {
+  cuda::Program result = program("unpack_tiles", "unpack.cu");
+  result.shared_bytes = kUnpackSharedBytes;
+  return result;
+}
 
 }  // namespace warpfuse::texture

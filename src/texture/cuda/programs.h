@@ -17,8 +17,14 @@ std::optional<BlockPlan> plan_block(const cuda::Arch& arch, Job job, Shape shape
                                     int blocks_per_sm);
 BlockPlan usual_plan(const cuda::Arch& arch, Job job, Shape shape);
 
-/// `sample` is the type that kDecoding writes.
-cuda::Program network_program(const BlockPlan& plan, std::string_view sample = "float");
+/// What decoding and sampling write.
+struct TexelFormat {
+  std::string_view sample = "float";
+  int channels = kOutputs;
+  int mask_channel = kNoMask;
+};
+
+cuda::Program network_program(const BlockPlan& plan, const TexelFormat& texels = {});
 cuda::Program update_program(Shape shape);
 
 // These are the same for every set.

@@ -37,7 +37,7 @@ Schedule::Schedule(const Options& options, int64_t steps, int patches, int batch
       freezing_(std::llround(knob("FREEZE", 0.97) * static_cast<double>(steps))),
       patches_(patches) {
   const int64_t epoch = ceil_div(patches, batch);
-  round_ = std::max({int64_t{4}, steps / static_cast<int>(knob("ROUNDS", 200)), std::min(epoch, steps / 24)});
+  round_ = std::max({int64_t{4}, steps / static_cast<int>(knob("ROUNDS", 80)), std::min(epoch, steps / 24)});
   // Errors are about a third of a step, and many are summed in 16 bits.
   constexpr double kHeadroom = 16;
   first_ = {.batch = {0, batch, scattering_stride(patches)},
@@ -48,10 +48,11 @@ Schedule::Schedule(const Options& options, int64_t steps, int patches, int batch
   if (!is_fixed_rate) {
     first_.rounding.noise_at_zero = static_cast<float>(knob("N0", 0.3));
     first_.rounding.noise_growth = static_cast<float>(knob("NG", 1.5));
+    first_.rounding.dead_zone = knob("TAU", 0);
   }
   k_[0] = knob("LR", 0.3), k_[1] = knob("WLR", 0.004), k_[2] = knob("TLR", 0.01), k_[3] = knob("A0", 2);
   k_[4] = knob("A1", 14), k_[5] = knob("NEND", 0.3), k_[6] = knob("WARM", 0.02), k_[7] = knob("LPOW", 1);
-  k_[8] = knob("WPOW", 1), k_[9] = knob("NSTART", 1), k_[10] = knob("APRE", 0);
+  k_[8] = knob("WPOW", 1), k_[9] = knob("NSTART", 1), k_[10] = knob("APRE", 0), k_[11] = knob("TPOW", 0);
 }
 
 double Schedule::hardness(int64_t step) const {
@@ -73,6 +74,7 @@ Step Schedule::at(int64_t step, float price) const {
     rounding.sharpness =
         static_cast<float>(step < hardening_ ? k_[10] : k_[3] * std::pow(k_[4] / k_[3], hardness(step)));
     rounding.stretch = 0.5F / std::tanh(rounding.sharpness / 2);
+    rounding.dead_zone *= std::pow(1 - hardness(step), k_[11]);
   }
 
   const double progress = (static_cast<double>(step) + 0.5) / static_cast<double>(steps_);

@@ -71,8 +71,8 @@ class VariableRate final : public RateControl {
       coarsen(knob("KN", 0.5) * std::min(1.0, round.length) * excess);
     } else {
       // A change of gain would now move latents off the values that they have settled on.
-      set_log_step(log_step_ + knob("KI", 0.5) * std::min(1.0, round.length) * excess);
-      urge_ = knob("KP", 2) * excess;
+      set_log_step(log_step_ + knob("KI", 0.4) * std::min(1.0, round.length) * excess);
+      urge_ = knob("KP", 0.5) * excess;
     }
     publish();
     if (knob("VERBOSE", 0) > 1)

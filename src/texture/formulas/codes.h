@@ -12,38 +12,46 @@ inline constexpr int kMaxCodeWidth = 8;
 /// The most that any tile can read, whatever its bits are. So many words of padding follow the last.
 inline constexpr int kMaxTileWords = kTileCols * kTileRows * kMaxInputs * (2 * kStateBits + 1) / 32;
 
+WARPFUSE_INLINE uint32_t low_bits(uint32_t word, int count) { return word & ~(~0U << count); }
+
 /// From the lowest bit of each word to the highest.
 class BitCursor {
  public:
   WARPFUSE_INLINE BitCursor(const uint32_t* words, uint64_t bit)
-      : next_(words + bit / 32), used_(static_cast<int>(bit % 32)), low_(next_[0]), high_(next_[1]) {}
+      : words_(words + bit / 32),
+        used_(static_cast<int>(bit % 32)),
+        low_(words_[0]),
+        high_(words_[1]),
+        ahead_(words_[2]) {}
 
   /// The next 32.
   WARPFUSE_INLINE uint32_t peek() const {
     return static_cast<uint32_t>((uint64_t{high_} << 32 | low_) >> used_);
   }
 
-  /// Up to 32.
+  /// Up to 32. A word is loaded one turn before it is needed, so that nothing waits for it.
   WARPFUSE_INLINE void skip(int bits) {
-    used_ += bits;
-    if (used_ < 32) return;
-    used_ -= 32;
-    low_ = high_;
-    high_ = (++next_)[1];
+    const bool moves_on = used_ + bits >= 32;
+    used_ = (used_ + bits) & 31;
+    low_ = moves_on ? high_ : low_;
+    high_ = moves_on ? ahead_ : high_;
+    words_ += moves_on ? 1 : 0;
+    if (moves_on) ahead_ = words_[2];
   }
 
   /// Up to 31.
   WARPFUSE_INLINE uint32_t take(int bits) {
-    const uint32_t value = peek() & ((1U << bits) - 1);
+    const uint32_t value = low_bits(peek(), bits);
     skip(bits);
     return value;
   }
 
  private:
-  const uint32_t* next_;
+  const uint32_t* words_;
   int used_;
   uint32_t low_;
   uint32_t high_;
+  uint32_t ahead_;
 };
 
 /// At a fixed rate a cell's codes lie together, and the cells of a grid row by row and mip by mip.
@@ -74,11 +82,12 @@ struct Codes {
   FixedLayout fixed;
 
   /// Calls `visit(x, y, first, latents)` with eight of a cell's latents at a time, from its `first`.
+  /// `of_tokens` are the first of the transitions, which a caller may have nearer to hand.
   template <class Visit>
-  WARPFUSE_INLINE void read(const Tile& tile, Visit&& visit) const {
+  WARPFUSE_INLINE void read(const Tile& tile, const uint16_t* of_tokens, Visit&& visit) const {
     if (tile_starts == nullptr) return read_fixed(tile, visit);
-    if (tile.grid == kFine) return read_variable<kFine>(tile, visit);
-    read_variable<kCoarse>(tile, visit);
+    if (tile.grid == kFine) return read_variable<kFine>(tile, of_tokens, visit);
+    read_variable<kCoarse>(tile, of_tokens, visit);
   }
 
  private:
@@ -99,34 +108,33 @@ struct Codes {
 
   /// Coarse codes are differences from the cell before.
   template <Grid Own, class Visit>
-  WARPFUSE_INLINE void read_variable(const Tile& tile, Visit&& visit) const {
+  WARPFUSE_INLINE void read_variable(const Tile& tile, const uint16_t* of_tokens, Visit&& visit) const {
     BitCursor bits(words, tile_starts[tile.index()]);
     uint32_t state = bits.take(kStateBits);
-    // Leaves in `rest` the bits after the `used` ones.
-    const auto next_symbol = [&](int distribution, uint32_t& rest, int& used) {
-      const uint32_t transition = transitions[distribution * kStates + state],
-                     start = transition >> kSymbolBits;
-      used = kStateBits - floor_log2(start);
-      state = (start << used | (bits.peek() & ((1U << used) - 1))) - kStates;
-      rest = bits.peek() >> used;
-      return static_cast<int>(transition % kMaxSymbols);
+    // Returns the bits that it read, and leaves them to be skipped.
+    const auto change_state = [&](uint32_t transition) {
+      const uint32_t start = transition >> kSymbolBits;
+      const int used = kStateBits - floor_log2(start);
+      state = (start << used) - kStates + low_bits(bits.peek(), used);
+      return used;
     };
 
     int cell_class = kTileStart;
     float latents[kOctet] = {};
     tile.for_each_cell([&](int x, int y) {
-      uint32_t rest = 0;
-      int used = 0;
-      cell_class = next_symbol(class_distribution(Own, cell_class), rest, used);
-      bits.skip(used);
+      const uint32_t of_class = transitions[class_distribution(Own, cell_class) * kStates + state];
+      bits.skip(change_state(of_class));
+      cell_class = static_cast<int>(of_class % kMaxSymbols);
       const unsigned char* chosen = choices + cell_class * kMaxInputs + Shape::first_feature(Own);
-      for (int first = 0; first < shape.features_of(Own); first += kOctet) {
+      for (int first = 0; first < shape.features_of(Own); first += kOctet, chosen += kOctet) {
         WARPFUSE_UNROLL
         for (int i = 0; i < kOctet; ++i) {
-          const int token = next_symbol(chosen[first + i], rest, used), plain_bits = plain_bits_of(token);
-          const auto magnitude =
-              static_cast<float>(least_magnitude(token) + (rest & ((1U << plain_bits) - 1)));
-          const float code = (rest >> plain_bits & 1) == 1 ? -magnitude : magnitude;
+          const uint32_t transition = of_tokens[chosen[i] * kStates + state];
+          const int used = change_state(transition);
+          const int token = static_cast<int>(transition % kMaxSymbols), plain_bits = plain_bits_of(token);
+          const uint32_t rest = bits.peek() >> used;
+          const auto magnitude = static_cast<float>(least_magnitude(token) + low_bits(rest, plain_bits));
+          const float code = copysign(magnitude, float_from_bits(rest << (31 - plain_bits)));
           latents[i] = Own == kCoarse ? latents[i] + code : code;
           bits.skip(used + plain_bits + (token > 0 ? 1 : 0));
         }

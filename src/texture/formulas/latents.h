@@ -38,7 +38,8 @@ WARPFUSE_INLINE Drawn draw(float latent, const Quantiser& quantiser, const Round
   slope *= share < 1 ? 1 + copysign(rounding.noise_growth, y) * noise : 1;
   y += (share < 1 ? share : 1) * noise;
   if constexpr (IsSoft) round_softly();
-  return {y * quantiser.step, slope};
+  const bool is_dead = fabs(latent * quantiser.gain) < rounding.dead_zone;
+  return {is_dead ? 0 : y * quantiser.step, is_dead ? rounding.dead_slope : slope};
 }
 
 /// A `dead_zone` sends so much more of a step toward 0.
@@ -89,8 +90,11 @@ WARPFUSE_INLINE Pressures update(LatentState& state, float gradient, float bits,
   const auto [value, slope] = state.drawn;
   const float by_step = fabs(gradient) < 1e30F ? gradient * step.gradient_scale * quantiser.step : 0;
   const float y = state.latent * quantiser.gain, inside = clamp_magnitude(y, quantiser.limit);
-  const Pressures pressures = {by_step * (value * quantiser.gain - slope * inside),
-                               (step.price * bits - (y != inside ? by_step : 0)) * slope * inside};
+  const bool is_dead = fabs(y) < step.rounding.dead_zone;
+  bits = is_dead ? fabs(bits) * y / step.rounding.dead_zone : bits;
+  const Pressures pressures = {
+      is_dead ? 0 : by_step * (value * quantiser.gain - slope * inside),
+      is_dead ? 0 : (step.price * bits - (y != inside ? by_step : 0)) * slope * inside};
 
   step.latent_rule.update(step.latent_rate * quantiser.step, {}, (by_step + step.price * bits) * slope,
                           state.latent, state.first_moment, state.second_moment);

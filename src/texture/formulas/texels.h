@@ -7,6 +7,17 @@
 
 namespace warpfuse::texture {
 
+/// A NaN becomes `low`.
+WARPFUSE_INLINE float clamped(float x, float low, float high) {
+#ifdef __CUDACC_RTC__
+  return fminf(fmaxf(x, low), high);
+#else
+  return x > high ? high : x > low ? x : low;
+#endif
+}
+
+enum MaskState { kBetween, kZero, kOne, kMaskStates };
+
 /// A level is a companded sample. A constant channel has a scale of 0, and its sample in all three others.
 struct alignas(16) Channel {
   float offset = 0;
@@ -14,13 +25,19 @@ struct alignas(16) Channel {
   float low = 0;
   float high = 0;
 
-  WARPFUSE_INLINE float level(float output) const {
-    const float free = offset + scale * output;
-    return free > high ? high : free > low ? free : low;
+  template <class Sample>
+  WARPFUSE_INLINE Sample sample(float output, MaskState state) const {
+    const float level = state == kBetween ? clamped(offset + scale * output, low, high)
+                        : state == kOne   ? 1.0F
+                                          : 0.0F;
+    if constexpr (sizeof(Sample) == sizeof(float)) {
+      return scale == 0 ? level : expanded(level);
+    } else {
+      constexpr float kTop = static_cast<Sample>(-1);
+      return static_cast<Sample>(static_cast<int>(clamped(level, 0, 1) * kTop + 0.5F));
+    }
   }
 };
-
-enum MaskState { kBetween, kZero, kOne, kMaskStates };
 
 /// A mask has a word for each square of 16 x 16 texels, numbered as the patches are. That is either the state
 /// of them all, or kMaskStates more than the index of 16 further words: one for each row, with two bits a
@@ -38,20 +55,6 @@ struct Finish {
   int mask_channel = kNoMask;
   const uint32_t* mask = nullptr;
   Channel channel[kOutputs] = {};
-
-  /// `how` is channel[index], which a caller may have nearer to hand.
-  template <class Sample>
-  WARPFUSE_INLINE Sample sample(int index, const Channel& how, float output, const Mip& mip, int x,
-                                int y) const {
-    const MaskState state = index == mask_channel ? mask_state(mask, mip, x, y) : kBetween;
-    const float value = state == kBetween ? how.level(output) : state == kOne ? 1.0F : 0.0F;
-    if constexpr (sizeof(Sample) == sizeof(float)) {
-      return how.scale == 0 ? value : expanded(value);
-    } else {
-      constexpr float kTop = static_cast<Sample>(-1);
-      return static_cast<Sample>(static_cast<int>((value > 1 ? 1 : value > 0 ? value : 0) * kTop + 0.5F));
-    }
-  }
 };
 
 /// The texel that any place stands for.

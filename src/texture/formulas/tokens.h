@@ -39,9 +39,9 @@ WARPFUSE_INLINE int token_of(int magnitude) {
   return 2 * plain_bits + (magnitude >> plain_bits);
 }
 /// Without the sign's.
-WARPFUSE_INLINE int plain_bits_of(int token) { return token < 2 ? 0 : token / 2 - 1; }
+WARPFUSE_INLINE int plain_bits_of(int token) { return token >> 1 > 1 ? (token >> 1) - 1 : 0; }
 WARPFUSE_INLINE int least_magnitude(int token) {
-  return token < 2 ? token : (2 + token % 2) << (token / 2 - 1);
+  return (token - 2 * plain_bits_of(token)) << plain_bits_of(token);
 }
 
 }  // namespace warpfuse::texture

@@ -50,6 +50,8 @@ struct Rounding {
   /// where rounding does them no harm.
   float noise_at_zero = 1;
   float noise_growth = 0;
+  float dead_zone = 0;
+  float dead_slope = 1;
   uint32_t seed = 0;
 };
 

@@ -54,6 +54,8 @@ inline constexpr int kMaxUpdateThreads = 512;
 inline constexpr int kUpdateBlockSums = 128;
 inline constexpr int kCensusWarps = 8;
 inline constexpr int kSweepThreads = 256;
+inline constexpr int kUnpackThreads = 128;
+inline constexpr int kUnpackSharedBytes = kTokenDistributions * kStates * sizeof(uint16_t);
 
 /// A rectangle of one grid's tiles, which may wrap around.
 struct TileWindow {
@@ -61,6 +63,8 @@ struct TileWindow {
   int y;
   int cols;
   int rows;
+
+  WARPFUSE_INLINE int blocks() const { return ceil_div(cols * rows, kUnpackThreads); }
 };
 
 struct UnpackArguments {

@@ -1,7 +1,5 @@
 // A region, from unpacked values. A warp takes a run of blocks side by side, and stages their nodes by
 // itself.
-//
-// Generated before this file: kPlan, Sample.
 #include "texture/cuda/kernels/decoding.cuh"
 
 namespace warpfuse::texture {
@@ -32,7 +30,7 @@ class RegionEnds : public KeepsNothing {
   WARPFUSE_INLINE void store(const Outputs& outputs, int first) const {
     if (first >= arguments_.runs * kWarpTexels) return;
     const Region& region = arguments_.region;
-    const Finish& finish = arguments_.network.finish;
+
     const auto [block_x, block_y] = first_block(first);
 #pragma unroll
     for (int i = 0; i < 2 * kTiles; ++i) {
@@ -40,9 +38,9 @@ class RegionEnds : public KeepsNothing {
       const int y = kOrigin + kBlockSide * block_y + 2 * (i % 2) + lane_row() / kBlockSide;
       const uint32_t col = x - region.x, row = y - region.y;
       if (col >= region.width || row >= region.height) continue;
-      store_texel(
-          finish, outputs, i / 2, i % 2, arguments_.mip, x, y,
-          static_cast<Sample*>(arguments_.texels) + uint64_t{row * region.width + col} * finish.channels);
+      const auto state = [&] { return mask_state(arguments_.network.finish.mask, arguments_.mip, x, y); };
+      store_texel(outputs, i / 2, i % 2, state,
+                  static_cast<Sample*>(arguments_.texels) + uint64_t{row * region.width + col} * kChannels);
     }
   }
 

@@ -1,4 +1,6 @@
 // What decoding and sampling share: field's inference, and the way from its outputs to texels.
+//
+// Generated before this file: kPlan, Sample, kChannels, kMaskChannel.
 #pragma once
 
 #include "texture/cuda/kernels/filters.cuh"
@@ -15,17 +17,18 @@ WARPFUSE_INLINE HalfPair* warp_staging() {
   return shared_at<HalfPair, kPlan.staging_offset()>() + warp_index() * kWarpPairs;
 }
 
-/// A lane's channels of the texel in one of its rows.
-template <class Sample>
-WARPFUSE_INLINE void store_texel(const Finish& finish, const Outputs& outputs, int tile, int half,
-                                 const Mip& mip, int x, int y, Sample* texel) {
+/// A lane's channels of the texel in one of its rows. Only the lane that has the mask calls `mask_state()`.
+template <class StateOfMask>
+WARPFUSE_INLINE void store_texel(const Outputs& outputs, int tile, int half, StateOfMask&& mask_state,
+                                 Sample* texel) {
 #pragma unroll
-  for (int i = 0; i < kOutputs / 4; ++i) {
+  for (int i = 0; i < round_up(kChannels, kOctet) / 4; ++i) {
     const int channel = i / 2 * kOctet + lane_column() + i % 2;
+    if (i / 2 * kOctet + i % 2 >= kChannels || channel >= kChannels) continue;
     const float2 pair = outputs.pair[tile][i / 2][half];
-    if (channel < finish.channels)
-      texel[channel] =
-          finish.sample<Sample>(channel, shared_channels()[channel], i % 2 == 0 ? pair.x : pair.y, mip, x, y);
+    const bool may_be_mask = kMaskChannel != kNoMask && kMaskChannel / kOctet * 2 + kMaskChannel % 2 == i;
+    texel[channel] = shared_channels()[channel].sample<Sample>(
+        i % 2 == 0 ? pair.x : pair.y, may_be_mask && channel == kMaskChannel ? mask_state() : kBetween);
   }
 }
 

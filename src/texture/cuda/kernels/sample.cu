@@ -1,7 +1,5 @@
 // Texels at any places, straight from the bits of a fixed rate. Each lane finds one texel's inputs, and its
 // warp then takes them all through the network.
-//
-// Generated before this file: kPlan.
 #include "texture/cuda/kernels/decoding.cuh"
 
 namespace warpfuse::texture {
@@ -111,14 +109,15 @@ class PlaceEnds : public KeepsNothing {
   }
 
   WARPFUSE_INLINE void store(const Outputs& outputs, int first) const {
-    const Finish& finish = arguments_.network.finish;
 #pragma unroll
     for (int i = 0; i < 2 * kTiles; ++i) {
       const int index = first + 8 * i + lane_row();
       if (index >= arguments_.count) return;
-      const auto [x, y, level] = finish.mask_channel == kNoMask ? Place{} : place(index);
-      store_texel(finish, outputs, i / 2, i % 2, arguments_.geometry.mip[level], x, y,
-                  arguments_.texels + int64_t{index} * finish.channels);
+      const auto state = [&] {
+        const auto [x, y, level] = place(index);
+        return mask_state(arguments_.network.finish.mask, arguments_.geometry.mip[level], x, y);
+      };
+      store_texel(outputs, i / 2, i % 2, state, arguments_.texels + int64_t{index} * kChannels);
     }
   }
 

@@ -1,27 +1,38 @@
-// From a file's bits to 16-bit floats, with a thread for each tile.
+// From a file's bits to 16-bit floats. A thread has a tile, which at a variable rate is one long chain of
+// lookups, so their tables are in shared memory.
 #include "linalg/cuda/half.cuh"
+#include "linalg/cuda/ptx.cuh"
 #include "texture/cuda/kernels/arguments.h"
 
 namespace warpfuse::texture {
 
-extern "C" __global__ void unpack_tiles(const __grid_constant__ UnpackArguments arguments) {
-  const Mip& mip = arguments.mip;
-  const int blocks_each = gridDim.x / kGrids;
-  const Grid grid = blockIdx.x < blocks_each ? kFine : kCoarse;
+using namespace linalg;
+
+extern "C" __global__ void __launch_bounds__(kUnpackThreads)
+    unpack_tiles(const __grid_constant__ UnpackArguments arguments) {
+  const Codes& codes = arguments.codes;
+  if (codes.transitions != nullptr)
+    start_copy_to_shared(dynamic_shared(), codes.transitions, kUnpackSharedBytes);
+  finish_copy_to_shared();
+
+  const int fine_blocks = arguments.windows[kFine].blocks();
+  const Grid grid = blockIdx.x < fine_blocks ? kFine : kCoarse;
   const auto [left, top, cols, rows] = arguments.windows[grid];
-  const int index = blockIdx.x % blocks_each * blockDim.x + threadIdx.x;
+  const int index = (blockIdx.x - (grid == kFine ? 0 : fine_blocks)) * kUnpackThreads + threadIdx.x;
   if (index >= cols * rows) return;
+  const Mip& mip = arguments.mip;
   const Tile tile{mip, grid, wrapped_once(left + index % cols, mip.tiles_across(grid)),
                   wrapped_once(top + index / cols, mip.tiles_down(grid))};
-  arguments.codes.read(tile, [&](int x, int y, int first, const float* latents) {
-    Cell cell = mip.cell(grid, x, y);
-    cell.patch -= mip.first_patch;
-    linalg::Packed<uint16_t, kOctet> octet;
+  codes.read(tile, reinterpret_cast<const uint16_t*>(dynamic_shared()),
+             [&](int x, int y, int first, const float* latents) {
+               Cell cell = mip.cell(grid, x, y);
+               cell.patch -= mip.first_patch;
+               Packed<uint16_t, kOctet> octet;
 #pragma unroll
-    for (int i = 0; i < kOctet / 2; ++i) octet.pair[i] = linalg::pack(latents[2 * i], latents[2 * i + 1]);
-    *reinterpret_cast<decltype(octet)*>(arguments.values + arguments.codes.shape.first_latent(cell) + first) =
-        octet;
-  });
+               for (int i = 0; i < kOctet / 2; ++i) octet.pair[i] = pack(latents[2 * i], latents[2 * i + 1]);
+               reinterpret_cast<decltype(octet)*>(arguments.values +
+                                                  codes.shape.first_latent(cell))[first / kOctet] = octet;
+             });
 }
 
 }  // namespace warpfuse::texture
