@@ -158,3 +158,54 @@ def measure(
 ) -> str: ...
 def run_table(run: str, /) -> str: ...
 def save_run(run: str, path: _Path, as_csv: bool, /) -> None: ...
+
+# Pictures and texels are contiguous NumPy arrays of three dimensions.
+class Material:
+    def add(
+        self,
+        name: bytes,
+        mips: list[Any],
+        first_channel: int,
+        is_srgb: bool,
+        block_format: str,
+        loss_scale: list[float],
+        mask_channel: int | None,
+    ) -> None: ...
+    def generate_mips(self, device: Device, count: int, /) -> None: ...
+    def compare(self, device: Device, result: Material, /) -> tuple[float, list[float], list[float]]: ...
+
+class TextureOptions:
+    bits_per_texel: float
+    max_bytes: int
+    target_psnr: float
+    is_fixed_rate: bool
+    discards_masked_texels: bool
+    features: int
+    steps: int
+    batch_texels: int
+    seed: int
+
+# Returns notices too.
+def compress(
+    device: Device,
+    material: Material,
+    options: TextureOptions,
+    on_progress: Callable[[int, int, float, float, float, int], bool],
+    /,
+) -> tuple[TextureSet, list[str]]: ...
+
+_MapInfo = tuple[bytes, int, int, int, bool, str]
+
+class TextureSet:
+    def __init__(self, file: bytes, /) -> None: ...
+    @staticmethod
+    def load(path: _Path, /) -> TextureSet: ...
+    def save(self, path: _Path, /) -> None: ...
+    def to_bytes(self) -> bytes: ...
+    def info(self) -> tuple[list[_MapInfo], int, int, int, int, bool, int, int, int, float]: ...
+
+class TextureDecoder:
+    def __init__(self, device: Device, texture_set: TextureSet, /) -> None: ...
+    def decode(self, x: int, y: int, mip: int, texels: object, /) -> None: ...
+    def sample(self, places: object, texels: object, /) -> None: ...
+    def decompress(self) -> Material: ...

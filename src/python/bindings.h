@@ -29,5 +29,6 @@ void bind_operator(nb::module_& module);
 void bind_model(nb::module_& module);
 void bind_products(nb::module_& module);
 void bind_measure(nb::module_& module);
+void bind_texture(nb::module_& module);
 
 }  // namespace warpfuse::python
