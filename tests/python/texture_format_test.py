@@ -11,7 +11,7 @@ from wft_reference import File
 from warpfuse import texture
 from warpfuse.texture import Map
 
-pytestmark = pytest.mark.filterwarnings("ignore:the (network would take|set is so small)")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(latents alone|set is so small)")
 
 
 def everything(width, height):

@@ -225,7 +225,7 @@ class File:
         t = 4 * ((y - 2) % 4) + (x - 2) % 4
 
         def cell(grid: Floats, i: NDArray[np.int64], j: NDArray[np.int64]) -> Floats:
-            return grid[j % grid.shape[0], i % grid.shape[1]]
+            return np.asarray(grid[j % grid.shape[0], i % grid.shape[1]], np.float64)
 
         values = np.zeros((*x.shape, len(self.taps)))
         for c in range(4):
