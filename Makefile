@@ -12,6 +12,8 @@ PREFIX ?= /usr/local
 PACKAGES := cmake g++ ninja-build pkgconf python3 \
             libcli11-dev libfmt-dev libhwy-dev libjpeg-dev libopenexr-dev libpng-dev libstb-dev libxxhash-dev \
             nlohmann-json3-dev zlib1g-dev libgmock-dev libgtest-dev librapidcheck-dev
+# Mesa's software driver runs the GLSL that decodes textures.
+TEST_PACKAGES := libegl1 libegl-mesa0 libgl1-mesa-dri
 WARPFUSE := build/bin/warpfuse
 VENV := $(CURDIR)/build/venv
 
@@ -44,6 +46,7 @@ with-python: build/build.ninja python-packages
 	cmake --preset default -DWARPFUSE_BUILD_PYTHON=ON -DPython_EXECUTABLE="$(VENV)/bin/python"
 
 test: with-python
+	@scripts/install-packages.sh $(TEST_PACKAGES)
 	cmake --build --preset tests
 	ctest --preset default
 

@@ -127,6 +127,22 @@ TEST_F(TextureCommand, TheBytesDependOnTheSeedAndNotOnTheReports) {
   EXPECT_FALSE(shell_.read("a.wft") == shell_.read("c.wft"));
 }
 
+TEST_F(TextureCommand, SavesAShaderAndItsBuffer) {
+  ASSERT_THAT(compress("Oak --fixedRate -o oak.wft --saveShader first.glsl"), succeeds());
+  ASSERT_THAT(texture("oak.wft --saveShader second.cuh"), succeeds());
+  EXPECT_THAT(shell_.read("first.glsl"), HasSubstr("layout(std430"));
+  EXPECT_THAT(shell_.read("second.cuh"), HasSubstr("__device__"));
+  EXPECT_TRUE(shell_.read("first.bin") == shell_.read("second.bin"));
+
+  EXPECT_THAT(compress("Oak --saveShader a.glsl"), FieldsAre(2, "", HasSubstr("--fixedRate")));
+  EXPECT_THAT(texture("Oak --saveShader a.glsl"), FieldsAre(2, "", HasSubstr("needs a .wft file")));
+  EXPECT_THAT(texture("oak.wft --saveShader a.hlsl"), FieldsAre(2, "", HasSubstr(".glsl")));
+  EXPECT_THAT(texture("--loadCompressed oak.wft --saveShader a.cuh --json a.bin"),
+              FieldsAre(2, _, HasSubstr("two outputs")));
+  ASSERT_THAT(compress("Oak -b 30 -o variable.wft"), succeeds());
+  EXPECT_THAT(texture("variable.wft --saveShader a.glsl"), FieldsAre(1, _, HasSubstr("--fixedRate")));
+}
+
 TEST_F(TextureCommand, DecompressesToImagesAndBlocks) {
   ASSERT_THAT(compress("--readManifestFromStdin -g --fixedRate -o oak.wft < oak.json"), succeeds());
   EXPECT_THAT(texture("oak.wft --describe").out, AllOf(HasSubstr("channels 0-2, 8-bit, sRGB, BC1"),

@@ -54,6 +54,8 @@ std::vector<Option> options_for(TextureFlags& flags) {
       {"--saveManifest", &flags.save_manifest, "A manifest of the saved images, or without -i of the source"},
       {"-F,--imageFormat", &flags.image_format, "auto (PNG, or EXR for floats), png, exr or tga"},
       {"-B,--bcFormat", &flags.block_format, "Save DDS: auto, BC1, BC3, BC4, BC5, BC7, or none"},
+      {"--saveShader", &flags.save_shader,
+       "A .glsl or .cuh file that decodes a texel, and beside it its .bin"},
       {"--report", &flags.report, "A web page with each map's source, result and error"},
 
       {"-b,--bitsPerPixel", &flags.bits_per_texel,

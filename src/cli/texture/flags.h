@@ -34,6 +34,7 @@ struct TextureFlags {
   std::filesystem::path save_compressed;
   std::filesystem::path save_images;
   std::filesystem::path save_manifest;
+  std::filesystem::path save_shader;
   std::filesystem::path report;
   bool saves_mips = false;
   std::string image_format = "auto";

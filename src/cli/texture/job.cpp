@@ -11,9 +11,11 @@
 #include "cli/terminal.h"
 #include "cli/texture/lines.h"
 #include "cli/texture/training.h"
+#include "io/bytes.h"
 #include "warpfuse/runtime/buffer.h"
 #include "warpfuse/texture/mips.h"
 #include "warpfuse/texture/report.h"
+#include "warpfuse/texture/shader.h"
 
 namespace warpfuse::cli {
 namespace {
@@ -54,6 +56,8 @@ double decoding_seconds(const Device& device, texture::Decoder& decoder, int64_t
   return seconds[seconds.size() / 2];
 }
 
+fs::path buffer_beside(fs::path shader) { return shader.replace_extension(".bin"); }
+
 }  // namespace
 
 TextureJob::TextureJob(TextureRequest request, std::shared_future<Device> device)
@@ -92,6 +96,10 @@ Results TextureJob::run(const fs::path& unfinished) {
     if (flags_.generates_mips && !source) generate_mips(*result, 0, request_.threads);
     check_outputs(*result);
   }
+  if (set && !flags_.save_shader.empty()) {
+    if (!has_work) check_outputs({});
+    save_shader(*set);
+  }
   if (source && set && result) judge(*source, *set, *result);
   if (!flags_.save_images.empty()) {
     save_images(result ? *result : source.value());
@@ -115,6 +123,8 @@ Material TextureJob::load_source() const {
 void TextureJob::check_outputs(const Material& shape) const {
   std::vector<fs::path> outputs = {flags_.save_compressed, flags_.report, flags_.save_manifest,
                                    request_.common.json};
+  if (!flags_.save_shader.empty())
+    outputs.insert(outputs.end(), {flags_.save_shader, buffer_beside(flags_.save_shader)});
   std::erase(outputs, "");
   const size_t named = outputs.size();
   if (!flags_.save_images.empty()) {
@@ -202,6 +212,20 @@ void TextureJob::save_images(const Material& material) {
   if (!flags_.save_manifest.empty()) save_manifest(flags_.save_manifest, saved, material);
   // Standard output ends with the PSNRs.
   fmt::print(stderr, "Saved {} image(s) in {}\n", saved.entries.size(), flags_.save_images.string());
+}
+
+void TextureJob::save_shader(const TextureSet& set) {
+  using texture::ShaderLanguage;
+  const fs::path& path = flags_.save_shader;
+  const fs::path buffer = buffer_beside(path);
+  const std::string source =
+      shader_source(set, extension_of(path) == ".glsl" ? ShaderLanguage::kGlsl : ShaderLanguage::kCuda);
+  const std::vector<uint32_t> words = shader_buffer(set);
+  const InterruptGuard guard;
+  io::write_file(buffer, io::bytes_of<uint32_t>(words));
+  io::write_file(path, source);
+  fmt::print("Saved {} and {}\n", path.string(), buffer.string());
+  results_.update({{"shader", path.string()}, {"shader_buffer", buffer.string()}});
 }
 
 }  // namespace warpfuse::cli

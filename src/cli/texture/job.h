@@ -30,6 +30,7 @@ class TextureJob {
   /// Gives `source` as many mips as `result`.
   void judge(texture::Material& source, const texture::TextureSet& set, const texture::Material& result);
   void save_images(const texture::Material& material);
+  void save_shader(const texture::TextureSet& set);
 
   TextureRequest request_;
   const TextureFlags& flags_ = request_.flags;

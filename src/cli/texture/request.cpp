@@ -106,14 +106,23 @@ void check_actions(const TextureRequest& request) {
     refuse_if(!flags.save_images.empty() && request.saving.block_format != texture::BlockFormat::kNone,
               "a manifest cannot list DDS files; leave out --saveManifest or -B");
   }
+  if (!flags.save_shader.empty()) {
+    extension_among(flags.save_shader, {".glsl", ".cuh"});
+    refuse_if(!has_set, "--saveShader needs a .wft file, or -c");
+    refuse_if(flags.compresses && !flags.is_fixed_rate,
+              "a shader can only sample a set made with --fixedRate; add that");
+  }
   if (request.source.kind == Kind::kMaterials) {
     const std::string folder = request.source.paths.front().string();
     refuse_if(
         flags.save_compressed.empty() || is_compressed(flags.save_compressed),
         fmt::format("'{}' holds several materials; compress them with -c -o FOLDER, or name one", folder));
     refuse_if(
-        !flags.save_images.empty() || !flags.save_manifest.empty() || !flags.report.empty(),
-        fmt::format("-i, --saveManifest and --report are for one material, and '{}' holds several", folder));
+        !flags.save_images.empty() || !flags.save_manifest.empty() || !flags.report.empty() ||
+            !flags.save_shader.empty(),
+        fmt::format(
+            "-i, --saveManifest, --saveShader and --report are for one material, and '{}' holds several",
+            folder));
   }
 }
 
