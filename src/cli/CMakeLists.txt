@@ -35,7 +35,7 @@ add_executable(
   texture/training.cpp)
 target_link_libraries(warpfuse PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 target_link_libraries(warpfuse PRIVATE warpfuse::field_bench warpfuse::linalg_bench warpfuse::io warpfuse::fit)
-target_link_libraries(warpfuse PRIVATE warpfuse::blocks warpfuse::texture_files warpfuse::texture_shader)
+target_link_libraries(warpfuse PRIVATE warpfuse::blocks warpfuse::texture_bench warpfuse::texture_files warpfuse::texture_shader)
 warpfuse_enable_warnings(warpfuse)
 
 # Optimising the argument parser or the JSON library would double their compile time and buy nothing.

@@ -8,6 +8,7 @@
 #include "cli/terminal.h"
 #include "field/bench/spread.h"
 #include "linalg/bench/benchmarks.h"
+#include "texture/bench/benchmarks.h"
 
 namespace warpfuse::cli {
 namespace {
@@ -25,7 +26,9 @@ measure::Demand half_tensor_cores() {
 
 std::vector<Option> Selection::options(const std::string& pattern_help, std::vector<Option> own) {
   own.insert(own.begin(), {"PATTERN", &patterns, pattern_help});
-  own.insert(own.end(), {{"--config", &config, "A field config, in place of the built-in models"},
+  own.insert(own.end(), {{"--data", &data,
+                          "A folder whose texture/SET/Manifest.json are the texture benchmarks' materials"},
+                         {"--config", &config, "A field config, in place of the built-in models"},
                          {.names = "--n-inputs",
                           .target = &n_inputs,
                           .help = "Inputs of --config (default: 2)",
@@ -63,7 +66,9 @@ measure::Registry Selection::registry(field::Method chosen_method) const {
     batch ? field::register_benchmarks(registry, model, *batch) : field::register_benchmarks(registry, model);
   }
   field::register_spread(registry, with_method(spread_));
-  if (config.empty() && !batch) linalg::register_benchmarks(registry, half_tensor_cores());
+  if (!config.empty() || batch) return registry;
+  linalg::register_benchmarks(registry, half_tensor_cores());
+  texture::register_benchmarks(registry, data);
   return registry;
 }
 

@@ -22,6 +22,7 @@ struct Selection {
 
   std::vector<std::string> patterns;
   std::filesystem::path config;
+  std::filesystem::path data;
   std::optional<int64_t> n_inputs;
   std::optional<int64_t> n_outputs;
   std::optional<int64_t> batch;

@@ -40,13 +40,15 @@ struct Benchmark {
   std::string name;
   std::string unit;
   /// What one call does, in the unit times seconds. For a share of the CPU's peak, its FLOPs.
-  double work_per_call;
+  double work_per_call = 0;
   WorkloadMaker prepare;
   /// CPU threads, unless the user says otherwise; 0 for all.
   int threads = 0;
 
   // The rest is optional.
 
+  /// In the place of work_per_call, if that depends on data which a mere list should not load.
+  std::function<double()> find_work_per_call;
   /// A call's FLOPs, and the unit of a GPU that does them. On a CPU they are held against fp32 FMAs.
   Demand arithmetic;
   /// The least that a call moves to and from memory.
@@ -55,11 +57,15 @@ struct Benchmark {
   /// Gives nothing where there is nothing to tune.
   std::function<std::optional<SearchSpace>(const Device&)> search_space;
   std::optional<Opponent> opponent;
+  /// For what is not a speed, or not one of queued work. It takes the place of `prepare`, and gives a
+  /// result's samples, checks and note.
+  std::function<Result(const Stream& stream, uint32_t seed)> score;
   /// Stored tunings do not apply to it, and `warpfuse tune` passes over it.
   bool is_untuned = false;
   /// Only at a user's request. Otherwise a workload with no check to pass counts as wrong.
   bool may_go_unchecked = false;
 
+  double work() const { return find_work_per_call ? find_work_per_call() : work_per_call; }
   std::optional<SearchSpace> space_on(const Device& device) const {
     return search_space ? search_space(device) : std::nullopt;
   }

@@ -64,6 +64,20 @@ OpponentResult opponent_result(const Variant& variant, const Series& ours, const
   return result;
 }
 
+Result scored(const Variant& variant, const std::string& name, uint32_t seed) {
+  Result result = variant.benchmark.score(Stream(variant.device), seed);
+  result.name = name;
+  result.variant = variant.label;
+  result.unit = variant.benchmark.unit;
+  result.device = variant.device.description();
+  result.compiler = variant.device.compiler();
+  result.verified = !result.checks.empty() && std::ranges::all_of(result.checks, &Check::passed);
+  if (!*result.verified) result.samples.clear();
+  if (!result.samples.empty()) result.estimate = median_with_interval(result.samples);
+  result.readings.resize(result.samples.size());
+  return result;
+}
+
 }  // namespace
 
 Harness::Harness(Options options, TimerMaker timers)
@@ -109,6 +123,11 @@ std::vector<std::string> Harness::add_opponents(std::span<const Variant> variant
 }
 
 std::vector<Result> Harness::run(std::span<const Variant> variants) {
+  std::vector<Result> results;
+  if (const Benchmark& first = variants.front().benchmark; first.score) {
+    for (const Variant& variant : variants) results.push_back(scored(variant, first.name, options_.seed));
+    return results;
+  }
   const std::vector<Stream> streams = streams_for(variants);
   std::vector<Findings> findings;
   findings.reserve(streams.size());
@@ -128,7 +147,6 @@ std::vector<Result> Harness::run(std::span<const Variant> variants) {
 
   std::vector<Series> all = entrants.size() == 1 ? std::vector{sample_alone(entrants.front(), options_)}
                                                  : sample_in_turns(entrants, options_);
-  std::vector<Result> results;
   for (size_t i = 0; i < variants.size(); ++i) {
     const auto& [label, benchmark, device, cache] = variants[i];
     if (all[i].checks.empty() && !benchmark.may_go_unchecked) all[i].checks = {{"no check", NAN, 0}};
@@ -144,7 +162,7 @@ std::vector<Result> Harness::run(std::span<const Variant> variants) {
     }
     const bool is_ratio = opponent && opponent->error.empty() && benchmark.opponent.value().is_the_unit;
     const Scale scale = is_ratio ? Scale{benchmark.unit_if_opposed(), opponent->call_us / 1e6}
-                                 : Scale{benchmark.unit, benchmark.work_per_call / (peak > 0 ? peak : 1)};
+                                 : Scale{benchmark.unit, benchmark.work() / (peak > 0 ? peak : 1)};
     Result& result = results.emplace_back(summarise(all[i], scale, device, options));
     result.opponent = std::move(opponent);
     result.name = variants.front().benchmark.name;

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cmath>
 
+#include "texture/encoder/knob.h"
 #include "texture/encoder/training_run.h"
 #include "texture/format/file.h"
 #include "warpfuse/texture/decoder.h"
@@ -13,7 +14,7 @@
 namespace warpfuse::texture {
 namespace {
 
-constexpr int kMaxAttempts = 4;
+constexpr int kMaxAttempts = 3;
 constexpr double kMaxPsnr = 100;
 constexpr double kMaxRateFactor = 100;
 constexpr int64_t kMaxSteps = 1'000'000'000;
@@ -41,19 +42,70 @@ std::string file_without_network(const Subject& subject) {
   return write_file(subject.written_description, write_network({kSmallestShape, {}}, 0, 0), latents);
 }
 
-/// Returns whether it came to its end.
-bool train(TrainingRun& run, const Options& options, int attempt) {
+struct Outcome {
+  TextureSet set;
+  bool is_complete;
+};
+
+Outcome train(const Stream& stream, const Subject& subject, const Options& options, int attempt) {
+  TrainingRun run(stream, subject, options);
   const auto start = std::chrono::steady_clock::now();
-  while (!run.is_done()) {
+  for (bool goes_on = true; goes_on && !run.is_done();) {
     run.step();
     if (!options.on_progress || (run.steps_taken() % options.steps_per_report != 0 && !run.is_done()))
       continue;
     Progress progress = run.progress();
     progress.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     progress.attempt = attempt;
-    if (!options.on_progress(progress)) return false;
+    goes_on = options.on_progress(progress);
+    if (!goes_on) return {TextureSet(run.file()), false};
   }
-  return true;
+  return {TextureSet(run.file()), true};
+}
+
+/// Training lands on a size far better than on a PSNR, which it cannot see until it has rounded the latents.
+/// So short rehearsals find the size. The real run is longer, and does at least as well.
+TextureSet train_to_psnr(const Device& device, const Material& material, Subject& subject,
+                         const Options& options) {
+  constexpr double kMargin = 0.1;
+  const Stream stream(device);
+  Design& design = subject.design;
+  const auto shortfall_of = [&](const TextureSet& set) {
+    const Material result = Decoder(device, set).decompress();
+    return options.target_psnr -
+           compare(material, result, device.threads(), options.discards_masked_texels).psnr;
+  };
+  const auto make_up = [&](double shortfall) {
+    // The slope is uncertain, and too many bits are the lesser harm.
+    const double change = (shortfall + kMargin) / design.decibels_per_log_bits;
+    design.bits = std::min(design.most_bits,
+                           design.bits * std::exp(std::clamp(change > 0 ? 1.1 * change : change, -1.5, 1.5)));
+  };
+
+  const int64_t steps = steps_of(device, subject, options);
+  for (const int64_t fewer : {std::max(steps / 32, std::min<int64_t>(steps / 4, 100)),
+                              std::max(steps / 6, std::min<int64_t>(steps / 2, 400))}) {
+    Options rehearsal = options;
+    rehearsal.steps = std::max<int64_t>(fewer, 1);
+    const auto [set, is_complete] = train(stream, subject, rehearsal, 0);
+    if (!is_complete) return set;
+    make_up(shortfall_of(set));
+    if (knob("VERBOSE", 0) > 0)
+      fmt::print("[{:.2f} {} {:.1f}] ", shortfall_of(set), set.bytes().size(), design.decibels_per_log_bits);
+  }
+  for (int attempt = 1;; ++attempt) {
+    const auto [set, is_complete] = train(stream, subject, options, attempt);
+    const double shortfall = is_complete ? shortfall_of(set) : 0;
+    if (shortfall <= 0) return set;
+    const bool is_full = design.bits == design.most_bits;
+    if (is_full || attempt == kMaxAttempts) {
+      notify(options, fmt::format("the PSNR is {:.2f} dB, short of the target of {:.2f}; allow more {}",
+                                  options.target_psnr - shortfall, options.target_psnr,
+                                  is_full ? "bits" : "steps or features"));
+      return set;
+    }
+    make_up(shortfall + kMargin);
+  }
 }
 
 }  // namespace
@@ -78,41 +130,16 @@ TextureSet compress(const Device& device, const Material& material, const Option
   check(options);
   check(material);
   Subject subject(device, material, options);
-  if (needs_no_network(subject)) {
-    TextureSet set(file_without_network(subject));
-    if (8 * static_cast<double>(set.bytes().size()) > subject.file_bits)
-      notify(options, fmt::format("the set is so small that its description alone takes {} bytes",
-                                  set.bytes().size()));
-    return set;
-  }
-  if (subject.design.bounds_latents_alone) {
+  TextureSet set = needs_no_network(subject) ? TextureSet(file_without_network(subject))
+                   : options.target_psnr > 0 ? train_to_psnr(device, material, subject, options)
+                                             : train(Stream(device), subject, options, 1).set;
+  if (8 * static_cast<double>(set.bytes().size()) > subject.file_bits) {
     notify(options,
-           fmt::format("the network would take most of {:.0f} bytes, so that bounds the latents alone",
-                       subject.file_bits / 8));
+           fmt::format(
+               "a network would take most of {:.0f} bytes, so they bound the latents alone; the file has {}",
+               subject.file_bits / 8, set.bytes().size()));
   }
-
-  const Stream stream(device);
-  double best_psnr = 0;
-  for (int attempt = 1;; ++attempt) {
-    bool is_complete = false;
-    TextureSet set([&] {
-      TrainingRun run(stream, subject, options);
-      is_complete = train(run, options, attempt);
-      return run.file();
-    }());
-    if (!is_complete || options.target_psnr == 0) return set;
-
-    const double psnr = compare(material, Decoder(device, set).decompress(), device.threads()).psnr;
-    if (psnr >= options.target_psnr) return set;
-    const bool is_full = 8 * static_cast<double>(set.bytes().size()) > 0.97 * subject.file_bits;
-    if (is_full || attempt == kMaxAttempts || psnr < best_psnr + 0.01) {
-      notify(options, fmt::format("the PSNR is {:.2f} dB, short of the target of {:.2f}; allow more {}", psnr,
-                                  options.target_psnr, is_full ? "bits" : "steps or features"));
-      return set;
-    }
-    best_psnr = psnr;
-    subject.design.goal.psnr += 0.1 + 1.5 * (options.target_psnr - psnr);
-  }
+  return set;
 }
 
 }  // namespace warpfuse::texture

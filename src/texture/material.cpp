@@ -51,7 +51,21 @@ void check_label(const Texture& texture) {
     throw ShapeError(fmt::format("the loss scales of map '{}' must be finite, and not negative", name));
 }
 
-double squared_error(const io::Image& source, const io::Image& result, int threads) {
+/// For each texel, whether the mask is 0. Empty if there is none.
+std::vector<bool> masked_texels(const Material& material, int mip) {
+  std::vector<bool> masked;
+  for (const Texture& texture : material.textures) {
+    const auto scan = [&](const auto& samples) {
+      for (size_t i = *texture.mask_channel; i < samples.size(); i += texture.channels())
+        masked.push_back(samples[i] == 0);
+    };
+    if (texture.mask_channel) std::visit(scan, texture.mips[mip].samples);
+  }
+  return masked;
+}
+
+double squared_error(const io::Image& source, const io::Image& result, const std::vector<bool>& masked,
+                     int threads) {
   if (source.width != result.width || source.height != result.height || source.channels != result.channels)
     throw ShapeError("only materials of the same shapes can be compared");
   const int64_t row_samples = source.width * source.channels;
@@ -61,7 +75,7 @@ double squared_error(const io::Image& source, const io::Image& result, int threa
       double sum = 0;
       for (int64_t i = row * row_samples; i < (row + 1) * row_samples; ++i) {
         const double error = level_of(these[i]) - level_of(those[i]);
-        sum += error * error;
+        sum += masked.empty() || !masked[i / source.channels] ? error * error : 0;
       }
       of_rows[row] = sum;
     });
@@ -109,7 +123,7 @@ void check(const Material& material) {
   }
 }
 
-Quality compare(const Material& source, const Material& result, int threads) {
+Quality compare(const Material& source, const Material& result, int threads, bool discards_masked_texels) {
   check(source);
   check(result);
   if (source.textures.size() != result.textures.size() || source.mips() != result.mips())
@@ -119,11 +133,13 @@ Quality compare(const Material& source, const Material& result, int threads) {
   };
   Quality quality;
   for (int mip = 0; mip < source.mips(); ++mip) {
+    const std::vector<bool> masked =
+        discards_masked_texels ? masked_texels(source, mip) : std::vector<bool>();
     double all_error = 0;
     int64_t all_samples = 0;
     for (size_t i = 0; i < source.textures.size(); ++i) {
       const io::Image& image = source.textures[i].mips[mip];
-      const double error = squared_error(image, result.textures[i].mips[mip], threads);
+      const double error = squared_error(image, result.textures[i].mips[mip], masked, threads);
       const int64_t samples = image.width * image.height * image.channels;
       if (mip == 0) quality.texture_psnr.push_back(psnr(error, samples));
       all_error += error;

@@ -17,7 +17,7 @@ constexpr Sample unit_sample() {
 
 template <class Integer>
 float level_of(Integer sample) {
-  return static_cast<float>(sample) * (1.0F / unit_sample<Integer>());
+  return static_cast<float>(sample) / unit_sample<Integer>();
 }
 
 inline float level_of(float sample) { return companded(sample); }

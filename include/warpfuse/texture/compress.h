@@ -20,13 +20,15 @@ struct Progress {
   double psnr = 0;
   /// What the file would take if it were written now.
   double bits_per_texel = 0;
-  /// From 1. Training starts again if it has fallen short of a target PSNR.
+  /// From 1. Training starts again if it has fallen short of a target PSNR. 0 is for the short rehearsals
+  /// that find the size for one.
   int attempt = 1;
 };
 
 /// Give a size, a PSNR or both. With both, the size prevails.
 struct Options {
-  /// Bounds the whole file, mips included, in bits for each texel of mip 0. 0 for no bound.
+  /// Bounds the whole file, mips included, in bits for each texel of mip 0. 0 for no bound. Only where the
+  /// smallest network, of about 3 KB, would take most of that does it bound the latents alone, with a notice.
   double bits_per_texel = 0;
   /// The same in bytes.
   int64_t max_bytes = 0;

@@ -71,7 +71,9 @@ struct Quality {
   std::vector<double> mip_psnr;
 };
 
-/// The two have the same shapes, though their sample types may differ.
-Quality compare(const Material& source, const Material& result, int threads = 1);
+/// The two have the same shapes, though their sample types may differ. With `discards_masked_texels`, nothing
+/// is an error where the source's mask is 0.
+Quality compare(const Material& source, const Material& result, int threads = 1,
+                bool discards_masked_texels = false);
 
 }  // namespace warpfuse::texture

@@ -189,7 +189,7 @@ Material TextureJob::decode(const TextureSet& set) {
 void TextureJob::judge(Material& source, const TextureSet& set, const Material& result) try {
   if (source.width() == result.width() && source.height() == result.height())
     generate_mips(source, result.mips(), request_.threads);
-  const texture::Quality quality = compare(source, result, request_.threads);
+  const texture::Quality quality = compare(source, result, request_.threads, flags_.discards_masked_texels);
   if (target_psnr_ > 0) print_selected_rate(set, quality.psnr);
   results_.update(print_quality(set.info(), quality));
   if (flags_.report.empty()) return;

@@ -24,7 +24,7 @@ void wipe_line() { const ProgressBar passing(1, ""); }
 Trained train(const Device& device, const texture::Material& material, texture::Options options,
               int64_t steps_per_line, std::optional<InterruptGuard>& guard) {
   std::optional<ProgressBar> bar;
-  texture::Progress latest{.attempt = 0};
+  texture::Progress latest;
   texture::Progress printed;
   double earlier_seconds = 0;
   options.steps_per_report = report_interval(device, steps_per_line);
@@ -35,13 +35,14 @@ Trained train(const Device& device, const texture::Material& material, texture::
   options.on_progress = [&](const texture::Progress& now) {
     if (!guard) guard.emplace();
     const bool goes_on = caught_signal() == 0;
-    if (now.attempt != latest.attempt) {
+    const bool is_rehearsal = now.attempt == 0;
+ if (now.attempt != latest.attempt || now.steps != latest.steps) {
       bar.reset();
       printed = {};
       earlier_seconds += latest.seconds;
-      if (options.target_psnr > 0) print_attempt(now);
+      if (options.target_psnr > 0 && !is_rehearsal) print_attempt(now);
     }
-    if (now.step > printed.step && (now.step % steps_per_line == 0 || now.step == now.steps || !goes_on)) {
+    if (!is_rehearsal && now.step > printed.step && (now.step % steps_per_line == 0 || now.step == now.steps || !goes_on)) {
       wipe_line();
       print_training(now, (now.seconds - printed.seconds) / static_cast<double>(now.step - printed.step));
       static_cast<void>(std::fflush(stdout));  // For a script that draws the curve as it comes.

@@ -79,8 +79,7 @@ class GpuTrainer final : public TrainerBackend {
         .launch(stream_, launch_.blocks, launch_.plan.threads(), state_, step.batch, step.error_scale);
     const int network_blocks = ceil_div(sums_in_row(shape_), kUpdateBlockSums);
     kernels_[kUpdate].launch(stream_, network_blocks + (step.latent_rate > 0 ? step.batch.count : 0),
-                             std::max(kMaxUpdateThreads / 2, kBlocksAcross * shape_.fine + 32), state_, step,
-                             network_blocks);
+                             update_threads(shape_), state_, step, network_blocks);
   }
 
   Tallies tallies() override { return tallies_.download(stream_).front(); }

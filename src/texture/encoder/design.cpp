@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <ranges>
 
 #include "texture/encoder/knob.h"
 #include "texture/format/file.h"
@@ -75,13 +76,18 @@ double water_level(const std::vector<PowerCounts>& counts, double bits_per_cell,
   return high;
 }
 
-/// Inputs are whole sixteens, and what the features leave of those goes to repeats.
-Shape shape_with(int features, int width) {
-  const int fine = std::clamp(round_up(features, kOctet), kOctet, kMaxFeatures);
-  const int repeats = std::min({static_cast<int>(knob("REP", 8)), fine, kMaxFeatures - fine});
-  const int inputs = (kCoarseFeatures + fine + repeats) / 16 * 16;
-  const int spare = inputs - kCoarseFeatures - fine;
-  return {fine, spare < 0 ? kOctet : spare, width};
+/// In a texel's outputs together. Training does a little better than theory.
+double allowed_error(const Finish& finish, double psnr) {
+  double sum = 0;
+  for (const Channel& channel : finish.channel)
+    sum += channel.scale > 0 ? 1 / (channel.scale * channel.scale) : 0;
+  return 1.2 * std::pow(10, -psnr / 10) * sum;
+}
+
+/// Inputs are whole sixteens. Repeats fill what the features leave of those, up to `inputs` if they can.
+Shape shape_with(int features, int inputs, int width) {
+  const int fine = std::clamp(round_up(features, kOctet), kOctet, kMaxFeatures), all = kCoarseFeatures + fine;
+  return {fine, std::max(round_up(all, 16), std::min(inputs, (all + fine) / 16 * 16)) - all, width};
 }
 
 }  // namespace
@@ -114,9 +120,9 @@ Design design_set(Spectrum& spectrum, const Description& description, const Opti
 
   std::vector<PowerCounts> counts;
   for (const Component& component : spectrum.fine) counts.emplace_back(component, !design.is_fixed_rate);
-  if (options.target_psnr > 0) design.goal.psnr = options.target_psnr;
+
   const double error =
-      std::pow(10, -design.goal.psnr / 10) * kOutputsPerLevel * kOutputsPerLevel * kBlockTexels * channels;
+      options.target_psnr > 0 ? kBlockTexels * allowed_error(description.finish, options.target_psnr) : 0;
   const double level = water_level(counts, knob("WBITS", 0.7) * spare / cells, error);
   design.water_level = std::exp2(level);
 
@@ -128,36 +134,53 @@ Design design_set(Spectrum& spectrum, const Description& description, const Opti
   std::ranges::stable_sort(ranked, std::greater(), &std::pair<double, Component>::first);
   for (size_t i = 0; i < ranked.size(); ++i) spectrum.fine[i] = std::move(ranked[i].second);
 
-  const double feature_bits = knob("WORTH", 1000);
-  const int worthwhile = static_cast<int>(
+  const double feature_bits = knob("WORTH", 2000);
+  int worthwhile = static_cast<int>(
       std::ranges::count_if(ranked, [&](const auto& each) { return each.first > feature_bits; }));
+  // What is left out must leave a target within reach.
+  for (double left_out = 0;
+       const Component& component : spectrum.fine | std::views::drop(worthwhile) | std::views::reverse)
+    worthwhile += error > 0 && (left_out += component.power) > error / 2 ? 1 : 0;
   const int affordable = std::max<int>(
       kFeaturesAtAnySize, static_cast<int>(kMostFineLatents / geometry.cells(kFine)) / kOctet * kOctet);
   const int wanted = options.features > 0 ? options.features : std::min(worthwhile, affordable);
-  design.shape =
-      shape_with(std::min(wanted, static_cast<int>(ranked.size())), static_cast<int>(knob("WIDTH", 64)));
-  design.weight_bits = static_cast<int>(knob("WB", kUsualWeightBits));
-  if (knob("VERBOSE", 0) > 0) {
-    fmt::print("level {:.3g} worth", design.water_level);
-    for (size_t i = 7; i < ranked.size(); i += 8) fmt::print(" {}:{:.0f}", i + 1, ranked[i].first);
-    fmt::print("\n");
-  }
-  // The network of a small set gives way to its latents.
-  while (!design.bounds_latents_alone &&
-         network(design.shape, design.weight_bits) > std::max(least_network, room / 4)) {
-    Shape& shape = design.shape;
+  design.shape = shape_with(std::min(wanted, static_cast<int>(ranked.size())),
+                            affordable < kMaxFeatures ? 0 : knob("INPUTS", 112), knob("WIDTH", 48));
+  // A bit more quarters the error that rounding the weights adds, and takes its bytes from the latents.
+  double latent_bits = 0;
+  for (const PowerCounts& count : counts) latent_bits += cells * count.bits(level);
+  const double balance =
+      std::log2(knob("WBK", 24) * std::max(latent_bits, 1.0) / design.shape.params() / design.water_level) /
+      2;
+  design.weight_bits = std::clamp(static_cast<int>(std::lround(balance)), 7, kMaxWeightBits);
+
+  // The network of a small set gives way to its latents: first its luxuries, and then its features.
+  Shape& shape = design.shape;
+  const auto takes_more_than = [&](double bits) {
+    return network(shape, design.weight_bits) > std::max(least_network, bits);
+  };
+  const double luxury = 0.05 * std::min(room, 1.5 * latent_bits);
+  if (takes_more_than(luxury)) shape.width = kSmallestShape.width;
+  while (shape.repeats >= 16 && takes_more_than(luxury)) shape.repeats -= 16;
+  while (takes_more_than(room / 2)) {
     if (design.weight_bits > kUsualWeightBits) {
       --design.weight_bits;
-    } else if (shape.width > kSmallestShape.width) {
-      shape.width -= 16;
     } else {
-      shape = shape.fine > kOctet ? shape_with(shape.fine - kOctet, shape.width) : kSmallestShape;
+      shape = shape_with(shape.fine - kOctet, 0, shape.width);
     }
   }
-  design.goal.bits =
-      design.bounds_latents_alone
-          ? room + (design.is_fixed_rate ? static_cast<double>(fixed_table_bits(design.shape)) : 0)
-          : room - network(design.shape, design.weight_bits);
+  const double tables = design.is_fixed_rate ? static_cast<double>(fixed_table_bits(shape)) : 0;
+  design.most_bits = design.bounds_latents_alone ? room + tables : room - network(shape, design.weight_bits);
+  design.bits = options.target_psnr > 0
+                    ? std::min(design.most_bits,
+                               (latent_bits + 2 * cells / kPatchBlocks) / 0.7 + tables + kLeastTableBits)
+                    : design.most_bits;
+  double errors[2] = {}, finer_bits = 0;
+  for (const PowerCounts& count : counts)
+    errors[0] += count.error(level), errors[1] += count.error(level - 0.5),
+        finer_bits += cells * count.bits(level - 0.5);
+  design.decibels_per_log_bits = std::clamp(
+      10 * std::log10(errors[0] / errors[1]) / std::log((finer_bits + 2) / (latent_bits + 1)), 3.0, 20.0);
   return design;
 }
 

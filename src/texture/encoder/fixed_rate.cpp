@@ -28,7 +28,7 @@ class FixedRate final : public RateControl {
   explicit FixedRate(const RateProblem& problem)
       : problem_(problem),
         shape_(problem.design.shape),
-        most_bits_(problem.design.goal.bits - static_cast<double>(fixed_table_bits(shape_))),
+        most_bits_(problem.design.bits - static_cast<double>(fixed_table_bits(shape_))),
         widths_(shape_.features()) {
     const Start& start = problem.start;
     const auto widths_at = [&](double bonus) {
@@ -38,10 +38,10 @@ class FixedRate final : public RateControl {
         return std::log2(1 + ratio * std::exp2(bonus));
       });
     };
-    const bool aims_at_psnr = std::isfinite(problem.design.goal.psnr);
-    widths_ = widths_at(bisect(-20, aims_at_psnr ? 0 : 8,
-                               [&](double bonus) { return bits_of(widths_at(bonus)) <= most_bits_; }));
-    wanted_bits_ = aims_at_psnr ? bits_of(widths_) : most_bits_;
+
+    widths_ =
+        widths_at(bisect(-20, 8, [&](double bonus) { return bits_of(widths_at(bonus)) <= most_bits_; }));
+
     for (int feature = 0; feature < shape_.features(); ++feature) {
       // About where the best uniform quantiser of so many levels puts its last.
       const double reach = (0.4 + 0.5 * widths_[feature]) * std::max(start.sizes[feature], 1e-3F);
@@ -54,11 +54,6 @@ class FixedRate final : public RateControl {
   void revise(const Round& round) override {
     if (is_rounded_) return;
     const double pace = std::min(1.0, round.length);
-    const double shortfall = problem_.design.goal.psnr - (round.psnr + knob("FGAIN", 0.3));
-    if (std::isfinite(shortfall))
-      wanted_bits_ =
-          std::min(most_bits_, bits_of(widths_) * std::exp(0.08 * pace * std::clamp(shortfall, -1.0, 1.0)));
-
     // A wider range lets the network shrink the noise by as much, so that is what a bit is worth.
     std::vector<double> worths(widths_.size());
     for (int feature = 0; feature < shape_.features(); ++feature) {
@@ -67,7 +62,7 @@ class FixedRate final : public RateControl {
           std::max(0.0, round.coarseness[feature]) / (1 - std::exp2(-width)) / cells_of(feature);
       balance_gain(feature, round, round.fineness[feature]);
     }
-    const double rate = knob("WIDLR", 0.3) * pace;
+    const double rate = knob("WIDLR", 0.1) * pace;
     const double pull = knob("WPULL", 0.3) * pace * std::max(0.0, 2 * round.settling - 1);
     const auto widths_at = [&](double log_cheapness) {
       return each_width([&](int feature) {
@@ -77,8 +72,9 @@ class FixedRate final : public RateControl {
       });
     };
     set_widths(
-        widths_at(bisect(-30, 30, [&](double value) { return bits_of(widths_at(value)) <= wanted_bits_; })));
+        widths_at(bisect(-30, 30, [&](double value) { return bits_of(widths_at(value)) <= most_bits_; })));
     if (round.settling == 1) round_widths();
+    if (round.settling == 1 && knob("VERBOSE", 0) > 0) fmt::print("seen {:.2f} ", round.psnr);
     problem_.backend.set_controls(*controls_);
     if (knob("VERBOSE", 0) > 1)
       fmt::print("s {:.2f} psnr {:.2f} {:.1f}\n", round.settling, round.psnr, fmt::join(widths_, " "));
@@ -89,7 +85,7 @@ class FixedRate final : public RateControl {
     problem_.backend.set_controls(*controls_);
     const LargeArray<int16_t> codes = problem_.backend.freeze(0);
     const std::vector<int> widths(widths_.begin(), widths_.end());
-    if (knob("VERBOSE", 0) > 0) fmt::print("widths {}\n", fmt::join(widths, ""));
+    if (knob("VERBOSE", 0) > 1) fmt::print("widths {}\n", fmt::join(widths, ""));
     return pack_fixed({problem_.geometry, shape_, codes.span()}, widths, problem_.threads);
   }
 
@@ -128,7 +124,7 @@ class FixedRate final : public RateControl {
   /// The fine features go first, and what they leave goes to the coarse ones, whose bits are cheaper.
   void round_widths() {
     std::vector<double> widths = each_width([&](int feature) { return std::floor(widths_[feature]); });
-    const double allowed = std::min(most_bits_, wanted_bits_ + cells_of(kCoarseFeatures));
+
     for (const Grid grid : {kFine, kCoarse}) {
       const auto first = Shape::first_feature(grid);
       std::vector<int> features(shape_.features_of(grid));
@@ -138,7 +134,7 @@ class FixedRate final : public RateControl {
           return widths[feature] < kMaxCodeWidth ? widths_[feature] - widths[feature] : -9;
         };
         const int neediest = std::ranges::max(features, {}, lack);
-        if (lack(neediest) < -1 || bits_of(widths) + cells_of(first) > allowed) break;
+        if (lack(neediest) < -1 || bits_of(widths) + cells_of(first) > most_bits_) break;
         ++widths[neediest];
       }
     }
@@ -149,7 +145,7 @@ class FixedRate final : public RateControl {
   RateProblem problem_;
   Shape shape_;
   double most_bits_;
-  double wanted_bits_;
+
   std::vector<double> widths_;
   bool is_rounded_ = false;
 };

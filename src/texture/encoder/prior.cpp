@@ -122,7 +122,7 @@ void Prior::refill_a_class(const std::array<uint32_t, kMaxClasses>& cells,
 void Prior::write_costs(Controls& controls) const {
   // So many codes' worth of what is expected stand in where few have been counted.
   constexpr float kExpectedCodes = 16;
-  const auto steepest = static_cast<float>(knob("STEEP", 8));
+  const auto steepest = static_cast<float>(knob("STEEP", 6));
   std::array<float, kTokenDistributions> zero_costs = {};
   for (int i = 0; i < kTokenDistributions; ++i) {
     const float total = std::reduce(tokens_[i].begin(), tokens_[i].end(), kExpectedCodes);

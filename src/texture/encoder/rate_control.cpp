@@ -20,7 +20,7 @@ void RateControl::balance_gain(int feature, const Round& round, double fineness)
   constexpr double kInertia = 1;
   const double coarseness = round.coarseness[feature];
   const double imbalance = (coarseness - fineness) / (std::fabs(coarseness) + std::fabs(fineness) + kInertia);
-  scale_gain(feature, std::exp(knob("GLR", 0.02) * std::min(1.0, round.length) * imbalance));
+  scale_gain(feature, std::exp(knob("GLR", 0.015) * std::min(1.0, round.length) * imbalance));
 }
 
 }  // namespace warpfuse::texture

@@ -34,7 +34,7 @@ class Schedule {
   int64_t round_;
   int patches_;
   Step first_;
-  double k_[12];
+  double k_[16];
 };
 
 }  // namespace warpfuse::texture

@@ -5,7 +5,7 @@
 #include <numbers>
 
 #include "field/formulas/random.h"
-#include "texture/encoder/knob.h"
+#include "runtime/cpu.h"
 
 namespace warpfuse::texture {
 namespace {
@@ -27,9 +27,26 @@ float bilinear_tap(int corner, int x, int y) {
   return (corner % 2 == 1 ? right : 1 - right) * (corner / 2 == 1 ? lower : 1 - lower);
 }
 
+std::vector<float> peaks_of(std::span<const float> latents, Shape shape, int threads) {
+  const int64_t size = shape.patch_latents(), patches = std::ssize(latents) / size;
+  std::vector of_parts(threads, std::vector<float>(size));
+  cpu::parallel_for(threads, threads, [&](int64_t part, int /*worker*/) {
+    for (int64_t patch = patches * part / threads; patch < patches * (part + 1) / threads; ++patch) {
+      std::ranges::transform(of_parts[part], latents.subspan(patch * size, size), of_parts[part].begin(),
+                             [](float peak, float latent) { return std::max(peak, std::fabs(latent)); });
+    }
+  });
+  std::vector<float> peaks(shape.features());
+  for (const std::vector<float>& part : of_parts) {
+    for (int i = 0; i < size; ++i)
+      peaks[shape.feature_of_latent(i)] = std::max(peaks[shape.feature_of_latent(i)], part[i]);
+  }
+  return peaks;
+}
+
 }  // namespace
 
-Start start_from(const Spectrum& spectrum, Shape shape, uint64_t seed) {
+Start start_from(const Spectrum& spectrum, Shape shape, uint64_t seed, int threads) {
   Start start{shape, std::vector<float>(shape.params())};
   const auto randomise = [&](int first, int count, float deviation) {
     for (int i = first; i < first + count; ++i) {
@@ -57,7 +74,7 @@ Start start_from(const Spectrum& spectrum, Shape shape, uint64_t seed) {
         is_fine ? spectrum.fine[feature - kCoarseFeatures] : spectrum.coarse[feature];
     // An input and its weights share the component's amplitude evenly, so that one learning rate suits all.
     const float amplitude = std::sqrt(component.power) / (is_fine ? kBlockLength : 1);
-    const float share = std::sqrt(std::max(amplitude, 0.008F)) * static_cast<float>(knob("SHARE", 1));
+    const float share = std::sqrt(std::max(amplitude, 0.008F));
     factors.push_back(1 / (share * (is_fine ? kBlockLength : 1)));
     start.sizes.push_back(amplitude / share);
     start.effects.push_back(share * (is_fine ? kBlockLength : kTentLength));
@@ -70,6 +87,7 @@ Start start_from(const Spectrum& spectrum, Shape shape, uint64_t seed) {
     }
   }
   start.latents = spectrum.latents(shape, factors);
+  start.peaks = peaks_of(start.latents.span(), shape, threads);
   return start;
 }
 

@@ -12,6 +12,9 @@
 namespace warpfuse::texture {
 namespace {
 
+/// The outputs that span the widest channel, which gives the usual ones a size near 1.
+constexpr float kOutputSpan = 8;
+
 struct Extent {
   float low = std::numeric_limits<float>::infinity();
   float high = -std::numeric_limits<float>::infinity();
@@ -63,7 +66,7 @@ Channel channel_of(const Texture& texture, int index, const Extent& extent, floa
   constexpr float kLeastWeight = 0.01F;
   const float weight = heaviest > 0 ? std::max(texture.loss_scale[index] / heaviest, kLeastWeight) : 1;
   return {static_cast<float>(extent.sum / static_cast<double>(extent.count)),
-          1 / (kOutputsPerLevel * std::sqrt(weight)), extent.low, extent.high};
+          1 / (kOutputSpan * std::sqrt(weight)), extent.low, extent.high};
 }
 
 /// Calls `visit(x, y, targets)` for the texels of a patch that the mip has.
@@ -99,6 +102,9 @@ Description describe(const Material& material, int threads) {
       description.mask = mask_of(description.geometry, texture, *texture.mask_channel);
     }
   }
+  float widest = 1;
+  for (const Channel& channel : finish.channel) widest = std::max(widest, channel.high - channel.low);
+  for (Channel& channel : finish.channel) channel.scale *= widest;
   return description;
 }
 

@@ -25,9 +25,6 @@ class LargeArray {
   int64_t size_ = 0;
 };
 
-/// Outputs are so many times their levels, which gives the usual ones a size near 1.
-inline constexpr float kOutputsPerLevel = 8;
-
 struct Targets {
   /// Even, so that a GPU can read two channels at once.
   int stride;

@@ -18,12 +18,6 @@ double bound_in_bits(const Material& material, const Options& options) {
   return 8 * bytes;
 }
 
-int64_t usual_steps(const Device& device, const TrainingProblem& problem) {
-  const int64_t epoch = ceil_div(problem.geometry.patches, problem.batch);
-  return device.is_gpu() ? std::min<int64_t>(4000 * epoch, 100'000)
-                         : std::clamp<int64_t>(100 * epoch, 1000, 6000);
-}
-
 }  // namespace
 
 Subject::Subject(const Device& device, const Material& material, const Options& options)
@@ -35,15 +29,28 @@ Subject::Subject(const Device& device, const Material& material, const Options& 
       design(design_set(spectrum, description, options, file_bits,
                         static_cast<double>(written_description.size()))) {}
 
+int batch_of(const Subject& subject, const Options& options) {
+  return std::min(subject.description.geometry.patches,
+                  static_cast<int>(ceil_div<int64_t>(options.batch_texels, kPatchTexels)));
+}
+
+int64_t steps_of(const Device& device, const Subject& subject, const Options& options) {
+  if (options.steps > 0) return options.steps;
+  // Passes over the material pay less and less. A set of 1K gets about 2 s on an H100, or a minute on two
+  // cores.
+  const int64_t pass = ceil_div(subject.description.geometry.patches, batch_of(subject, options));
+  return device.is_gpu() ? std::min<int64_t>(4000 * pass, 100'000)
+                         : std::clamp<int64_t>(60 * pass, 500, 6000);
+}
+
 TrainingRun::TrainingRun(const Stream& stream, const Subject& subject, const Options& options)
     : subject_(subject),
       problem_{subject.description.geometry, subject.description.finish.channels, subject.targets,
-               std::min(subject.description.geometry.patches,
-                        static_cast<int>(ceil_div<int64_t>(options.batch_texels, kPatchTexels)))},
+               batch_of(subject, options)},
       step_size_(knob("STEP", 3) * std::sqrt(subject.design.water_level)),
-      schedule_(options, options.steps > 0 ? options.steps : usual_steps(stream.device(), problem_),
-                problem_.geometry.patches, problem_.batch, subject.design.is_fixed_rate, step_size_),
-      start_(start_from(subject.spectrum, subject.design.shape, options.seed)),
+      schedule_(options, steps_of(stream.device(), subject, options), problem_.geometry.patches,
+                problem_.batch, subject.design.is_fixed_rate, step_size_),
+      start_(start_from(subject.spectrum, subject.design.shape, options.seed, stream.device().threads())),
       backend_(stream.device().is_gpu() ? make_gpu_trainer(stream, problem_, start_)
                                         : make_cpu_trainer(stream.device(), problem_, start_)),
       rate_((subject.design.is_fixed_rate ? make_fixed_rate : make_variable_rate)(
@@ -125,11 +132,9 @@ std::string TrainingRun::file() {
   const auto bits_with = [&](int weight_bits) {
     return network_bits(design.shape, problem_.channels, weight_bits);
   };
-  const double room =
-      design.goal.bits + static_cast<double>(bits_with(design.weight_bits) - latents_->bits());
+  const double room = design.bits + static_cast<double>(bits_with(design.weight_bits) - latents_->bits());
   int weight_bits = design.weight_bits;
-  while (!std::isfinite(design.goal.psnr) && weight_bits < kMaxWeightBits &&
-         static_cast<double>(bits_with(weight_bits + 1)) <= room)
+  while (weight_bits < kMaxWeightBits && static_cast<double>(bits_with(weight_bits + 1)) <= room)
     ++weight_bits;
   return write_file(subject_.written_description, write_network(network, problem_.channels, weight_bits),
                     *latents_);

@@ -24,6 +24,10 @@ struct Subject {
   Design design;
 };
 
+/// In patches.
+int batch_of(const Subject& subject, const Options& options);
+int64_t steps_of(const Device& device, const Subject& subject, const Options& options);
+
 class TrainingRun {
  public:
   /// `subject` and `options` outlive it.
@@ -31,6 +35,7 @@ class TrainingRun {
 
   bool is_done() const { return next_step_ == schedule_.steps(); }
   int64_t steps_taken() const { return next_step_; }
+  int64_t freezing() const { return schedule_.freezing(); }
   /// Queues one, and at the end of a round waits for it.
   void step();
   /// Waits. The PSNR is of the steps since the last call.
@@ -38,7 +43,8 @@ class TrainingRun {
   /// Of whatever has been reached.
   std::string file();
 
-  TrainerBackend& backend() const { return *backend_; }
+  /// For timing: queues the kernels of an earlier step again, and never waits.
+  void repeat(int64_t step) { backend_->run(schedule_.at(step, price_)); }
 
  private:
   struct Mark {

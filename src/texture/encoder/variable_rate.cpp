@@ -14,12 +14,11 @@ namespace {
 
 /// The price at which steps of 1 are best, by the theory of fine quantisers: half of 2 ln 2 times their 1/12.
 constexpr double kUnitPrice = std::numbers::ln2 / 12;
-constexpr double kDecibelsPerLogStep = 5;
 
 /// Each class has tables to pay for.
 std::array<int, kGrids> class_counts(const RateProblem& problem) {
   const double bits =
-      std::min(problem.design.goal.bits, 32.0 * static_cast<double>(problem.geometry.cells(kFine)));
+      std::min(problem.design.bits, 32.0 * static_cast<double>(problem.geometry.cells(kFine)));
   const int fine =
       std::clamp(static_cast<int>(std::sqrt(bits) / 40), 1, static_cast<int>(knob("CLASSES", kMaxClasses)));
   return {std::max(1, fine / 4), fine};
@@ -46,21 +45,14 @@ class VariableRate final : public RateControl {
     const auto dead_zone = static_cast<float>(knob("DZ0", 0.12));
     for (int pass = 0; pass < static_cast<int>(knob("PASSES", 4)); ++pass) {
       count(dead_zone, true);
-      const double excess = size_excess(1);
-      coarsen(std::isfinite(goal().psnr) ? std::max(0.0, excess) : excess);
+      coarsen(size_excess());
     }
     publish();
   }
 
   void revise(const Round& round) override {
     count(0, round.hardness < 0.5);
-    const double expected_psnr = round.psnr +
-                                 knob("PGAIN", 1.0) * std::pow(1 - std::min(1.0, 1.15 * round.hardness), 2) -
-                                 knob("PMARGIN", 0.05);
-    const double excess =
-        std::clamp(std::max(size_excess(std::lerp(knob("OVER", 1), 1.0, std::min(1.0, 1.3 * round.hardness))),
-                            (expected_psnr - goal().psnr) / kDecibelsPerLogStep),
-                   -0.2, 0.2);
+    const double excess = std::clamp(size_excess(), -0.2, 0.2);
     if (round.hardness == 0) {
       for (int feature = 0; feature < shape_.features(); ++feature) {
         // Coarse codes are written as differences, which one latent alone cannot lessen.
@@ -69,16 +61,20 @@ class VariableRate final : public RateControl {
         balance_gain(feature, round, round.fineness[feature] + unseen);
       }
       coarsen(knob("KN", 0.5) * std::min(1.0, round.length) * excess);
+    } else if (round.hardness < knob("RESCUE", 0.6) && std::fabs(excess) > knob("FAR", 0.04)) {
+      coarsen(knob("KN", 0.5) * std::min(1.0, round.length) * excess);
     } else {
-      // A change of gain would now move latents off the values that they have settled on.
+      // A change of gain moves latents off the values that they have settled on, so the price alone makes up
+      // what is little or late.
       set_log_step(log_step_ + knob("KI", 0.4) * std::min(1.0, round.length) * excess);
       urge_ = knob("KP", 0.5) * excess;
     }
     publish();
+    seen_ = round.psnr;
     if (knob("VERBOSE", 0) > 1)
       fmt::print(
           "s {:.2f} h {:.2f} psnr {:.2f} size {:.4f} log_step {:.3f} steps {:.3f} {:.3f} {:.3f} {:.3f}\n",
-          round.settling, round.hardness, round.psnr, bits() / goal().bits, log_step_, relative_step(0),
+          round.settling, round.hardness, round.psnr, bits() / goal(), log_step_, relative_step(0),
           relative_step(8), relative_step(20), relative_step(shape_.features() - 1));
   }
 
@@ -97,14 +93,13 @@ class VariableRate final : public RateControl {
     };
     for (double severity = 0;; severity += 0.002 + 0.05 * severity) {
       const float dead_zone = apply(severity);
-      if (bits() > goal().bits && severity <= kMostSevere) continue;
+      if (bits() > goal() && severity <= kMostSevere) continue;
       const LargeArray<int16_t> codes = problem_.backend.freeze(dead_zone);
       PackedLatents packed = pack_variable({problem_.geometry, shape_, codes.span()},
                                            problem_.backend.classes(), prior_.model(), problem_.threads);
       if (knob("VERBOSE", 0) > 0)
-        fmt::print("severity {:.3f} log_step {:.3f} estimate {:.4f} packed {:.4f} tables {}\n", severity,
-                   log_step_, bits() / goal().bits, packed.bits() / goal().bits, packed.tables.size() / 8);
-      if (static_cast<double>(packed.bits()) <= goal().bits || severity > kMostSevere) return packed;
+        fmt::print("seen {:.2f}/{:.3f}/{:.2f}/{:.3f} ", seen_, severity, log_step_, packed.bits() / goal());
+      if (static_cast<double>(packed.bits()) <= goal() || severity > kMostSevere) return packed;
       unforeseen_bits_ += static_cast<double>(packed.bits()) - bits();
     }
   }
@@ -113,18 +108,23 @@ class VariableRate final : public RateControl {
     return prior_.bits() + kTileOverheadBits * problem_.geometry.tiles + unforeseen_bits_;
   }
   float price() const override {
-    return static_cast<float>(kUnitPrice * knob("PRICE", 1) * std::exp(2 * (log_step_ + urge_)));
+    return static_cast<float>(kUnitPrice * knob("PRICE", 1.4) * std::exp(2 * (log_step_ + urge_)));
   }
 
  private:
   static constexpr double kMostSevere = 8;
 
-  const Goal& goal() const { return problem_.design.goal; }
+  double goal() const { return problem_.design.bits; }
   double relative_step(int f) const {
     return quantiser(f).step * problem_.start.effects[f] / problem_.step_size;
   }
 
   void publish() {
+    // Codes must reach the largest latents, with room for those to grow.
+    constexpr double kReach = 0.7 * kLargestCode;
+    for (int feature = 0; feature < shape_.features(); ++feature)
+      scale_gain(feature,
+                 std::min(1.0, kReach / (quantiser(feature).gain * problem_.start.peaks[feature] + 1)));
     prior_.write_costs(*controls_);
     problem_.backend.set_controls(*controls_);
   }
@@ -136,10 +136,9 @@ class VariableRate final : public RateControl {
   }
 
   /// The logarithm of the factor by which steps must grow.
-  double size_excess(double allowance) const {
+  double size_excess() const {
     const double elasticity = std::max(0.3, prior_.bits_per_gain() / bits());
-    return std::clamp(std::log(bits() / (goal().bits * allowance * knob("AIM", 0.999))) / elasticity, -1.0,
-                      1.0);
+    return std::clamp(std::log(bits() / (goal() * knob("AIM", 0.999))) / elasticity, -1.0, 1.0);
   }
 
   /// A material that is easy never reaches a generous goal.
@@ -159,7 +158,7 @@ class VariableRate final : public RateControl {
   /// The price as the step that suits it, over the schedule's: the controller's integral and proportional
   /// parts.
   double log_step_ = 0;
-  double urge_ = 0;
+  double urge_ = 0, seen_ = 0;
   double unforeseen_bits_ = 0;
 };
 

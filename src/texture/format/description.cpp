@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
 
 namespace warpfuse::texture {
 namespace {
@@ -66,8 +67,10 @@ Description read_description(BitReader& bits) {
     taken |= own;
   }
   finish.channels = static_cast<int>(std::bit_width(taken));
-  for (int i = 0; i < finish.channels; ++i)
-    finish.channel[i] = {bits.take_float(), bits.take_float(), bits.take_float(), bits.take_float()};
+  for (Channel& channel : std::span(finish.channel, finish.channels)) {
+    channel = {bits.take_float(), bits.take_float(), bits.take_float(), bits.take_float()};
+    if (channel.low > channel.high) throw_invalid("a channel's range is upside down");
+  }
   finish.mask_channel = bits.take(kCountBits, 0, finish.channels, "the mask's number") - 1;
   if (finish.mask_channel != kNoMask) mask = decode_mask(geometry, bits.take_text());
   return description;

@@ -14,6 +14,17 @@ inline constexpr int kMaxTileWords = kTileCols * kTileRows * kMaxInputs * (2 * k
 
 WARPFUSE_INLINE uint32_t low_bits(uint32_t word, int count) { return word & ~(~0U << count); }
 
+/// They are aligned.
+WARPFUSE_INLINE uint64_t eight_bytes(const unsigned char* bytes) {
+#ifdef __CUDACC_RTC__
+  return *reinterpret_cast<const uint64_t*>(bytes);
+#else
+  uint64_t value = 0;
+  __builtin_memcpy(&value, bytes, sizeof(value));
+  return value;
+#endif
+}
+
 /// From the lowest bit of each word to the highest.
 class BitCursor {
  public:
@@ -35,8 +46,7 @@ class BitCursor {
     used_ = (used_ + bits) & 31;
     low_ = moves_on ? high_ : low_;
     high_ = moves_on ? ahead_ : high_;
-    words_ += moves_on ? 1 : 0;
-    if (moves_on) ahead_ = words_[2];
+    if (moves_on) ahead_ = words_[next_++];
   }
 
   /// Up to 31.
@@ -48,6 +58,7 @@ class BitCursor {
 
  private:
   const uint32_t* words_;
+  uint32_t next_ = 3;
   int used_;
   uint32_t low_;
   uint32_t high_;
@@ -125,11 +136,15 @@ struct Codes {
       const uint32_t of_class = transitions[class_distribution(Own, cell_class) * kStates + state];
       bits.skip(change_state(of_class));
       cell_class = static_cast<int>(of_class % kMaxSymbols);
-      const unsigned char* chosen = choices + cell_class * kMaxInputs + Shape::first_feature(Own);
-      for (int first = 0; first < shape.features_of(Own); first += kOctet, chosen += kOctet) {
+      const unsigned char* row = choices + cell_class * kMaxInputs + Shape::first_feature(Own);
+      uint64_t ahead = eight_bytes(row);
+      for (int first = 0; first < shape.features_of(Own); first += kOctet) {
+        const uint64_t chosen = ahead;
+        if (first + kOctet < shape.features_of(Own)) ahead = eight_bytes(row + first + kOctet);
         WARPFUSE_UNROLL
         for (int i = 0; i < kOctet; ++i) {
-          const uint32_t transition = of_tokens[chosen[i] * kStates + state];
+          const uint32_t transition =
+              of_tokens[static_cast<uint32_t>(chosen >> 8 * i & 255) * kStates + state];
           const int used = change_state(transition);
           const int token = static_cast<int>(transition % kMaxSymbols), plain_bits = plain_bits_of(token);
           const uint32_t rest = bits.peek() >> used;

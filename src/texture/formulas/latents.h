@@ -33,13 +33,10 @@ WARPFUSE_INLINE Drawn draw(float latent, const Quantiser& quantiser, const Round
     slope *= rounding.sharpness * rounding.stretch * (1 - side * side);
   };
   if constexpr (IsSoft) round_softly();
-  const float noise = quantiser.limit > 0 ? rounding.noise * uniform_noise(rounding.seed, index) : 0;
-  const float share = rounding.noise_at_zero + rounding.noise_growth * fabs(y);
-  slope *= share < 1 ? 1 + copysign(rounding.noise_growth, y) * noise : 1;
-  y += (share < 1 ? share : 1) * noise;
+  y += quantiser.limit > 0 ? rounding.noise * uniform_noise(rounding.seed, index) : 0;
   if constexpr (IsSoft) round_softly();
   const bool is_dead = fabs(latent * quantiser.gain) < rounding.dead_zone;
-  return {is_dead ? 0 : y * quantiser.step, is_dead ? rounding.dead_slope : slope};
+  return {is_dead ? 0 : y * quantiser.step, is_dead ? 1 : slope};
 }
 
 /// A `dead_zone` sends so much more of a step toward 0.
@@ -91,7 +88,7 @@ WARPFUSE_INLINE Pressures update(LatentState& state, float gradient, float bits,
   const float by_step = fabs(gradient) < 1e30F ? gradient * step.gradient_scale * quantiser.step : 0;
   const float y = state.latent * quantiser.gain, inside = clamp_magnitude(y, quantiser.limit);
   const bool is_dead = fabs(y) < step.rounding.dead_zone;
-  bits = is_dead ? fabs(bits) * y / step.rounding.dead_zone : bits;
+  bits = is_dead ? (fabs(bits) + step.rounding.barrier) * y / step.rounding.dead_zone : bits;
   const Pressures pressures = {
       is_dead ? 0 : by_step * (value * quantiser.gain - slope * inside),
       is_dead ? 0 : (step.price * bits - (y != inside ? by_step : 0)) * slope * inside};

@@ -34,7 +34,8 @@ struct alignas(16) Channel {
       return scale == 0 ? level : expanded(level);
     } else {
       constexpr float kTop = static_cast<Sample>(-1);
-      return static_cast<Sample>(static_cast<int>(clamped(level, 0, 1) * kTop + 0.5F));
+      const float raised = clamped(level, 0, 1) * kTop + 0.5F;
+      return static_cast<Sample>(static_cast<int>(raised));
     }
   }
 };

@@ -46,12 +46,11 @@ struct Rounding {
   float stretch = 0;
   /// In steps of the quantiser.
   float noise = 1;
-  /// The noise's share of that at 0, and how it grows from there. Most latents of a variable rate rest at 0,
-  /// where rounding does them no harm.
-  float noise_at_zero = 1;
-  float noise_growth = 0;
+  /// A latent within so many steps of 0 has the value 0. At a variable rate most rest there, and rounding
+  /// does them none of the harm that noise would.
   float dead_zone = 0;
-  float dead_slope = 1;
+  /// In bits. Leaving the dead zone means a whole step, which gains less than the slope at 0 promises.
+  float barrier = 0;
   uint32_t seed = 0;
 };
 

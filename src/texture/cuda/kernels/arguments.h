@@ -49,7 +49,11 @@ WARPFUSE_INLINE int tap_place(int input, int corner, int texel) {
          2 * corner + input % 2;
 }
 
-inline constexpr int kMaxUpdateThreads = 512;
+/// One for each feature in each row of a patch's fine cells and a warp for its coarse cell, or enough for the
+/// sums.
+WARPFUSE_INLINE constexpr int update_threads(Shape shape) {
+  return shape.fine < 56 ? 256 : kBlocksAcross * shape.fine + 32;
+}
 /// For each block of the update that is not a patch's.
 inline constexpr int kUpdateBlockSums = 128;
 inline constexpr int kCensusWarps = 8;

@@ -17,12 +17,14 @@ WARPFUSE_INLINE constexpr Shape own_shape() {
   return kCopy;
 }
 
+constexpr int kThreads = update_threads(own_shape()), kWarps = kThreads / kWarpSize;
+
 WARPFUSE_INLINE Half* halves(uint16_t* bits) { return reinterpret_cast<Half*>(bits); }
 
 /// Warps take turns at the rows.
 WARPFUSE_INLINE void update_network(const TrainingState& state, const Step& step, int block) {
-  __shared__ float4 of_warps[kMaxUpdateThreads / kWarpSize][kUpdateBlockSums / 4];
-  const int row_size = sums_in_row(own_shape()), warps = blockDim.x / kWarpSize, warp = warp_index();
+  __shared__ float4 of_warps[kWarps][kUpdateBlockSums / 4];
+  const int row_size = sums_in_row(own_shape()), warp = warp_index();
   const int own = block * kUpdateBlockSums + threadIdx.x, params = own_shape().params();
   const bool has_param = threadIdx.x < kUpdateBlockSums && own < params;
   float param = has_param ? state.params[own] : 0;
@@ -32,7 +34,7 @@ WARPFUSE_INLINE void update_network(const TrainingState& state, const Step& step
   float4 sum = {};
   const float* column = state.sums + min(block * kUpdateBlockSums + 4 * lane_index(), row_size - 4);
 #pragma unroll 8
-  for (int row = warp; row < state.sum_rows; row += warps) {
+  for (int row = warp; row < state.sum_rows; row += kWarps) {
     const float4 term = __ldcg(reinterpret_cast<const float4*>(column + row * row_size));
     sum = {sum.x + term.x, sum.y + term.y, sum.z + term.z, sum.w + term.w};
   }
@@ -40,7 +42,7 @@ WARPFUSE_INLINE void update_network(const TrainingState& state, const Step& step
   __syncthreads();
   if (threadIdx.x >= kUpdateBlockSums || own >= row_size) return;
   float total = 0;
-  for (int other = 0; other < warps; ++other) total += (&of_warps[other][0].x)[threadIdx.x];
+  for (int other = 0; other < kWarps; ++other) total += (&of_warps[other][0].x)[threadIdx.x];
   if (!has_param) {
     state.tallies->squared_errors[own - params] += total;
     return;
@@ -96,9 +98,11 @@ WARPFUSE_INLINE Pressures update_fine_row(const TrainingState& state, const Step
     bits[x] = bit_slope(*state.controls, feature, classes[x], latents[x].drawn.value);
   Pressures sum;
 #pragma unroll
-  for (int x = 0; x < kBlocksAcross; ++x)
+  for (int x = 0; x < kBlocksAcross; ++x) {
+    scheduling_fence();
     sum += move_latent<IsSoft>(state, step, first + x * shape.fine, latents[x], gradients[x], bits[x],
                                quantiser);
+  }
   return sum;
 }
 
@@ -145,7 +149,7 @@ WARPFUSE_INLINE void update_patch(const TrainingState& state, const Step& step, 
   tally(kCoarseFeatures + threadIdx.x, sum);
 }
 
-extern "C" __global__ void __launch_bounds__(kMaxUpdateThreads, 2)
+extern "C" __global__ void __launch_bounds__(kThreads, kThreads <= 288 ? 3 : 2)
     update_texture(const __grid_constant__ TrainingState state, const __grid_constant__ Step step,
                    int network_blocks) {
   const int turn = static_cast<int>(blockIdx.x) - network_blocks;
