@@ -24,6 +24,7 @@ warpfuse_add_part(
   encoder/targets.cpp
   encoder/training_run.cpp
   encoder/variable_rate.cpp
+  encoder/water_filling.cpp
   format/bits.cpp
   format/description.cpp
   format/entropy_model.cpp

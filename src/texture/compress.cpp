@@ -6,7 +6,6 @@
 #include <chrono>
 #include <cmath>
 
-#include "texture/encoder/knob.h"
 #include "texture/encoder/training_run.h"
 #include "texture/format/file.h"
 #include "warpfuse/texture/decoder.h"
@@ -50,15 +49,14 @@ struct Outcome {
 Outcome train(const Stream& stream, const Subject& subject, const Options& options, int attempt) {
   TrainingRun run(stream, subject, options);
   const auto start = std::chrono::steady_clock::now();
-  for (bool goes_on = true; goes_on && !run.is_done();) {
+  while (!run.is_done()) {
     run.step();
     if (!options.on_progress || (run.steps_taken() % options.steps_per_report != 0 && !run.is_done()))
       continue;
     Progress progress = run.progress();
     progress.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     progress.attempt = attempt;
-    goes_on = options.on_progress(progress);
-    if (!goes_on) return {TextureSet(run.file()), false};
+    if (!options.on_progress(progress)) return {TextureSet(run.file()), false};
   }
   return {TextureSet(run.file()), true};
 }
@@ -78,8 +76,10 @@ TextureSet train_to_psnr(const Device& device, const Material& material, Subject
   const auto make_up = [&](double shortfall) {
     // The slope is uncertain, and too many bits are the lesser harm.
     const double change = (shortfall + kMargin) / design.decibels_per_log_bits;
-    design.bits = std::min(design.most_bits,
-                           design.bits * std::exp(std::clamp(change > 0 ? 1.1 * change : change, -1.5, 1.5)));
+    design.bits =
+        std::min(design.most_bits,
+                 std::max(design.least_bits,
+                          design.bits * std::exp(std::clamp(change > 0 ? 1.1 * change : change, -1.5, 1.5))));
   };
 
   const int64_t steps = steps_of(device, subject, options);
@@ -90,8 +90,6 @@ TextureSet train_to_psnr(const Device& device, const Material& material, Subject
     const auto [set, is_complete] = train(stream, subject, rehearsal, 0);
     if (!is_complete) return set;
     make_up(shortfall_of(set));
-    if (knob("VERBOSE", 0) > 0)
-      fmt::print("[{:.2f} {} {:.1f}] ", shortfall_of(set), set.bytes().size(), design.decibels_per_log_bits);
   }
   for (int attempt = 1;; ++attempt) {
     const auto [set, is_complete] = train(stream, subject, options, attempt);

@@ -7,6 +7,7 @@
 #include <random>
 
 #include "texture/encoder/training_run.h"
+#include "texture/format/network.h"
 #include "texture/samples.h"
 #include "warpfuse/runtime/buffer.h"
 
@@ -47,6 +48,7 @@ class Training final : public measure::Workload {
     while (run_.steps_taken() < run_.freezing()) run_.step();
     run_.progress();
     while (!run_.is_done()) run_.step();
+    subject_.design.weight_bits = kMaxWeightBits;  // so that their rounding hides nothing
     const double seen = run_.progress().psnr, decoded = decoded_psnr(material_, TextureSet(run_.file()));
     Options idle = options_;
     idle.steps = 1;

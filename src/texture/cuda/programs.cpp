@@ -7,7 +7,6 @@
 
 #include "field/cuda/kernels/gradient_split.h"
 #include "texture/cuda/kernels/arguments.h"
-#include "texture/encoder/knob.h"
 #include "warpfuse/base/error.h"
 
 namespace warpfuse::texture {
@@ -53,7 +52,7 @@ std::optional<BlockPlan> plan_block(const cuda::Arch& arch, Job job, Shape shape
   if (plan.threads() * blocks_per_sm > arch.threads_per_sm) return std::nullopt;
   const int room = std::min(arch.shared_bytes_per_block, arch.shared_bytes_each(blocks_per_sm));
   plan.shares_taps = job == kSampling || plan.shared_bytes() <= room;
-  const bool is_last_resort = warps * tiles * blocks_per_sm <= kBlocksAcross || knob("FORCE", 0) > 0;
+  const bool is_last_resort = warps * tiles * blocks_per_sm <= kBlocksAcross;
   const int most_registers =
       std::min(255, cuda::Arch::kRegistersPerSm / (plan.threads() * blocks_per_sm) / 8 * 8);
   if (plan.shared_bytes() > room || (registers(arch, plan) > most_registers && !is_last_resort))
@@ -66,14 +65,6 @@ BlockPlan usual_plan(const cuda::Arch& arch, Job job, Shape shape) {
     Job job;
     int warps, tiles, blocks_per_sm;
   };
-  if (const int k = static_cast<int>(knob(job == kTraining   ? "TP"
-                                          : job == kDecoding ? "DP"
-                                                             : "SP",
-                                          0));
-      k > 0) {
-    if (auto plan = plan_block(arch, job, shape, k / 100, k / 10 % 10, k % 10)) return *plan;
-    throw ConfigError("does not fit");
-  }
   // From the fastest on an H100.
   constexpr Choice kChoices[] = {{kTraining, 8, 2, 1},  {kTraining, 8, 1, 1},  {kTraining, 4, 1, 1},
                                  {kDecoding, 16, 2, 1}, {kDecoding, 12, 2, 1}, {kDecoding, 8, 2, 1},

@@ -1,93 +1,94 @@
+// Its constants were fitted to the three materials of the benchmarks, at 1.1 to 5 bits a texel.
 #include "texture/encoder/design.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <ranges>
 
-#include "texture/encoder/knob.h"
+#include "texture/encoder/water_filling.h"
 #include "texture/format/file.h"
 
 namespace warpfuse::texture {
 namespace {
 
+/// Of the bits, what theory may count on. Scalar quantisers, tables and the coarse grid take the rest.
+constexpr double kEfficiency = 0.7;
+/// A fine feature pays for its parameters from so many bits' worth on.
+constexpr double kFeatureBits = 2000;
+/// More than this adds 0.03 dB at the most.
+constexpr int kUsualInputs = 112;
+constexpr int kUsualWidth = 48;
+constexpr int kUsualWeightBits = 8;
+constexpr double kLeastModelBits = 2000;
 /// Keeps a set of 8192 x 8192 with mips under 8 GB while it trains.
 constexpr int64_t kMostFineLatents = 280'000'000;
 constexpr int kFeaturesAtAnySize = 40;
 
-/// Each component's powers, counted in steps of a quarter of an octave.
-class PowerCounts {
- public:
-  PowerCounts(const Component& component, bool is_local) {
-    const std::span powers = is_local ? std::span(component.local_powers) : std::span(&component.power, 1);
-    for (const float power : powers) {
-      const float bin =
-          std::clamp(kBinsPerOctave * std::log2(power + 1e-30F) + kBinOfOne, 0.0F, kBins - 1.0F);
-      shares_[static_cast<int>(bin + 0.5F)] += 1.0F / static_cast<float>(powers.size());
-    }
-  }
-
-  /// For each coefficient, at a level given by its base-2 logarithm.
-  double bits(double level) const {
-    return mean([&](double power) { return std::max(0.0, power - level) / 2; });
-  }
-  double error(double level) const {
-    return mean([&](double power) { return std::exp2(std::min(power, level)); });
-  }
-  /// The error that coding it saves, in bits at their price, less the bits that that takes.
-  double worth(double level) const {
-    return mean([&](double power) { return power > level ? std::exp2(power - level) - 1 : 0; }) /
-               (2 * std::numbers::ln2) -
-           bits(level);
-  }
-
- private:
-  static constexpr int kBins = 192;
-  static constexpr float kBinsPerOctave = 4;
-  static constexpr float kBinOfOne = 112;
-
-  template <class Function>
-  double mean(const Function& of_power) const {
-    double sum = 0;
-    for (int bin = 0; bin < kBins; ++bin)
-      sum += shares_[bin] > 0
-                 ? shares_[bin] * of_power((static_cast<float>(bin) - kBinOfOne) / kBinsPerOctave)
-                 : 0;
-    return sum;
-  }
-
-  std::array<float, kBins> shares_ = {};
-};
-
-/// The base-2 logarithm of the level that meets the goal.
-double water_level(const std::vector<PowerCounts>& counts, double bits_per_cell, double error_per_cell) {
-  double low = -14, high = 10;
-  for (int i = 0; i < 10; ++i) {
-    const double level = (low + high) / 2;
-    double bits = 0, error = 0;
-    for (const PowerCounts& count : counts) {
-      bits += count.bits(level);
-      error += error_per_cell > 0 ? count.error(level) : 0;
-    }
-    (bits > bits_per_cell || error < error_per_cell ? low : high) = level;
-  }
-  return high;
-}
-
-/// In a texel's outputs together. Training does a little better than theory.
+/// In a cell's outputs together. Training does a little better than theory.
 double allowed_error(const Finish& finish, double psnr) {
   double sum = 0;
   for (const Channel& channel : finish.channel)
     sum += channel.scale > 0 ? 1 / (channel.scale * channel.scale) : 0;
-  return 1.2 * std::pow(10, -psnr / 10) * sum;
+  return psnr > 0 ? 1.2 * std::pow(10, -psnr / 10) * sum * kBlockTexels : 0;
+}
+
+/// Sorts them by their worth, and returns how many to code. What is left out leaves `error` within reach.
+int rank(std::vector<Component>& components, const WaterFilling& theory, double level, double cells,
+         double error) {
+  std::vector<std::pair<double, Component>> ranked;
+  for (Component& component : components) {
+    const double tie_break = 1e-6 * component.power / std::exp2(level);
+    ranked.emplace_back(cells * (theory.worth(ranked.size(), level) + tie_break), std::move(component));
+  }
+  std::ranges::stable_sort(ranked, std::greater(), &std::pair<double, Component>::first);
+  std::ranges::move(ranked | std::views::values, components.begin());
+
+  auto count = std::ssize(ranked);
+  for (double left_out = 0; count > 0; --count) {
+    left_out += components[count - 1].power;
+    if (ranked[count - 1].first > kFeatureBits || (error > 0 && left_out > error / 2)) break;
+  }
+  return static_cast<int>(count);
 }
 
 /// Inputs are whole sixteens. Repeats fill what the features leave of those, up to `inputs` if they can.
 Shape shape_with(int features, int inputs, int width) {
   const int fine = std::clamp(round_up(features, kOctet), kOctet, kMaxFeatures), all = kCoarseFeatures + fine;
   return {fine, std::max(round_up(all, 16), std::min(inputs, (all + fine) / 16 * 16)) - all, width};
+}
+
+Shape shape_for(int worthwhile, int components, int64_t cells, int asked) {
+  const int affordable =
+      std::max(kFeaturesAtAnySize, static_cast<int>(kMostFineLatents / cells) / kOctet * kOctet);
+  return shape_with(std::min(components, asked > 0 ? asked : std::min(worthwhile, affordable)),
+                    affordable < kMaxFeatures ? 0 : kUsualInputs, kUsualWidth);
+}
+
+/// One more quarters the error that rounding the weights adds, and takes its bytes from the latents.
+int weight_bits_for(Shape shape, double latent_bits, double water_level) {
+  const double balance = std::log2(24 * std::max(latent_bits, 1.0) / shape.params() / water_level) / 2;
+  return std::clamp(static_cast<int>(std::lround(balance)), kUsualWeightBits - 1, kMaxWeightBits);
+}
+
+/// The network of a small set gives way to its latents: its width and repeats down to `modest` bits, and then
+/// its precision and features down to `most`.
+void shrink(Design& design, int channels, double modest, double most) {
+  Shape& shape = design.shape;
+  const auto exceeds = [&](double bits) {
+    const int64_t own = network_bits(shape, channels, design.weight_bits);
+    return static_cast<double>(own) > bits && own > network_bits(kSmallestShape, channels, kUsualWeightBits);
+  };
+  if (exceeds(modest)) shape.width = kSmallestShape.width;
+  while (shape.repeats >= 16 && exceeds(modest)) shape.repeats -= 16;
+  while (design.weight_bits > kUsualWeightBits && exceeds(most)) --design.weight_bits;
+  while (exceeds(most)) shape = shape_with(shape.fine - kOctet, 0, shape.width);
+}
+
+double decibels_per_log_bits(const WaterFilling& theory, double level) {
+  const double finer = level - 0.5, more = (theory.bits(finer) + 2e-5) / (theory.bits(level) + 1e-5);
+  return std::clamp(10 * std::log10(theory.error(level) / theory.error(finer)) / std::log(more), 3.0, 20.0);
 }
 
 }  // namespace
@@ -97,90 +98,39 @@ Design design_set(Spectrum& spectrum, const Description& description, const Opti
   const Geometry& geometry = description.geometry;
   const int channels = description.finish.channels;
   const auto cells = static_cast<double>(geometry.cells(kFine));
-  const auto network = [&](Shape shape, int weight_bits) {
-    return static_cast<double>(network_bits(shape, channels, weight_bits));
-  };
-  constexpr int kUsualWeightBits = 8;
-  const double least_network = network(kSmallestShape, kUsualWeightBits);
-  Design design{.bounds_latents_alone = least_network > file_bits / 2};
-  const double room = design.bounds_latents_alone ? file_bits : file_bits - description_bits - kFrameBits;
-  if (!design.bounds_latents_alone &&
-      room < least_network + static_cast<double>(fixed_table_bits(kSmallestShape))) {
+  const auto least_network = static_cast<double>(network_bits(kSmallestShape, channels, kUsualWeightBits));
+  const bool bounds_latents_alone = least_network > file_bits / 2;
+  const double room = bounds_latents_alone ? file_bits : file_bits - description_bits - kFrameBits;
+  const double spare = bounds_latents_alone ? room : room - least_network;
+  if (!bounds_latents_alone && spare < static_cast<double>(fixed_table_bits(kSmallestShape))) {
     throw ConfigError(
         fmt::format("the exact mask and the maps' names take {:.0f} bytes, and the smallest network {:.0f}, "
-                    "but the file may "
-                    "have only {:.0f}; allow more bits",
+                    "but the file may have only {:.0f}; allow more bits",
                     description_bits / 8, least_network / 8, file_bits / 8));
   }
   // A variable rate has tables of its own to pay for.
-  constexpr double kLeastTableBits = 2000;
-  const double spare = design.bounds_latents_alone ? room : room - least_network;
-  design.is_fixed_rate =
-      options.is_fixed_rate || spare < 4 * (kLeastTableBits + kTileOverheadBits * geometry.tiles);
+  const double least_tables = kLeastModelBits + kTileOverheadBits * geometry.tiles;
+  Design design{.is_fixed_rate = options.is_fixed_rate || spare < 4 * least_tables};
 
-  std::vector<PowerCounts> counts;
-  for (const Component& component : spectrum.fine) counts.emplace_back(component, !design.is_fixed_rate);
-
-  const double error =
-      options.target_psnr > 0 ? kBlockTexels * allowed_error(description.finish, options.target_psnr) : 0;
-  const double level = water_level(counts, knob("WBITS", 0.7) * spare / cells, error);
+  const WaterFilling theory(spectrum.fine, !design.is_fixed_rate);
+  const double error = allowed_error(description.finish, options.target_psnr);
+  const double level = theory.level_for(kEfficiency * spare / cells, error),
+               latent_bits = cells * theory.bits(level);
   design.water_level = std::exp2(level);
+  design.decibels_per_log_bits = decibels_per_log_bits(theory, level);
+  design.shape = shape_for(rank(spectrum.fine, theory, level, cells, error), kBlockTexels * channels,
+                           geometry.cells(kFine), options.features);
+  design.weight_bits = weight_bits_for(design.shape, latent_bits, design.water_level);
+  shrink(design, channels, 0.05 * std::min(room, 1.5 * latent_bits), room / 2);
 
-  std::vector<std::pair<double, Component>> ranked;
-  for (size_t i = 0; i < counts.size(); ++i) {
-    const double tie_break = 1e-6 * spectrum.fine[i].power / design.water_level;
-    ranked.emplace_back(cells * (counts[i].worth(level) + tie_break), std::move(spectrum.fine[i]));
-  }
-  std::ranges::stable_sort(ranked, std::greater(), &std::pair<double, Component>::first);
-  for (size_t i = 0; i < ranked.size(); ++i) spectrum.fine[i] = std::move(ranked[i].second);
-
-  const double feature_bits = knob("WORTH", 2000);
-  int worthwhile = static_cast<int>(
-      std::ranges::count_if(ranked, [&](const auto& each) { return each.first > feature_bits; }));
-  // What is left out must leave a target within reach.
-  for (double left_out = 0;
-       const Component& component : spectrum.fine | std::views::drop(worthwhile) | std::views::reverse)
-    worthwhile += error > 0 && (left_out += component.power) > error / 2 ? 1 : 0;
-  const int affordable = std::max<int>(
-      kFeaturesAtAnySize, static_cast<int>(kMostFineLatents / geometry.cells(kFine)) / kOctet * kOctet);
-  const int wanted = options.features > 0 ? options.features : std::min(worthwhile, affordable);
-  design.shape = shape_with(std::min(wanted, static_cast<int>(ranked.size())),
-                            affordable < kMaxFeatures ? 0 : knob("INPUTS", 112), knob("WIDTH", 48));
-  // A bit more quarters the error that rounding the weights adds, and takes its bytes from the latents.
-  double latent_bits = 0;
-  for (const PowerCounts& count : counts) latent_bits += cells * count.bits(level);
-  const double balance =
-      std::log2(knob("WBK", 24) * std::max(latent_bits, 1.0) / design.shape.params() / design.water_level) /
-      2;
-  design.weight_bits = std::clamp(static_cast<int>(std::lround(balance)), 7, kMaxWeightBits);
-
-  // The network of a small set gives way to its latents: first its luxuries, and then its features.
-  Shape& shape = design.shape;
-  const auto takes_more_than = [&](double bits) {
-    return network(shape, design.weight_bits) > std::max(least_network, bits);
-  };
-  const double luxury = 0.05 * std::min(room, 1.5 * latent_bits);
-  if (takes_more_than(luxury)) shape.width = kSmallestShape.width;
-  while (shape.repeats >= 16 && takes_more_than(luxury)) shape.repeats -= 16;
-  while (takes_more_than(room / 2)) {
-    if (design.weight_bits > kUsualWeightBits) {
-      --design.weight_bits;
-    } else {
-      shape = shape_with(shape.fine - kOctet, 0, shape.width);
-    }
-  }
-  const double tables = design.is_fixed_rate ? static_cast<double>(fixed_table_bits(shape)) : 0;
-  design.most_bits = design.bounds_latents_alone ? room + tables : room - network(shape, design.weight_bits);
-  design.bits = options.target_psnr > 0
-                    ? std::min(design.most_bits,
-                               (latent_bits + 2 * cells / kPatchBlocks) / 0.7 + tables + kLeastTableBits)
-                    : design.most_bits;
-  double errors[2] = {}, finer_bits = 0;
-  for (const PowerCounts& count : counts)
-    errors[0] += count.error(level), errors[1] += count.error(level - 0.5),
-        finer_bits += cells * count.bits(level - 0.5);
-  design.decibels_per_log_bits = std::clamp(
-      10 * std::log10(errors[0] / errors[1]) / std::log((finer_bits + 2) / (latent_bits + 1)), 3.0, 20.0);
+  const double tables = design.is_fixed_rate ? static_cast<double>(fixed_table_bits(design.shape)) : 0;
+  design.bits = design.most_bits =
+      bounds_latents_alone
+          ? room + tables
+          : room - static_cast<double>(network_bits(design.shape, channels, design.weight_bits));
+  design.least_bits = design.is_fixed_rate ? tables + cells / kPatchBlocks : 2 * least_tables;
+  if (options.target_psnr > 0)
+    design.bits = std::min(design.most_bits, 0.9 * latent_bits + design.least_bits);
   return design;
 }
 

@@ -1,14 +1,11 @@
 // Each feature's codes have a width. In the first phase widths are real numbers, which flow toward the
 // features that gain most from a bit. Then they are rounded.
-#include <fmt/core.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
+
 #include <numeric>
 
-#include "texture/encoder/knob.h"
 #include "texture/encoder/rate_control.h"
 
 namespace warpfuse::texture {
@@ -38,7 +35,6 @@ class FixedRate final : public RateControl {
         return std::log2(1 + ratio * std::exp2(bonus));
       });
     };
-
     widths_ =
         widths_at(bisect(-20, 8, [&](double bonus) { return bits_of(widths_at(bonus)) <= most_bits_; }));
 
@@ -53,7 +49,7 @@ class FixedRate final : public RateControl {
 
   void revise(const Round& round) override {
     if (is_rounded_) return;
-    const double pace = std::min(1.0, round.length);
+
     // A wider range lets the network shrink the noise by as much, so that is what a bit is worth.
     std::vector<double> worths(widths_.size());
     for (int feature = 0; feature < shape_.features(); ++feature) {
@@ -62,8 +58,8 @@ class FixedRate final : public RateControl {
           std::max(0.0, round.coarseness[feature]) / (1 - std::exp2(-width)) / cells_of(feature);
       balance_gain(feature, round, round.fineness[feature]);
     }
-    const double rate = knob("WIDLR", 0.1) * pace;
-    const double pull = knob("WPULL", 0.3) * pace * std::max(0.0, 2 * round.settling - 1);
+    const double rate = 0.1 * round.pace;
+    const double pull = 0.3 * round.pace * std::max(0.0, 2 * round.settling - 1);
     const auto widths_at = [&](double log_cheapness) {
       return each_width([&](int feature) {
         const double worth = worths[feature] * std::exp(log_cheapness), width = widths_[feature];
@@ -74,10 +70,7 @@ class FixedRate final : public RateControl {
     set_widths(
         widths_at(bisect(-30, 30, [&](double value) { return bits_of(widths_at(value)) <= most_bits_; })));
     if (round.settling == 1) round_widths();
-    if (round.settling == 1 && knob("VERBOSE", 0) > 0) fmt::print("seen {:.2f} ", round.psnr);
     problem_.backend.set_controls(*controls_);
-    if (knob("VERBOSE", 0) > 1)
-      fmt::print("s {:.2f} psnr {:.2f} {:.1f}\n", round.settling, round.psnr, fmt::join(widths_, " "));
   }
 
   PackedLatents finish() override {
@@ -85,7 +78,6 @@ class FixedRate final : public RateControl {
     problem_.backend.set_controls(*controls_);
     const LargeArray<int16_t> codes = problem_.backend.freeze(0);
     const std::vector<int> widths(widths_.begin(), widths_.end());
-    if (knob("VERBOSE", 0) > 1) fmt::print("widths {}\n", fmt::join(widths, ""));
     return pack_fixed({problem_.geometry, shape_, codes.span()}, widths, problem_.threads);
   }
 
@@ -115,7 +107,7 @@ class FixedRate final : public RateControl {
   void set_widths(std::vector<double> widths) {
     for (int feature = 0; feature < shape_.features(); ++feature) {
       const double before = std::max(0.05, limit_for(widths_[feature])), after = limit_for(widths[feature]);
-      scale_gain(feature, std::pow(std::max(0.05, after) / before, knob("FOLLOW", 0.8)));
+      scale_gain(feature, std::pow(std::max(0.05, after) / before, 0.8));
       controls_->quantisers[feature].limit = static_cast<float>(after);
     }
     widths_ = std::move(widths);
@@ -124,7 +116,6 @@ class FixedRate final : public RateControl {
   /// The fine features go first, and what they leave goes to the coarse ones, whose bits are cheaper.
   void round_widths() {
     std::vector<double> widths = each_width([&](int feature) { return std::floor(widths_[feature]); });
-
     for (const Grid grid : {kFine, kCoarse}) {
       const auto first = Shape::first_feature(grid);
       std::vector<int> features(shape_.features_of(grid));
@@ -145,7 +136,6 @@ class FixedRate final : public RateControl {
   RateProblem problem_;
   Shape shape_;
   double most_bits_;
-
   std::vector<double> widths_;
   bool is_rounded_ = false;
 };

@@ -6,7 +6,6 @@
 #include <numeric>
 
 #include "field/formulas/random.h"
-#include "texture/encoder/knob.h"
 
 namespace warpfuse::texture {
 namespace {
@@ -108,7 +107,7 @@ void Prior::refill_a_class(const std::array<uint32_t, kMaxClasses>& cells,
   const auto emptiest =
       std::min_element(cells.begin(), cells.begin() + model_.classes[kFine]) - cells.begin();
   const auto costliest = std::ranges::max_element(loads) - loads.begin();
-  if (cells[emptiest] > cells[costliest] * knob("REFILL", 0.02)) return;
+  if (cells[emptiest] > cells[costliest] / 50) return;
   for (int feature = kCoarseFeatures; feature < shape_.features(); ++feature) {
     const int moved = choices_[costliest * kMaxInputs + feature] +
                       static_cast<int>(field::random_bits(0, draws_++) % 3) - 1;
@@ -122,7 +121,8 @@ void Prior::refill_a_class(const std::array<uint32_t, kMaxClasses>& cells,
 void Prior::write_costs(Controls& controls) const {
   // So many codes' worth of what is expected stand in where few have been counted.
   constexpr float kExpectedCodes = 16;
-  const auto steepest = static_cast<float>(knob("STEEP", 6));
+  // Any steeper, and a feature that a class lacks could never return to it.
+  constexpr float kSteepest = 6;
   std::array<float, kTokenDistributions> zero_costs = {};
   for (int i = 0; i < kTokenDistributions; ++i) {
     const float total = std::reduce(tokens_[i].begin(), tokens_[i].end(), kExpectedCodes);
@@ -140,7 +140,7 @@ void Prior::write_costs(Controls& controls) const {
     for (int token = 0; token < kTokens; ++token) {
       const float rise = token + 1 < kTokens ? costs[token + 1] - costs[token] : 0;
       controls.slopes[i][token] =
-          std::clamp(rise / static_cast<float>(1 << plain_bits_of(token)), 0.0F, steepest);
+          std::clamp(rise / static_cast<float>(1 << plain_bits_of(token)), 0.0F, kSteepest);
     }
   }
   for (const Grid grid : {kCoarse, kFine}) {

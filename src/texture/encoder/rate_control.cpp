@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "texture/encoder/knob.h"
-
 namespace warpfuse::texture {
 
 void RateControl::scale_gain(int feature, double factor) {
@@ -18,9 +16,11 @@ void RateControl::scale_gain(int feature, double factor) {
 void RateControl::balance_gain(int feature, const Round& round, double fineness) {
   // The cost of a few bits, which keeps a feature that has almost none from wandering.
   constexpr double kInertia = 1;
+  // The network can undo a change of gain, and any faster the two would chase each other.
+  constexpr double kGainRate = 0.015;
   const double coarseness = round.coarseness[feature];
   const double imbalance = (coarseness - fineness) / (std::fabs(coarseness) + std::fabs(fineness) + kInertia);
-  scale_gain(feature, std::exp(knob("GLR", 0.015) * std::min(1.0, round.length) * imbalance));
+  scale_gain(feature, std::exp(kGainRate * round.pace * imbalance));
 }
 
 }  // namespace warpfuse::texture

@@ -1,4 +1,4 @@
-// Steers training to its goal, by revising the quantisers and the price of a bit between rounds of steps.
+// Steers training to its size, by revising the quantisers and the price of a bit between rounds of steps.
 #pragma once
 
 #include <memory>
@@ -9,17 +9,17 @@
 
 namespace warpfuse::texture {
 
-/// What was seen in one.
+/// What was seen in a round.
 struct Round {
   /// How far the first phase and the second have come, from 0 to 1.
   double settling;
   double hardness;
-  double psnr;
+
   /// As in Tallies, for one pass over all latents.
   std::array<double, kMaxInputs> coarseness;
   std::array<double, kMaxInputs> fineness;
-  /// In those passes.
-  double length;
+  /// The share of the latents that had a turn.
+  double pace;
 };
 
 class RateControl {
@@ -27,7 +27,7 @@ class RateControl {
   virtual ~RateControl() = default;
 
   virtual void revise(const Round& round) = 0;
-  /// Freezes the back end's latents so that they fit the goal's bits.
+  /// Freezes the back end's latents so that they fit the design's bits.
   virtual PackedLatents finish() = 0;
 
   /// What the latents would take now.

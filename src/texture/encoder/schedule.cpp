@@ -1,3 +1,4 @@
+// Its constants were fitted to the three materials of the benchmarks, over runs of 100 to 100,000 steps.
 #include "texture/encoder/schedule.h"
 
 #include <algorithm>
@@ -6,10 +7,28 @@
 #include <numeric>
 
 #include "field/formulas/random.h"
-#include "texture/encoder/knob.h"
 
 namespace warpfuse::texture {
+
+struct Recipe {
+  /// The share of the steps that the first phase has.
+  double settling;
+  /// Learning rates: of latents in a run of 100 passes, and of the network in one of 6,000 steps.
+  double latent_rate;
+  double weight_rate;
+  double tap_rate;
+  double first_sharpness;
+  double last_sharpness;
+  double last_noise;
+};
+
 namespace {
+
+constexpr Recipe kFixedRate = {0.33, 0.4, 0.0022, 0.004, 1.2, 9, 0.3};
+// With less noise or sharpness at its end, the network learns to read what latents at 0 are about to lose.
+constexpr Recipe kVariableRate = {0.5, 0.23, 0.0013, 0.004, 2.2, 18, 0.65};
+constexpr double kFrozenShare = 0.03;
+constexpr int64_t kRounds = 100;
 
 /// By the golden ratio, any run of patches is spread evenly over all of them.
 int scattering_stride(int patches) {
@@ -18,44 +37,49 @@ int scattering_stride(int patches) {
   return stride;
 }
 
-field::optim::AdamRule adam_rule(double beta1, double beta2, double epsilon) {
+field::optim::AdamRule adam_rule(float beta1, float beta2, float epsilon) {
   return {.rate_factor = 1,
-          .beta1 = static_cast<float>(beta1),
-          .beta2 = static_cast<float>(beta2),
-          .log_beta1 = static_cast<float>(std::log(beta1)),
-          .log_beta2 = static_cast<float>(std::log(beta2)),
-          .epsilon = static_cast<float>(epsilon)};
+          .beta1 = beta1,
+          .beta2 = beta2,
+          .log_beta1 = std::log(beta1),
+          .log_beta2 = std::log(beta2),
+          .epsilon = epsilon};
 }
 
 }  // namespace
 
 Schedule::Schedule(const Options& options, int64_t steps, int patches, int batch, bool is_fixed_rate,
                    double step_size)
-    : options_(options),
+    : recipe_(is_fixed_rate ? kFixedRate : kVariableRate),
+      seed_(~options.seed),
       steps_(steps),
-      hardening_(std::llround(knob("HARD", 0.33) * static_cast<double>(steps))),
-      freezing_(std::llround(knob("FREEZE", 0.97) * static_cast<double>(steps))),
+      hardening_(std::llround(recipe_.settling * static_cast<double>(steps))),
+      freezing_(std::llround((1 - kFrozenShare) * static_cast<double>(steps))),
+      // A latent answers a revision only at its next turn, so a round is a pass if the run has enough of
+      // those.
+      round_(
+          std::max({int64_t{4}, steps / kRounds, std::min<int64_t>(ceil_div(patches, batch), steps / 24)})),
       patches_(patches) {
-  const int64_t epoch = ceil_div(patches, batch);
-  round_ = std::max({int64_t{4}, steps / static_cast<int>(knob("ROUNDS", 100)), std::min(epoch, steps / 24)});
+  // Long runs do best with lower rates, and so do those too short to recover from a latent's first moves.
+  const double passes = static_cast<double>(steps) * batch / patches;
+  const double latent_rate = options.latent_rate_factor * recipe_.latent_rate * std::pow(passes / 100, -0.2) *
+                             std::min(1.0, std::pow(passes / 60, 0.7));
+  const double network_factor =
+      options.network_rate_factor * std::pow(std::max(static_cast<double>(steps), 300.0) / 6000, -0.25);
   // Errors are about a third of a step, and many are summed in 16 bits.
   constexpr double kHeadroom = 16;
-  first_ = {.batch = {0, batch, scattering_stride(patches)},
-            .latent_rule = adam_rule(knob("B1", 0.5), knob("B2", 0.99), knob("EPS", 1e-3)),
-            .network_rule = adam_rule(knob("NB1", 0.9), knob("NB2", 0.99), 1e-12),
-            .error_scale = static_cast<float>(1 / (kHeadroom * step_size)),
-            .gradient_scale = static_cast<float>(kHeadroom / step_size)};
-  if (!is_fixed_rate) first_.rounding.dead_zone = knob("TAU", 0.5);
-  const double epochs = static_cast<double>(steps) * batch / patches;
-  const double ls = std::pow(epochs / 100, -0.2) * std::min(1.0, std::pow(epochs / 60, 0.7)),
-               ws = std::pow(std::max<double>(steps, 300) / 6000, -knob("WE", 0.25));
-  k_[0] = ls * knob("LR", is_fixed_rate ? 0.4 : 0.23),
-  k_[1] = ws * knob("WLR", is_fixed_rate ? 0.0022 : 0.0013),
-  k_[2] = ws * knob("TLR", is_fixed_rate ? 0.004 : 0.004), k_[3] = knob("A0", is_fixed_rate ? 1.2 : 2.2);
-  k_[4] = knob("A1", is_fixed_rate ? 9 : 12), k_[5] = knob("NEND", is_fixed_rate ? 0.3 : 0.45),
-  k_[6] = knob("WARM", 0.02), k_[7] = knob("LPOW", 1);
-  k_[8] = knob("WPOW", 1), k_[9] = knob("NSTART", 1), k_[10] = knob("APRE", 0), k_[11] = knob("BPOW", 1),
-  k_[12] = knob("BAR0", 0), k_[13] = knob("BAR", 9), k_[14] = knob("TAU0", 0.3), k_[15] = knob("TRAMP", 0.8);
+  // Latents at 0 jitter by about the learning rate. If that shows, the network shrinks sparse features until
+  // they die. But the wider the zone, the more it gains from growing steps that the rate does not count.
+  const double dead_zone = is_fixed_rate ? 0 : std::clamp(2 * latent_rate, 0.25, 0.45);
+  peak_ = {.batch = {0, batch, scattering_stride(patches)},
+           .rounding = {.dead_zone = static_cast<float>(dead_zone)},
+           .latent_rule = adam_rule(0.5F, 0.99F, 1e-3F),
+           .network_rule = adam_rule(0.9F, 0.99F, 1e-12F),
+           .latent_rate = static_cast<float>(latent_rate),
+           .weight_rate = static_cast<float>(network_factor * recipe_.weight_rate),
+           .tap_rate = static_cast<float>(network_factor * recipe_.tap_rate),
+           .error_scale = static_cast<float>(1 / (kHeadroom * step_size)),
+           .gradient_scale = static_cast<float>(kHeadroom / step_size)};
 }
 
 double Schedule::hardness(int64_t step) const {
@@ -64,40 +88,30 @@ double Schedule::hardness(int64_t step) const {
 }
 
 Step Schedule::at(int64_t step, float price) const {
-  Step result = first_;
-  const int64_t turn = step * first_.batch.count, epoch = turn / patches_;
+  Step result = peak_;
+  const int64_t turn = step * peak_.batch.count, pass = turn / patches_;
   result.batch.first = static_cast<int>(turn % patches_);
   result.price = price;
   result.tallies_pressures = step < hardening_;
 
   Rounding& rounding = result.rounding;
-  rounding.seed = static_cast<uint32_t>(field::random_bits(~options_.seed, step));
-  rounding.noise = static_cast<float>(std::lerp(k_[9], k_[5], hardness(step)));
-  rounding.barrier = std::lerp(k_[12], k_[13], std::pow(hardness(step), k_[11]));
-  if (rounding.dead_zone > 0)
-    rounding.dead_zone = std::lerp(k_[14], rounding.dead_zone, std::min(1.0, hardness(step) / k_[15]));
-  if (step >= hardening_ || k_[10] > 0) {
-    rounding.sharpness =
-        static_cast<float>(step < hardening_ ? k_[10] : k_[3] * std::pow(k_[4] / k_[3], hardness(step)));
+  rounding.seed = static_cast<uint32_t>(field::random_bits(seed_, step));
+  if (step >= hardening_) {
+    const double growth = recipe_.last_sharpness / recipe_.first_sharpness;
+    rounding.noise = static_cast<float>(std::lerp(1.0, recipe_.last_noise, hardness(step)));
+    rounding.sharpness = static_cast<float>(recipe_.first_sharpness * std::pow(growth, hardness(step)));
     rounding.stretch = 0.5F / std::tanh(rounding.sharpness / 2);
   }
 
-  const double progress = (static_cast<double>(step) + 0.5) / static_cast<double>(steps_);
-  const double decay = 0.5 + 0.5 * std::cos(std::numbers::pi * progress);
-  const double warmth = std::min(
-      1.0, static_cast<double>(step + 1) / std::clamp(k_[6] * static_cast<double>(steps_), 30.0, 1000.0));
-  const auto network_rate = [&](double rate) {
-    return result.network_rule.corrected(
-        static_cast<float>(rate * std::pow(decay, k_[8]) * warmth * options_.network_rate_factor),
-        static_cast<float>(step + 1));
-  };
-  result.weight_rate = network_rate(k_[1]);
-  result.tap_rate = network_rate(k_[2]);
-  if (step < freezing_) {
-    result.latent_rate = result.latent_rule.corrected(
-        static_cast<float>(k_[0] * std::pow(decay, k_[7]) * warmth * options_.latent_rate_factor),
-        static_cast<float>(epoch + 1));
-  }
+  const auto steps = static_cast<double>(steps_), taken = static_cast<double>(step);
+  const double warmth = std::min(1.0, (taken + 1) / std::clamp(0.02 * steps, 30.0, 1000.0));
+  const auto share =
+      static_cast<float>(warmth * (1 + std::cos(std::numbers::pi * (taken + 0.5) / steps)) / 2);
+  const float network_share = result.network_rule.corrected(share, static_cast<float>(step + 1));
+  result.weight_rate *= network_share;
+  result.tap_rate *= network_share;
+  result.latent_rate *=
+      step < freezing_ ? result.latent_rule.corrected(share, static_cast<float>(pass + 1)) : 0;
   return result;
 }
 

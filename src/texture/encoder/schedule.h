@@ -8,6 +8,8 @@
 
 namespace warpfuse::texture {
 
+struct Recipe;
+
 class Schedule {
  public:
   /// `step_size` is the quantisers' first, in the network's outputs.
@@ -27,14 +29,15 @@ class Schedule {
   Step at(int64_t step, float price) const;
 
  private:
-  const Options& options_;
+  const Recipe& recipe_;
+  uint64_t seed_;
   int64_t steps_;
   int64_t hardening_;
   int64_t freezing_;
   int64_t round_;
   int patches_;
-  Step first_;
-  double k_[16];
+  /// With the learning rates at their highest.
+  Step peak_;
 };
 
 }  // namespace warpfuse::texture

@@ -4,11 +4,13 @@
 #include <cmath>
 #include <utility>
 
-#include "texture/encoder/knob.h"
 #include "texture/format/file.h"
 
 namespace warpfuse::texture {
 namespace {
+
+/// A quantiser's step over the root of its error, which for fine ones is the root of 12.
+constexpr double kStepPerDeviation = 3;
 
 double bound_in_bits(const Material& material, const Options& options) {
   double bytes = std::numeric_limits<double>::infinity();
@@ -39,15 +41,14 @@ int64_t steps_of(const Device& device, const Subject& subject, const Options& op
   // Passes over the material pay less and less. A set of 1K gets about 2 s on an H100, or a minute on two
   // cores.
   const int64_t pass = ceil_div(subject.description.geometry.patches, batch_of(subject, options));
-  return device.is_gpu() ? std::min<int64_t>(4000 * pass, 100'000)
-                         : std::clamp<int64_t>(60 * pass, 500, 6000);
+  return device.is_gpu() ? std::min<int64_t>(4000 * pass, 90'000) : std::clamp<int64_t>(60 * pass, 500, 6000);
 }
 
 TrainingRun::TrainingRun(const Stream& stream, const Subject& subject, const Options& options)
     : subject_(subject),
       problem_{subject.description.geometry, subject.description.finish.channels, subject.targets,
                batch_of(subject, options)},
-      step_size_(knob("STEP", 3) * std::sqrt(subject.design.water_level)),
+      step_size_(kStepPerDeviation * std::sqrt(subject.design.water_level)),
       schedule_(options, steps_of(stream.device(), subject, options), problem_.geometry.patches,
                 problem_.batch, subject.design.is_fixed_rate, step_size_),
       start_(start_from(subject.spectrum, subject.design.shape, options.seed, stream.device().threads())),
@@ -90,12 +91,12 @@ double TrainingRun::psnr_between(const Mark& from, const Mark& to) const {
 
 void TrainingRun::end_round() {
   const Mark end{next_step_, backend_->tallies()};
+  const double passes = passes_between(round_start_, end);
   Round round{
       .settling = std::min(1.0, static_cast<double>(next_step_) / static_cast<double>(schedule_.hardening())),
       .hardness = schedule_.hardness(next_step_),
-      .psnr = psnr_between(round_start_, end),
-      .length = passes_between(round_start_, end)};
-  const double unit = 1 / (kTallyUnits * round.length);
+      .pace = std::min(1.0, passes)};
+  const double unit = 1 / (kTallyUnits * passes);
   for (int i = 0; i < kMaxInputs; ++i) {
     round.coarseness[i] =
         unit * static_cast<double>(end.tallies.coarseness[i] - round_start_.tallies.coarseness[i]);

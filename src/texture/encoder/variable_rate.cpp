@@ -1,26 +1,26 @@
 // Training lessens error plus the price of the bits, as the prior counts them. A controller moves that price.
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 
-#include "texture/encoder/knob.h"
 #include "texture/encoder/prior.h"
 #include "texture/encoder/rate_control.h"
 
 namespace warpfuse::texture {
 namespace {
 
-/// The price at which steps of 1 are best, by the theory of fine quantisers: half of 2 ln 2 times their 1/12.
-constexpr double kUnitPrice = std::numbers::ln2 / 12;
+/// For steps of 1. The theory of fine quantisers says half of 2 ln 2 times their error of 1/12, and coarse
+/// ones do best with somewhat more.
+constexpr double kUnitPrice = 1.4 * std::numbers::ln2 / 12;
+/// Of the bits. What is over at the end costs more than what is left.
+constexpr double kAim = 0.998;
 
 /// Each class has tables to pay for.
 std::array<int, kGrids> class_counts(const RateProblem& problem) {
   const double bits =
       std::min(problem.design.bits, 32.0 * static_cast<double>(problem.geometry.cells(kFine)));
-  const int fine =
-      std::clamp(static_cast<int>(std::sqrt(bits) / 40), 1, static_cast<int>(knob("CLASSES", kMaxClasses)));
+  const int fine = std::clamp(static_cast<int>(std::sqrt(bits) / 40), 1, kMaxClasses);
   return {std::max(1, fine / 4), fine};
 }
 
@@ -42,9 +42,9 @@ class VariableRate final : public RateControl {
       scale_gain(feature, problem.start.effects[feature] / problem.step_size);
     }
     // Training will pull codes toward 0 about as this does.
-    const auto dead_zone = static_cast<float>(knob("DZ0", 0.12));
-    for (int pass = 0; pass < static_cast<int>(knob("PASSES", 4)); ++pass) {
-      count(dead_zone, true);
+    constexpr float kDeadZone = 0.12F;
+    for (int pass = 0; pass < 4; ++pass) {
+      count(kDeadZone, true);
       coarsen(size_excess());
     }
     publish();
@@ -53,29 +53,20 @@ class VariableRate final : public RateControl {
   void revise(const Round& round) override {
     count(0, round.hardness < 0.5);
     const double excess = std::clamp(size_excess(), -0.2, 0.2);
-    if (round.hardness == 0) {
-      for (int feature = 0; feature < shape_.features(); ++feature) {
-        // Coarse codes are written as differences, which one latent alone cannot lessen.
-        const double unseen =
-            feature < kCoarseFeatures ? knob("CPRICE", 1) * price() * prior_.bits_per_gain(feature) : 0;
-        balance_gain(feature, round, round.fineness[feature] + unseen);
-      }
-      coarsen(knob("KN", 0.5) * std::min(1.0, round.length) * excess);
-    } else if (round.hardness < knob("RESCUE", 0.6) && std::fabs(excess) > knob("FAR", 0.04)) {
-      coarsen(knob("KN", 0.5) * std::min(1.0, round.length) * excess);
+    for (int feature = 0; feature < shape_.features() && round.hardness == 0; ++feature) {
+      // Coarse codes are written as differences, which one latent alone cannot lessen.
+      const double unseen = feature < kCoarseFeatures ? price() * prior_.bits_per_gain(feature) : 0;
+      balance_gain(feature, round, round.fineness[feature] + unseen);
+    }
+    // Once rounding hardens, a change of gain moves latents off the values that they have settled on. The
+    // price alone then steers, unless the size is far too large.
+    if (round.hardness == 0 || (round.hardness < 0.6 && excess > 0.06)) {
+      coarsen(0.5 * round.pace * excess);
     } else {
-      // A change of gain moves latents off the values that they have settled on, so the price alone makes up
-      // what is little or late.
-      set_log_step(log_step_ + knob("KI", 0.4) * std::min(1.0, round.length) * excess);
-      urge_ = knob("KP", 0.5) * excess;
+      set_log_step(log_step_ + 0.4 * round.pace * excess);
+      urge_ = 0.5 * excess;
     }
     publish();
-    seen_ = round.psnr;
-    if (knob("VERBOSE", 0) > 1)
-      fmt::print(
-          "s {:.2f} h {:.2f} psnr {:.2f} size {:.4f} log_step {:.3f} steps {:.3f} {:.3f} {:.3f} {:.3f}\n",
-          round.settling, round.hardness, round.psnr, bits() / goal(), log_step_, relative_step(0),
-          relative_step(8), relative_step(20), relative_step(shape_.features() - 1));
   }
 
   PackedLatents finish() override {
@@ -91,14 +82,13 @@ class VariableRate final : public RateControl {
       count(dead_zone, false);
       return dead_zone;
     };
-    for (double severity = 0;; severity += 0.002 + 0.05 * severity) {
+    for (double severity = 0;;
+         severity += 0.002 + 0.05 * severity + 0.5 * std::max(0.0, std::log(bits() / goal()))) {
       const float dead_zone = apply(severity);
       if (bits() > goal() && severity <= kMostSevere) continue;
       const LargeArray<int16_t> codes = problem_.backend.freeze(dead_zone);
       PackedLatents packed = pack_variable({problem_.geometry, shape_, codes.span()},
                                            problem_.backend.classes(), prior_.model(), problem_.threads);
-      if (knob("VERBOSE", 0) > 0)
-        fmt::print("seen {:.2f}/{:.3f}/{:.2f}/{:.3f} ", seen_, severity, log_step_, packed.bits() / goal());
       if (static_cast<double>(packed.bits()) <= goal() || severity > kMostSevere) return packed;
       unforeseen_bits_ += static_cast<double>(packed.bits()) - bits();
     }
@@ -107,17 +97,12 @@ class VariableRate final : public RateControl {
   double bits() const override {
     return prior_.bits() + kTileOverheadBits * problem_.geometry.tiles + unforeseen_bits_;
   }
-  float price() const override {
-    return static_cast<float>(kUnitPrice * knob("PRICE", 1.4) * std::exp(2 * (log_step_ + urge_)));
-  }
+  float price() const override { return static_cast<float>(kUnitPrice * std::exp(2 * (log_step_ + urge_))); }
 
  private:
   static constexpr double kMostSevere = 8;
 
   double goal() const { return problem_.design.bits; }
-  double relative_step(int f) const {
-    return quantiser(f).step * problem_.start.effects[f] / problem_.step_size;
-  }
 
   void publish() {
     // Codes must reach the largest latents, with room for those to grow.
@@ -138,7 +123,7 @@ class VariableRate final : public RateControl {
   /// The logarithm of the factor by which steps must grow.
   double size_excess() const {
     const double elasticity = std::max(0.3, prior_.bits_per_gain() / bits());
-    return std::clamp(std::log(bits() / (goal() * knob("AIM", 0.999))) / elasticity, -1.0, 1.0);
+    return std::clamp(std::log(bits() / (goal() * kAim)) / elasticity, -1.0, 1.0);
   }
 
   /// A material that is easy never reaches a generous goal.
@@ -158,7 +143,7 @@ class VariableRate final : public RateControl {
   /// The price as the step that suits it, over the schedule's: the controller's integral and proportional
   /// parts.
   double log_step_ = 0;
-  double urge_ = 0, seen_ = 0;
+  double urge_ = 0;
   double unforeseen_bits_ = 0;
 };
 

@@ -87,8 +87,9 @@ WARPFUSE_INLINE Pressures update(LatentState& state, float gradient, float bits,
   const auto [value, slope] = state.drawn;
   const float by_step = fabs(gradient) < 1e30F ? gradient * step.gradient_scale * quantiser.step : 0;
   const float y = state.latent * quantiser.gain, inside = clamp_magnitude(y, quantiser.limit);
+  // In the dead zone the pull of the bits fades toward 0, so that a latent can rest there.
   const bool is_dead = fabs(y) < step.rounding.dead_zone;
-  bits = is_dead ? (fabs(bits) + step.rounding.barrier) * y / step.rounding.dead_zone : bits;
+  bits = is_dead ? fabs(bits) * y / step.rounding.dead_zone : bits;
   const Pressures pressures = {
       is_dead ? 0 : by_step * (value * quantiser.gain - slope * inside),
       is_dead ? 0 : (step.price * bits - (y != inside ? by_step : 0)) * slope * inside};

@@ -49,8 +49,6 @@ struct Rounding {
   /// A latent within so many steps of 0 has the value 0. At a variable rate most rest there, and rounding
   /// does them none of the harm that noise would.
   float dead_zone = 0;
-  /// In bits. Leaving the dead zone means a whole step, which gains less than the slope at 0 promises.
-  float barrier = 0;
   uint32_t seed = 0;
 };
 
