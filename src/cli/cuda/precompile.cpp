@@ -18,6 +18,7 @@
 #include "runtime/cpu.h"
 #include "runtime/cuda/occupancy.h"
 #include "runtime/cuda/precompiled.h"
+#include "texture/cuda/programs.h"
 
 namespace warpfuse::cli {
 namespace {
@@ -26,6 +27,7 @@ struct PrecompileOptions {
   Selection selection;
   field::ProgramScope scope;
   std::optional<int64_t> sm_count;
+  std::vector<std::string> textures;
   std::filesystem::path nvrtc;
   std::filesystem::path output = "kernels";
 };
@@ -65,6 +67,13 @@ std::vector<Listed> list_programs(const PrecompileOptions& options, const cuda::
     };
     if (std::ranges::none_of(all, is_same)) all.push_back({model, program, key});
   };
+  for (const std::string& file : options.textures) {
+    for (const cuda::Program& program : programs_of(texture::TextureSet::load(file), target.arch))
+      add(file, program);
+  }
+  add("", measure::probe_program("mark_clocks"));
+  if (options.selection.patterns.empty()) return all;
+
   field::ProgramScope scope = options.scope;
   scope.method = options.selection.method;
   for (const field::NamedModel& model : options.selection.models()) {
@@ -80,7 +89,6 @@ std::vector<Listed> list_programs(const PrecompileOptions& options, const cuda::
   for (const char* job : {field::TrainingBatch::kName, field::RandomRows::kName, field::PixelCentres::kName})
     add("", field::job_program(job));
   add("", field::ceiling_program("use_tensor_cores"));
-  add("", measure::probe_program("mark_clocks"));
   return all;
 }
 
@@ -112,7 +120,8 @@ Results precompile(PrecompileOptions& options, const CommonOptions& common) {
     throw UsageError("give --arch, such as sm_90, for the GPU that is to run the kernels");
   const cuda::Arch arch = cuda::arch_named(common.device.arch);
   const cuda::Target target{arch, arch.sm};
-  if (options.selection.patterns.empty()) options.selection.patterns = {"field/*"};
+  if (options.selection.patterns.empty() && (options.textures.empty() || !options.selection.config.empty()))
+    options.selection.patterns = {"field/*"};
   options.selection.load();
   const cuda::Compiler compiler =
       options.nvrtc.empty() ? cuda::Compiler::find() : cuda::Compiler(options.nvrtc);
@@ -164,6 +173,8 @@ Command precompile_command() {
                 .target = &options->sm_count,
                 .help = "The GPU's SMs, for gemm/ and conv/ patterns",
                 .at_most = 1024},
+               {"--texture", &options->textures,
+                "A .wft file, for the kernels that decode it or train one of its shape; may be repeated"},
                {"--all-calls", &options->scope.all_calls,
                 "Also for a pdf, backward passes of both orders, and PyTorch's modules"},
                {"--tunable", &options->scope.tunable,

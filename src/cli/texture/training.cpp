@@ -36,13 +36,14 @@ Trained train(const Device& device, const texture::Material& material, texture::
     if (!guard) guard.emplace();
     const bool goes_on = caught_signal() == 0;
     const bool is_rehearsal = now.attempt == 0;
- if (now.attempt != latest.attempt || now.steps != latest.steps) {
+    if (now.attempt != latest.attempt || now.steps != latest.steps) {
       bar.reset();
       printed = {};
       earlier_seconds += latest.seconds;
       if (options.target_psnr > 0 && !is_rehearsal) print_attempt(now);
     }
-    if (!is_rehearsal && now.step > printed.step && (now.step % steps_per_line == 0 || now.step == now.steps || !goes_on)) {
+    if (!is_rehearsal && now.step > printed.step &&
+        (now.step % steps_per_line == 0 || now.step == now.steps || !goes_on)) {
       wipe_line();
       print_training(now, (now.seconds - printed.seconds) / static_cast<double>(now.step - printed.step));
       static_cast<void>(std::fflush(stdout));  // For a script that draws the curve as it comes.

@@ -47,7 +47,6 @@ class GpuDecoder final : public DecoderBackend {
   }
 
   void decode(const Stream& stream, const Region& region, AnyTexels texels) override {
-    constexpr std::array kSampleTypes = {"unsigned char", "uint16_t", "float"};
     const BlockPlan plan = usual_plan(gpu().arch(), kDecoding, shape_);
     cuda::Kernel& kernel = decode_[texels.index()];
     if (!kernel) {

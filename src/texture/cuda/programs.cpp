@@ -7,7 +7,7 @@
 
 #include "field/cuda/kernels/gradient_split.h"
 #include "texture/cuda/kernels/arguments.h"
-#include "warpfuse/base/error.h"
+#include "texture/format/file.h"
 
 namespace warpfuse::texture {
 namespace {
@@ -101,6 +101,24 @@ cuda::Program unpack_program() {
   cuda::Program result = program("unpack_tiles", "unpack.cu");
   result.shared_bytes = kUnpackSharedBytes;
   return result;
+}
+
+std::vector<cuda::Program> programs_of(const TextureSet& set, const cuda::Arch& arch) {
+  const Shape shape = set.contents().network.shape;
+  const Finish& finish = set.contents().description.finish;
+  std::vector<cuda::Program> all = {network_program(usual_plan(arch, kTraining, shape)),
+                                    update_program(shape),
+                                    census_program(),
+                                    draw_program(),
+                                    freeze_program(),
+                                    unpack_program()};
+  for (const char* sample : kSampleTypes)
+    all.push_back(
+        network_program(usual_plan(arch, kDecoding, shape), {sample, finish.channels, finish.mask_channel}));
+  if (set.info().is_fixed_rate)
+    all.push_back(
+        network_program(usual_plan(arch, kSampling, shape), {"float", finish.channels, finish.mask_channel}));
+  return all;
 }
 
 }  // namespace warpfuse::texture
