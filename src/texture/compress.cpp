@@ -128,13 +128,16 @@ TextureSet compress(const Device& device, const Material& material, const Option
   check(options);
   check(material);
   Subject subject(device, material, options);
+  if (subject.design.shape.fine < options.features)
+    notify(options,
+           fmt::format("the set's size and channels allow only {} features", subject.design.shape.fine));
   TextureSet set = needs_no_network(subject) ? TextureSet(file_without_network(subject))
                    : options.target_psnr > 0 ? train_to_psnr(device, material, subject, options)
                                              : train(Stream(device), subject, options, 1).set;
   if (8 * static_cast<double>(set.bytes().size()) > subject.file_bits) {
     notify(options,
            fmt::format(
-               "a network would take most of {:.0f} bytes, so they bound the latents alone; the file has {}",
+               "{:.0f} bytes are too few for a whole set, so they bound the latents alone; the file has {}",
                subject.file_bits / 8, set.bytes().size()));
   }
   return set;

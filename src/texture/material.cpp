@@ -129,18 +129,19 @@ Quality compare(const Material& source, const Material& result, int threads, boo
   if (source.textures.size() != result.textures.size() || source.mips() != result.mips())
     throw ShapeError("only materials with as many maps and mips can be compared");
   const auto psnr = [](double error, int64_t samples) {
-    return 10 * std::log10(static_cast<double>(samples) / error);
+    return error == 0 ? INFINITY : 10 * std::log10(static_cast<double>(samples) / error);
   };
   Quality quality;
   for (int mip = 0; mip < source.mips(); ++mip) {
     const std::vector<bool> masked =
         discards_masked_texels ? masked_texels(source, mip) : std::vector<bool>();
+    const int64_t discarded = std::count(masked.begin(), masked.end(), true);
     double all_error = 0;
     int64_t all_samples = 0;
     for (size_t i = 0; i < source.textures.size(); ++i) {
       const io::Image& image = source.textures[i].mips[mip];
       const double error = squared_error(image, result.textures[i].mips[mip], masked, threads);
-      const int64_t samples = image.width * image.height * image.channels;
+      const int64_t samples = (image.width * image.height - discarded) * image.channels;
       if (mip == 0) quality.texture_psnr.push_back(psnr(error, samples));
       all_error += error;
       all_samples += samples;

@@ -145,6 +145,20 @@ TEST_F(SimulatedGpu, AProductRunsFromAPrecompiledFolder) {
   EXPECT_THAT(shell_.run(profile + "--A=bf16").out, HasSubstr("no intact kernel"));
 }
 
+TEST_F(SimulatedGpu, ATextureSetDecodesFromAPrecompiledFolder) {
+  ASSERT_THAT(shell_.run("warpfuse field draw --output Color.png"), succeeds());
+  const std::string compress =
+      "warpfuse texture Color.png --device cpu -c --dimensions 32x32 --trainingSteps 1 ";
+  ASSERT_THAT(shell_.run(compress + "-o ours.wft"), succeeds());
+  ASSERT_THAT(shell_.run(compress + "-o other.wft -b 200 --features 40"), succeeds());
+  ASSERT_THAT(shell_.run("warpfuse precompile --arch sm_90 --texture ours.wft"), succeeds());
+  const std::string decode =
+      "WARPFUSE_NVRTC=absent WARPFUSE_CACHE_DIR=empty WARPFUSE_KERNELS=kernels warpfuse texture --device "
+      "cuda -D ";
+  EXPECT_THAT(shell_.run(decode + "ours.wft"), succeeds());
+  EXPECT_THAT(shell_.run(decode + "other.wft"), fails(1, "no intact kernel"));
+}
+
 TEST_F(SimulatedGpu, TheProfilerSelectsKernels) {
   const std::string profile = std::string(kProfile) + "--kernels='128x128_32x5' --split_k_slices=1,4 ";
   const cli::Outcome on_hopper = shell_.run(profile);

@@ -38,7 +38,8 @@ WARPFUSE_ON_EVERY_BACKEND(TextureCodecTest);
 TEST_P(TextureCodecTest, MoreBitsAndMoreStepsGiveBetterPictures) {
   const Material material = usual_material(128, 128);
   for (const bool is_fixed_rate : {false, true}) {
-    const TextureSet small = compressed(material, {.bits_per_texel = 3.7, .is_fixed_rate = is_fixed_rate});
+    const TextureSet small =
+        compressed(material, {.bits_per_texel = 3.7, .is_fixed_rate = is_fixed_rate, .features = 8});
     const TextureSet large = compressed(material, {.bits_per_texel = 6, .is_fixed_rate = is_fixed_rate});
     const TextureSet hasty =
         compressed(material, {.bits_per_texel = 6, .is_fixed_rate = is_fixed_rate, .steps = 1});
@@ -231,6 +232,55 @@ TEST_P(TextureCodecTest, PassesThePeerOnARealMaterial) {
     EXPECT_TRUE(std::ranges::equal(samples(ours), samples(of_cpu),
                                    [](int a, int b) { return std::abs(a - b) <= 1; }));
   }
+}
+
+/// With the features that the rule chooses.
+Quality quality_on_cpu(const Material& material, double bits_per_texel, int64_t steps) {
+  return compare(material, decoded(compress(Device({.device = "cpu"}), material,
+                                            {.bits_per_texel = bits_per_texel, .steps = steps})));
+}
+
+TEST(TextureCodec, ASmallDetailOfALargeFlatMapIsFound) {
+  const auto paint = [](int x, int y, int channel) {
+    return x / 8 == 77 && y / 8 == 41 ? pattern(9 * x, 7 * y, channel) : 0.5;
+  };
+  const Material material{{painted("decal", 0, 3, 1024, 1024, 8, paint)}};
+  const io::Image image =
+      decoded(compress(Device({.device = "cpu"}), material, {.bits_per_texel = 0.5, .steps = 16}))
+          .textures[0]
+          .mips[0];
+  for (int i = 0; i < 64; ++i)
+    EXPECT_NEAR(sample_of(image, 616 + i % 8, 328 + i / 8, 0), paint(616 + i % 8, 328 + i / 8, 0), 0.04);
+}
+
+TEST(TextureCodec, ASunDoesNotSpoilTheOtherMaps) {
+  const auto sky = [](int x, int y, int channel) {
+    return x / 3 == 9 && y / 3 == 7 ? 50000 : pattern(x, y, channel);
+  };
+  EXPECT_GT(quality_on_cpu({{painted("sky", 0, 3, 96, 96, 32, sky), painted("rough", 3, 1, 96, 96)}}, 48, 100)
+                .texture_psnr[1],
+            48);
+}
+
+TEST(TextureCodec, NoiseGainsFromEveryBitOrAtLeastLosesNothing) {
+  std::mt19937 random(1);
+  const auto noise = [&](int, int, int) { return random() % 256 / 255.0; };
+  const Material colour{{painted("noise", 0, 3, 128, 128, 8, noise)}};
+  EXPECT_GT(quality_on_cpu(colour, 6, 60).psnr, quality_on_cpu(colour, 4, 60).psnr + 1);
+  Material many;
+  for (int i = 0; i < 4; ++i) many.textures.push_back(painted("noise", 4 * i, 4, 48, 48, 8, noise));
+  EXPECT_GT(quality_on_cpu(many, 600, 100).psnr, quality_on_cpu(many, 150, 100).psnr - 0.2);
+}
+
+TEST(TextureCodec, DiscardedTexelsAreLeftOutOfThePsnr) {
+  const auto half = [](double colour) {
+    Material material{{painted("leaf", 0, 2, 8, 8, 8, [=](int x, int, int channel) {
+      return channel == 1 ? x % 2 : x % 2 == 1 ? colour : 5 * colour;
+    })}};
+    material.textures[0].mask_channel = 1;
+    return material;
+  };
+  EXPECT_NEAR(compare(half(0), half(0.2), 1, true).psnr, -10 * std::log10(0.2 * 0.2 / 2), 1e-4);
 }
 
 TEST(TextureCodec, NamesWhatIsWrongWithItsInput) {

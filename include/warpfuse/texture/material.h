@@ -71,8 +71,8 @@ struct Quality {
   std::vector<double> mip_psnr;
 };
 
-/// The two have the same shapes, though their sample types may differ. With `discards_masked_texels`, nothing
-/// is an error where the source's mask is 0.
+/// The two have the same shapes, though their sample types may differ. With `discards_masked_texels`, those
+/// where the source's mask is 0 are left out.
 Quality compare(const Material& source, const Material& result, int threads = 1,
                 bool discards_masked_texels = false);
 

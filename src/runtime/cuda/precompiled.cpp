@@ -56,10 +56,11 @@ PrecompiledFolder PrecompiledFolder::create(const std::filesystem::path& directo
 Cubin PrecompiledFolder::get(const Program& program, const Target& target) const {
   if (std::optional<Cubin> cubin = KernelCache(directory_).find(source_key(program, target)))
     return *std::move(cubin);
-  throw DeviceError(fmt::format(
-      "'{}' has no intact kernel \"{}\" for this work; add it with this version's "
-      "`warpfuse precompile --arch sm_{} --config FILE`, and --all-calls or --tunable if it needs them",
-      directory_.string(), program.name, target.binary_sm));
+  throw DeviceError(
+      fmt::format("'{}' has no intact kernel \"{}\" for this work; add it with this version's "
+                  "`warpfuse precompile --arch sm_{} --config FILE` (or --texture FILE), and --all-calls or "
+                  "--tunable if it needs them",
+                  directory_.string(), program.name, target.binary_sm));
 }
 
 void PrecompiledFolder::add(const Program& program, const Target& target, const Cubin& cubin) const {

@@ -73,8 +73,7 @@ class GpuTrainer final : public TrainerBackend {
   void run(const Step& step) override {
     kernels_[kTrain]
         .doing([&] {
-          return cuda::KernelWork{.flops = 6.0 * shape_.weights() * step.batch.count * kPatchTexels,
-                                  .pieces = step.batch.count};
+          return cuda::KernelWork{.flops = 6.0 * shape_.weights() * step.batch.count * kPatchTexels};
         })
         .launch(stream_, launch_.blocks, launch_.plan.threads(), state_, step.batch, step.error_scale);
     const int network_blocks = ceil_div(sums_in_row(shape_), kUpdateBlockSums);

@@ -1,7 +1,10 @@
 #include "texture/encoder/spectrum.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
+#include <ranges>
+#include <set>
 
 #include "field/formulas/random.h"
 #include "linalg/cpu/copy_matrix.h"
@@ -14,6 +17,7 @@ namespace {
 using linalg::multiply_tile, linalg::TileEpilogue;
 
 constexpr int kSampledPatches = 1024;
+constexpr int kBusiestPatches = 128;
 constexpr int kMaxDimensions = kBlockTexels * kOutputs;
 
 template <class Visit>
@@ -51,22 +55,48 @@ Spectrum::Spectrum(const Geometry& geometry, const Targets& targets, int channel
       channels_(channels),
       threads_(threads),
       coarse_values_(geometry.patches) {
-  fit_coarse_grid();
-  find_fine_components();
+  find_fine_components(choose_sample(fit_coarse_grid()));
 }
 
-void Spectrum::fit_coarse_grid() {
+/// Patches from all over, and the busiest, which may be all that a decal or a lamp has.
+std::vector<int> Spectrum::choose_sample(const std::vector<float>& contrasts) {
+  const int64_t all = geometry_.patches, spread = std::min<int64_t>(kSampledPatches, all);
+  std::vector<int> patches(all > spread ? kBusiestPatches : 0);
+  std::ranges::partial_sort_copy(std::views::iota(0, geometry_.patches), patches, [&](int a, int b) {
+    return std::pair(contrasts[a], a) > std::pair(contrasts[b], b);
+  });
+  const std::set<int> busiest(patches.begin(), patches.end());
+  shares.assign(patches.size(), 1.0F / static_cast<float>(all));
+  for (int64_t i = 0; i < spread; ++i) {
+    const int64_t first = i * all / spread, end = (i + 1) * all / spread;
+    const auto patch = static_cast<int>(first + field::random_bits(0, i) % (end - first));
+    if (busiest.contains(patch)) continue;
+    patches.push_back(patch);
+    shares.push_back(1.0F / static_cast<float>(spread));
+  }
+  return patches;
+}
+
+std::vector<float> Spectrum::fit_coarse_grid() {
+  std::vector<float> contrasts(geometry_.patches);
   std::vector<Axis> means(geometry_.patches);
   for_each_patch(geometry_, threads_, [&](const Patch& patch, int index) {
-    std::array<int, kOutputs> sums = {}, counts = {};
+    std::array<int64_t, kOutputs> sums = {}, squares = {}, counts = {};
     for_each_texel(targets_, patch, kPatchSide / 2, [&](int /*x*/, int /*y*/, const uint16_t* texel) {
       for (int i = 0; i < channels_; ++i) {
-        sums[i] += texel[i] != kIgnoredTarget ? texel[i] : 0;
+        const int64_t level = texel[i] != kIgnoredTarget ? texel[i] : 0;
+        sums[i] += level;
+        squares[i] += level * level;
         counts[i] += texel[i] != kIgnoredTarget ? 1 : 0;
       }
     });
-    for (int i = 0; i < channels_; ++i)
-      means[index][i] = counts[i] > 0 ? targets_.scales[i].output_for(sums[i] / counts[i]) : 0;
+    for (int i = 0; i < channels_; ++i) {
+      if (counts[i] == 0) continue;
+      const TargetScale scale = targets_.scales[i];
+      const int64_t deviations = squares[i] - sums[i] * sums[i] / counts[i];
+      means[index][i] = scale.output_for(static_cast<int>(sums[i] / counts[i]));
+      contrasts[index] += scale.unit * scale.unit * static_cast<float>(deviations);
+    }
   });
 
   // Interpolation blurs: round a cell, it has 3/4 of the cell's own value in each direction. Undo that.
@@ -99,6 +129,7 @@ void Spectrum::fit_coarse_grid() {
     }
     coarse.push_back({.channels = axes[feature], .power = static_cast<float>(energy / geometry_.patches)});
   }
+  return contrasts;
 }
 
 void Spectrum::residuals(const Patch& patch, float* rows) const {
@@ -131,9 +162,9 @@ std::vector<float> Spectrum::basis(int count, int cols) const {
   return matrix;
 }
 
-void Spectrum::find_fine_components() {
+void Spectrum::find_fine_components(const std::vector<int>& patches) {
   constexpr int kParts = 16;
-  const int size = dimensions(), sampled = std::min(kSampledPatches, geometry_.patches);
+  const int size = dimensions(), sampled = static_cast<int>(patches.size());
   const LargeArray<float> samples(int64_t{sampled} * kPatchBlocks * size);
   const auto rows_of = [&](int64_t sample) {
     return row_major(&samples[sample * kPatchBlocks * size], kPatchBlocks, size);
@@ -142,11 +173,11 @@ void Spectrum::find_fine_components() {
   cpu::parallel_for(threads_, kParts, [&](int64_t part, int /*worker*/) {
     products[part].resize(static_cast<size_t>(size) * size);
     for (int64_t sample = part; sample < sampled; sample += kParts) {
-      const int64_t first = sample * geometry_.patches / sampled,
-                    end = (sample + 1) * geometry_.patches / sampled;
       const MatrixView<float> rows = rows_of(sample);
-      residuals(geometry_.patch(static_cast<int>(first + field::random_bits(0, sample) % (end - first))),
-                rows.data);
+      residuals(geometry_.patch(patches[sample]), rows.data);
+      for (const float weight = std::sqrt(shares[sample]);
+           float& value : std::span(rows.data, size_t{kPatchBlocks} * size))
+        value *= weight;
       multiply_tile(linalg::transposed(rows), rows, row_major(products[part].data(), size, size),
                     TileEpilogue::kAdd);
     }
@@ -187,13 +218,12 @@ void Spectrum::find_fine_components() {
         float energy = 0;
         for (int cell = 0; cell < kPatchBlocks; ++cell)
           energy += coefficients[cell * size + i] * coefficients[cell * size + i];
-        fine[i].local_powers[sample] = energy / kPatchBlocks;
+        fine[i].local_powers[sample] = energy / kPatchBlocks / shares[sample];
       }
     }
   });
   for (Component& component : fine)
-    component.power = std::reduce(component.local_powers.begin(), component.local_powers.end()) /
-                      static_cast<float>(sampled);
+    component.power = std::inner_product(shares.begin(), shares.end(), component.local_powers.begin(), 0.0F);
 }
 
 LargeArray<float> Spectrum::latents(Shape shape, std::span<const float> factors) const {

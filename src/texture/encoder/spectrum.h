@@ -28,13 +28,17 @@ class Spectrum {
   /// With no shapes, and with coefficients that are values at the cells.
   std::vector<Component> coarse;
   std::vector<Component> fine;
+  /// Of all patches, what each of the sample stands for.
+  std::vector<float> shares;
 
   /// The coefficients of the coarse components and the first fine ones, each times its feature's factor.
   LargeArray<float> latents(Shape shape, std::span<const float> factors) const;
 
  private:
-  void fit_coarse_grid();
-  void find_fine_components();
+  /// Returns how much each patch varies.
+  std::vector<float> fit_coarse_grid();
+  std::vector<int> choose_sample(const std::vector<float>& contrasts);
+  void find_fine_components(const std::vector<int>& patches);
   /// A row for each of the patch's cells, with all channels of one texel after another.
   void residuals(const Patch& patch, float* rows) const;
   /// A column for each of the first fine components, padded to `cols`.

@@ -22,14 +22,14 @@ double sum_over(std::span<const float> shares, const Function& of_log_power) {
 
 }  // namespace
 
-WaterFilling::WaterFilling(std::span<const Component> components, bool is_local) {
-  for (const Component& component : components) {
+WaterFilling::WaterFilling(const Spectrum& spectrum, size_t components, bool is_local) {
+  for (const Component& component : std::span(spectrum.fine).first(components)) {
     const std::span powers = is_local ? std::span(component.local_powers) : std::span(&component.power, 1);
     Shares& shares = of_components_.emplace_back();
-    for (const float power : powers) {
+    for (size_t i = 0; i < powers.size(); ++i) {
       const float bin =
-          std::clamp(kBinsPerOctave * std::log2(power + 1e-30F) + kBinOfOne, 0.0F, kBins - 1.0F);
-      shares[std::lround(bin)] += 1.0F / static_cast<float>(powers.size());
+          std::clamp(kBinsPerOctave * std::log2(powers[i] + 1e-30F) + kBinOfOne, 0.0F, kBins - 1.0F);
+      shares[std::lround(bin)] += is_local ? spectrum.shares[i] : 1;
     }
     std::ranges::transform(of_all_, shares, of_all_.begin(), std::plus());
   }
@@ -50,9 +50,8 @@ double WaterFilling::worth(size_t component, double level) const {
   });
 }
 
-double WaterFilling::level_for(double most_bits, double least_error) const {
-  // Any lower, and steps would be finer than a GPU's 16-bit sums.
-  double low = -14, high = 10;
+double WaterFilling::level_for(double most_bits, double least_error, double lowest) const {
+  double low = lowest, high = 10;
   for (int i = 0; i < 10; ++i) {
     const double level = (low + high) / 2;
     (bits(level) > most_bits || error(level) < least_error ? low : high) = level;

@@ -13,8 +13,8 @@ namespace warpfuse::texture {
 
 class WaterFilling {
  public:
-  /// With `is_local`, a component may take more bits in one patch than in another.
-  WaterFilling(std::span<const Component> components, bool is_local);
+  /// Of the first fine components. With `is_local`, one may take more bits in one patch than in another.
+  WaterFilling(const Spectrum& spectrum, size_t components, bool is_local);
 
   double bits(double level) const;
   double error(double level) const;
@@ -22,7 +22,7 @@ class WaterFilling {
   double worth(size_t component, double level) const;
 
   /// The lowest that takes no more bits, and leaves no less error.
-  double level_for(double most_bits, double least_error) const;
+  double level_for(double most_bits, double least_error, double lowest) const;
 
  private:
   static constexpr int kBins = 192;

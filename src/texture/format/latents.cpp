@@ -130,7 +130,7 @@ uint64_t read_tile_starts(BitReader& bits, int tiles, std::vector<uint64_t>& sta
       throw_invalid("a tile's length is impossible");
     starts.push_back(end);
   }
-  return end;
+  return starts.emplace_back(end);
 }
 
 /// Returns the end of the last cell.

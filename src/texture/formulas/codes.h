@@ -84,7 +84,7 @@ WARPFUSE_INLINE float middle_code(int width) { return 0.5F * static_cast<float>(
 struct Codes {
   Shape shape;
   const uint32_t* words;
-  /// In bits. Null at a fixed rate.
+  /// In bits, and then the end of the last. Null at a fixed rate.
   const uint64_t* tile_starts;
   /// [distribution][state]: a symbol in the low bits, and above it what the next state starts with.
   const uint16_t* transitions;

@@ -8,6 +8,18 @@ namespace warpfuse::texture {
 
 using namespace linalg;
 
+/// Otherwise a warp would stop each time that any of its lanes came to a new sector.
+WARPFUSE_INLINE void bring_to_l1(const Codes& codes, int tile) {
+  constexpr int kSectorWords = 8;
+  const uint32_t* end = codes.words + codes.tile_starts[tile + 1] / 32 + kSectorWords;
+  uint32_t unused = 0;
+#pragma unroll 8
+  for (const uint32_t* word = codes.words + codes.tile_starts[tile] / 32; word < end; word += kSectorWords)
+    unused |= *word;
+  // ptxas would drop loads that nothing depends on.
+  if (unused == 0) scheduling_fence();
+}
+
 extern "C" __global__ void __launch_bounds__(kUnpackThreads)
     unpack_tiles(const __grid_constant__ UnpackArguments arguments) {
   const Codes& codes = arguments.codes;
@@ -23,6 +35,7 @@ extern "C" __global__ void __launch_bounds__(kUnpackThreads)
   const Mip& mip = arguments.mip;
   const Tile tile{mip, grid, wrapped_once(left + index % cols, mip.tiles_across(grid)),
                   wrapped_once(top + index / cols, mip.tiles_down(grid))};
+  if (codes.tile_starts != nullptr) bring_to_l1(codes, tile.index());
   codes.read(tile, reinterpret_cast<const uint16_t*>(dynamic_shared()),
              [&](int x, int y, int first, const float* latents) {
                Cell cell = mip.cell(grid, x, y);
