@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 
 #include "texture/encoder/water_filling.h"
 #include "texture/format/file.h"
@@ -54,7 +53,7 @@ int rank(std::vector<Component>& components, const WaterFilling& theory, double 
     ranked.emplace_back(cells * (theory.worth(ranked.size(), level) + tie_break), std::move(component));
   }
   std::ranges::stable_sort(ranked, std::greater(), &std::pair<double, Component>::first);
-  std::ranges::move(ranked | std::views::values, components.begin());
+  for (size_t i = 0; i < ranked.size(); ++i) components[i] = std::move(ranked[i].second);
 
   auto count = std::ssize(ranked);
   for (double left_out = 0; count > 0; --count) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <ranges>
 #include <set>
 
 #include "field/formulas/random.h"
@@ -62,7 +61,9 @@ Spectrum::Spectrum(const Geometry& geometry, const Targets& targets, int channel
 std::vector<int> Spectrum::choose_sample(const std::vector<float>& contrasts) {
   const int64_t all = geometry_.patches, spread = std::min<int64_t>(kSampledPatches, all);
   std::vector<int> patches(all > spread ? kBusiestPatches : 0);
-  std::ranges::partial_sort_copy(std::views::iota(0, geometry_.patches), patches, [&](int a, int b) {
+  std::vector<int> indices(all);
+  std::iota(indices.begin(), indices.end(), 0);
+  std::ranges::partial_sort_copy(indices, patches, [&](int a, int b) {
     return std::pair(contrasts[a], a) > std::pair(contrasts[b], b);
   });
   const std::set<int> busiest(patches.begin(), patches.end());

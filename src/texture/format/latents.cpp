@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 #include <numeric>
-#include <ranges>
 
 #include "io/bytes.h"
 #include "runtime/cpu.h"
@@ -52,7 +51,8 @@ class TileWriter {
     std::array<Entry, size_t{kTileCols} * kTileRows * kMaxInputs> room;
     const std::span entries(room.data(), list(tile, room.data()));
     uint32_t state = kStates;
-    for (Entry& entry : entries | std::views::reverse) {
+    for (size_t i = entries.size(); i-- > 0;) {
+      Entry& entry = entries[i];
       const uint32_t count = model_.distributions[entry.distribution].states[entry.symbol];
       if (count == 0) throw Error("the entropy model lacks a symbol of the latents");
       const int most = kStateBits - floor_log2(count), used = state >> most < count ? most - 1 : most;
@@ -110,7 +110,7 @@ class TileWriter {
 void write_lengths(BitWriter& bits, std::vector<int> lengths) {
   std::adjacent_difference(lengths.begin(), lengths.end(), lengths.begin());
   for (int& length : lengths) length = length < 0 ? -2 * length - 1 : 2 * length;
-  const int order = std::ranges::min(std::views::iota(0, 12), {}, [&](int candidate) {
+  const int order = std::ranges::min({0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}, {}, [&](int candidate) {
     return std::accumulate(lengths.begin(), lengths.end(), int64_t{0}, [&](int64_t sum, int length) {
       return sum + BitWriter::number_bits(length, candidate);
     });
