@@ -34,13 +34,13 @@ MaterialSource source_of(fs::path manifest) {
 }
 
 std::optional<measure::Benchmark> benchmark_named(const std::string& name, const fs::path& data) {
-  static const std::regex kForm(
+  const std::regex form(
       R"(texture/([^/*?]+)/((\d{1,11})B|train|decode|sample|to-peer-quality)(/fixed-rate)?(/cpu|/sm_\d+)?)");
   std::smatch parts;
   if (name.size() > kMaxNameBytes || !name.starts_with("texture/")) return std::nullopt;
   if (data.empty())
     throw ConfigError(fmt::format("{} needs --data, a folder with texture/SET/Manifest.json", name));
-  if (!std::regex_match(name, parts, kForm)) return std::nullopt;
+  if (!std::regex_match(name, parts, form)) return std::nullopt;
   const fs::path manifest = manifest_of(data, parts[1]);
   if (!fs::exists(manifest))
     throw ConfigError(fmt::format("{} needs '{}', which is missing", name, manifest.string()));

@@ -92,9 +92,8 @@ class Decoding final : public measure::Workload {
   }
 
   std::vector<measure::Check> verify() override {
-    std::vector<Place> places;
-    for (int i = 0; i < whole_.width * whole_.height; ++i)
-      places.push_back({i % whole_.width, i / whole_.width});
+    std::vector<Place> places(static_cast<size_t>(whole_.width) * whole_.height);
+    for (int i = 0; i < std::ssize(places); ++i) places[i] = {i % whole_.width, i / whole_.width};
     const Device cpu({.device = "cpu"});
     std::vector<float> floats(texels_[last_].size());
     Decoder(cpu, decoder_.set()).sample(Stream(cpu), places.data(), std::ssize(places), floats.data());
