@@ -156,7 +156,9 @@ TEST_F(SimulatedGpu, ATextureSetDecodesFromAPrecompiledFolder) {
       "WARPFUSE_NVRTC=absent WARPFUSE_CACHE_DIR=empty WARPFUSE_KERNELS=kernels warpfuse texture --device "
       "cuda -D ";
   EXPECT_THAT(shell_.run(decode + "ours.wft"), succeeds());
-  EXPECT_THAT(shell_.run(decode + "other.wft"), fails(1, "no intact kernel"));
+  const cli::Outcome other = shell_.run(decode + "other.wft");
+  EXPECT_EQ(other.status, 1);
+  EXPECT_THAT(other.err, HasSubstr("no intact kernel"));
 }
 
 TEST_F(SimulatedGpu, TheProfilerSelectsKernels) {
