@@ -110,11 +110,12 @@ class TileWriter {
 void write_lengths(BitWriter& bits, std::vector<int> lengths) {
   std::adjacent_difference(lengths.begin(), lengths.end(), lengths.begin());
   for (int& length : lengths) length = length < 0 ? -2 * length - 1 : 2 * length;
-  const int order = std::ranges::min({0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}, {}, [&](int candidate) {
-    return std::accumulate(lengths.begin(), lengths.end(), int64_t{0}, [&](int64_t sum, int length) {
-      return sum + BitWriter::number_bits(length, candidate);
-    });
-  });
+  const int order =
+      std::ranges::min(std::array{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}, {}, [&](int candidate) {
+        return std::accumulate(lengths.begin(), lengths.end(), int64_t{0}, [&](int64_t sum, int length) {
+          return sum + BitWriter::number_bits(length, candidate);
+        });
+      });
   bits.put(order, kOrderBits);
   for (const int length : lengths) bits.put_number(length, order);
 }
