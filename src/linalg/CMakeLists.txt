@@ -7,14 +7,18 @@ warpfuse_add_part(
   overlap.cpp
   plan.cpp
   problem.cpp
+  cpu/attention.cpp
   cpu/blocking.cpp
   cpu/copy_matrix.cpp
   cpu/cpu_plan.cpp
   cpu/dot_products.cpp
   cpu/factor.cpp
   cpu/finish.cpp
+  cpu/packed_matrices.cpp
   cpu/runs.cpp
   cpu/tile_product.cpp
+  cpu/winograd.cpp
+  cpu/winograd_tiles.cpp
   cuda/choice.cpp
   cuda/forecast.cpp
   cuda/programs.cpp

@@ -2,6 +2,8 @@
 // A panel of `b` stays in the first-level cache while the blocks sweep down `a`, broadcasting its elements.
 #include "linalg/cpu/tile_product.h"
 
+#include <algorithm>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "linalg/cpu/tile_product.cpp"
 #include <hwy/foreach_target.h>
@@ -31,6 +33,26 @@ struct Operands {
   const float* row_bias;
 };
 
+/// Walks through the next panel of a streamed `b`, a little at each step of each block, so that memory is
+/// busy for as long as the multipliers are.
+struct Lookahead {
+  uintptr_t address;
+  int64_t step_bytes;
+
+  template <int Vectors>
+  HWY_INLINE void advance() {
+    constexpr int kFetches = Vectors * kLanes > 2 * kLineFloats ? 2 : 1;
+    for (int i = 0; i < kFetches; ++i, address += step_bytes / kFetches) {
+      __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(performance-no-int-to-ptr)
+    }
+  }
+};
+
+struct NoLookahead {
+  template <int Vectors>
+  HWY_INLINE void advance() {}
+};
+
 template <int Rows, int Vectors, class Combine>
 HWY_INLINE void land(const Vector (&sums)[Rows][Vectors], float* c, int64_t stride, Combine combine) {
 #pragma GCC unroll 8
@@ -42,8 +64,8 @@ HWY_INLINE void land(const Vector (&sums)[Rows][Vectors], float* c, int64_t stri
   }
 }
 
-template <int Rows, int Vectors>
-HWY_INLINE void multiply_block(const Operands& operands, int64_t row, int64_t col) {
+template <int Rows, int Vectors, class Ahead = NoLookahead>
+HWY_INLINE void multiply_block(const Operands& operands, int64_t row, int64_t col, Ahead&& ahead = {}) {
   const Tag tag;
   const Vector zero = hn::Zero(tag);
   Vector sums[Rows][Vectors];
@@ -57,6 +79,7 @@ HWY_INLINE void multiply_block(const Operands& operands, int64_t row, int64_t co
   const float* a = operands.a.data + row * operands.a.stride[0];
   const float* b = operands.b.data + col;
   for (int64_t k = operands.a.cols(); k > 0; --k, a += operands.a.stride[1], b += operands.b.stride[0]) {
+    ahead.template advance<Vectors>();
 #pragma GCC unroll 8
     for (int i = 0; i < Rows; ++i) {
       const Vector factor = hn::Set(tag, a[i * operands.a.stride[0]]);
@@ -105,6 +128,42 @@ void multiply(MatrixView<const float> a, MatrixView<const float> b, MatrixView<f
   multiply_panels<kMaxVectors>({a, b, c, epilogue, row_bias}, 0);
 }
 
+/// Covers the rows from `row` down with `blocks` blocks of nearly equal height, since a streamed product has
+/// too few rows to hide a low block at its end.
+template <int Vectors, int Rows = block_rows(kMaxVectors)>
+HWY_INLINE void stream_panel(const Operands& operands, int64_t row, int64_t col, int64_t blocks,
+                             Lookahead& ahead) {
+  for (; operands.c.rows() - row > (Rows - 1) * blocks; row += Rows, --blocks) {
+    multiply_block<Rows, Vectors>(operands, row, col, ahead);
+  }
+  if constexpr (Rows > 1) {
+    if (blocks > 0) stream_panel<Vectors, Rows - 1>(operands, row, col, blocks, ahead);
+  }
+}
+
+void multiply_streamed(MatrixView<const float> a, Panels b, MatrixView<float> c) {
+  if (c.rows() == 0) return;
+  a.stride[1] = 1;  // as promised; knowing it frees a register
+  const int64_t blocks = ceil_div<int64_t>(c.rows(), block_rows(kMaxVectors));
+  const auto step_bytes = ceil_div<int64_t>(kMaxVectors * kLanes * sizeof(float), blocks);
+  for (int64_t first = 0; first < c.cols(); first += b.width) {
+    const int64_t width = std::min(b.width, c.cols() - first);
+    const Operands operands{a, row_major(b.data + first * a.cols(), a.cols(), width),
+                            c.slice(1, first, width), TileEpilogue::kStore, nullptr};
+    Lookahead ahead{reinterpret_cast<uintptr_t>(operands.b.data + a.cols() * width), step_bytes};
+    int64_t col = 0;
+    for (; col + kMaxVectors * kLanes <= width; col += kMaxVectors * kLanes) {
+      stream_panel<kMaxVectors>(operands, 0, col, blocks, ahead);
+    }
+    if constexpr (kMaxVectors * kLanes > kLineFloats) {
+      for (; col + 2 * kLanes <= width; col += 2 * kLanes) stream_panel<2>(operands, 0, col, blocks, ahead);
+      if (col < width) stream_panel<1>(operands, 0, col, blocks, ahead);
+    }
+  }
+}
+
+int64_t block_width() { return std::max(kMaxVectors * kLanes, kLineFloats); }
+
 }  // namespace
 }  // namespace warpfuse::linalg::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -113,10 +172,18 @@ HWY_AFTER_NAMESPACE();
 namespace warpfuse::linalg {
 
 HWY_EXPORT(multiply);
+HWY_EXPORT(multiply_streamed);
+HWY_EXPORT(block_width);
 
 void multiply_tile(MatrixView<const float> a, MatrixView<const float> b, MatrixView<float> c,
                    TileEpilogue epilogue, const float* row_bias) {
   HWY_DYNAMIC_DISPATCH(multiply)(a, b, c, epilogue, row_bias);
+}
+
+int64_t best_panel_width() { return HWY_DYNAMIC_DISPATCH(block_width)(); }
+
+void multiply_tile(MatrixView<const float> a, Panels b, MatrixView<float> c) {
+  HWY_DYNAMIC_DISPATCH(multiply_streamed)(a, b, c);
 }
 
 }  // namespace warpfuse::linalg

@@ -27,4 +27,19 @@ enum class TileEpilogue {
 void multiply_tile(MatrixView<const float> a, MatrixView<const float> b, MatrixView<float> c,
                    TileEpilogue epilogue, const float* row_bias = nullptr);
 
+/// A matrix cut into panels of `width` columns, of which only the last may be narrower. The panels are
+/// row-major and follow each other without gaps. All widths are multiples of kLineFloats.
+struct Panels {
+  const float* data;
+  int64_t width;
+};
+
+/// The width that is fastest on this processor. It divides kWidestPanel.
+int64_t best_panel_width();
+inline constexpr int64_t kWidestPanel = 4 * kLineFloats;
+
+/// c = a b, for a `b` that need not be in any cache: while one panel is multiplied, the memory after it is
+/// fetched. The rows of `a` and `c` are contiguous.
+void multiply_tile(MatrixView<const float> a, Panels b, MatrixView<float> c);
+
 }  // namespace warpfuse::linalg
