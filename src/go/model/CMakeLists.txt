@@ -1,0 +1,11 @@
+warpfuse_add_part(
+  go_model
+  check.cpp
+  finite.cpp
+  load.cpp
+  save.cpp
+  summary.cpp
+  synthetic.cpp
+  ../net/buffers.cpp
+  ../net/lowering.cpp)
+target_link_libraries(warpfuse_go_model PRIVATE warpfuse::io ZLIB::ZLIB)
