@@ -17,6 +17,8 @@ namespace warpfuse::go {
 
 enum class Color : uint8_t { kBlack, kWhite, kNone };
 
+inline constexpr std::array<Color, 2> kPlayers = {Color::kBlack, Color::kWhite};
+
 constexpr Color opponent(Color player) { return player == Color::kBlack ? Color::kWhite : Color::kBlack; }
 
 /// In the place of a point.

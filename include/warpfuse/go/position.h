@@ -67,6 +67,8 @@ class Position {
   Phase phase() const { return phase_; }
   Status status() const { return status_; }
   bool is_over() const { return status_ == Status::kScored || status_ == Status::kNoResult; }
+  /// Whether the end of this phase is the end of the game.
+  bool is_last_phase() const { return rules_.scoring == Scoring::kArea || phase_ == Phase::kSecondCleanup; }
   /// Moves played, passes included.
   int turn() const { return turn_; }
   int handicap() const { return handicap_; }
@@ -101,6 +103,9 @@ class Position {
   Owners owners() const;
   /// Stones that live though their owner always passes, and the territory in which nothing else can live.
   Owners pass_alive() const;
+  bool pass_alive_assumes_suicide() const {
+    return rules_.allows_suicide || conventions_.pass_alive_assumes_suicide;
+  }
 
   /// Equal for positions with the same stones, turn, rules, bonus, ko bans and consequences of a pass,
   /// whatever moves led to them.
@@ -135,6 +140,7 @@ class Position {
 
   bool pass();
   void place(int cell);
+  void place_in_cleanup(int cell);
   void remember(int point);
   void end_phase(Cleanup cleanup);
   void begin(Phase phase);
@@ -154,9 +160,9 @@ class Position {
   int32_t turn_ = 0;
   int32_t passes_in_a_row_ = 0;
   std::array<int16_t, kRecentMoves> recent_points_{};
-  int16_t handicap_ = 0;
+  int32_t handicap_ = 0;
   /// Black's stones for as long as they may still become a handicap, and otherwise -1.
-  int16_t opening_stones_ = -1;
+  int32_t opening_stones_ = -1;
   uint8_t recent_moves_ = 0;
   Conventions conventions_;
   Color to_move_;

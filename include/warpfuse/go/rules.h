@@ -42,6 +42,10 @@ Rules parse_rules(std::string_view text);
 /// Changes one rule by the key and value of KataGo's JSON form, such as "tax" and "SEKI".
 void set_rule(Rules& rules, std::string_view key, std::string_view value);
 
+/// What a description of the other rules implies when it leaves these out.
+Tax usual_tax(const Rules& rules);
+float usual_komi(const Rules& rules);
+
 /// Throws unless it is a multiple of 0.5 within kMaxKomi of zero.
 float checked_komi(double komi);
 
