@@ -9,3 +9,4 @@ warpfuse_add_part(
   ../net/buffers.cpp
   ../net/lowering.cpp)
 target_link_libraries(warpfuse_go_model PRIVATE warpfuse::io ZLIB::ZLIB)
+warpfuse_use_simd(warpfuse_go_model)

@@ -1,0 +1,313 @@
+#include "warpfuse/go/network.h"
+
+#include <fmt/format.h>
+
+#include <atomic>
+#include <cmath>
+#include <future>
+#include <limits>
+#include <random>
+
+#include "go/net/overflow.h"
+#include "go_net/on_every_backend.h"
+#include "go_net/reference.h"
+#include "go_net/samples.h"
+
+namespace warpfuse::go {
+namespace {
+
+constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
+
+// Relative to the largest of a position's logits, or to 1. Some 50 roundings of 2^-11 add up as a random walk
+// to 0.002, and the worst of many thousand logits is five times that. Winograd's transforms cost fp32 6 bits.
+constexpr double kFp16Tolerance = 0.01;
+constexpr double kFp32Tolerance = 2e-5;
+
+double tolerance_of(const Device& device) { return device.is_gpu() ? kFp16Tolerance : kFp32Tolerance; }
+
+/// Positions, with the reference's answers.
+struct Batch {
+  Batch() = default;
+  Batch(const Model& model, std::vector<Features> given) : positions(std::move(given)) {
+    for (const Features& position : positions) expected.push_back(reference_logits(model, position));
+  }
+
+  /// Any number of these positions, at random.
+  Batch drawn(int count, uint32_t seed) const {
+    std::mt19937 random(seed);
+    Batch batch;
+    for (int i = 0; i < count; ++i) {
+      const size_t index = random() % positions.size();
+      batch.positions.push_back(positions[index]);
+      batch.expected.push_back(expected[index]);
+    }
+    return batch;
+  }
+
+  ::testing::AssertionResult matches(std::span<const Logits> logits, double tolerance) const {
+    for (size_t i = 0; i < positions.size(); ++i) {
+      const std::vector<float> got = flattened(logits[i], positions[i]);
+      const std::vector<float> wanted = flattened(expected[i], positions[i]);
+      float scale = 1;
+      for (const float value : wanted) scale = std::max(scale, std::abs(value));
+      for (size_t at = 0; at < got.size(); ++at) {
+        if (std::abs(got[at] - wanted[at]) <= tolerance * scale) continue;
+        return ::testing::AssertionFailure()
+               << fmt::format("position {} of {} ({}x{}): logit {} of {} is {}, not {} within {}", i,
+                              positions.size(), positions[i].width, positions[i].height, at, got.size(),
+                              got[at], wanted[at], tolerance * scale);
+      }
+    }
+    return ::testing::AssertionSuccess();
+  }
+
+  ::testing::AssertionResult passes(Evaluator& evaluator, const Device& device) const {
+    std::vector<Logits> logits(positions.size() + 2, Logits{.outcomes = {kNan}});
+    const auto inside = std::span(logits).subspan(1, positions.size());
+    evaluator.evaluate(positions, inside);
+    if (logits.front().ownership[kMaxPoints - 1] != 0 || !std::isnan(logits.back().outcomes[0]))
+      return ::testing::AssertionFailure() << "logits outside the batch were written";
+    return matches(inside, tolerance_of(device));
+  }
+
+  std::vector<Features> positions;
+  std::vector<Logits> expected;
+};
+
+class EveryNet : public NetTest {};
+WARPFUSE_ON_EVERY_BACKEND_AND_NET(EveryNet, sample_names());
+
+TEST_P(EveryNet, MatchesTheReferenceOnMixedBoards) {
+  const Model& model = sample_model(net_name());
+  const Batch batch(model, mixed_positions());
+  Evaluator evaluator(
+      Network(device(), model, {.max_batch = 16, .warn = [](auto& text) { ADD_FAILURE() << text; }}));
+  EXPECT_TRUE(batch.passes(evaluator, device()));
+  EXPECT_TRUE(batch.drawn(1, 1).passes(evaluator, device()));
+}
+
+class EveryFamily : public NetTest {
+ protected:
+  static const Model& model() { return sample_model(net_name()); }
+};
+const std::vector<std::string> kFamilies = {"v8_plain", "v15_nested", "v17_nested_transformer"};
+WARPFUSE_ON_EVERY_BACKEND_AND_NET(EveryFamily, kFamilies);
+
+TEST_P(EveryFamily, TakesBatchesOfAnySize) {
+  const Batch pool(model(), mixed_positions());
+  Evaluator evaluator(Network(device(), model(), {.max_batch = 16}));
+  for (const int size : {1, 16, 2, 17, 0, 3, 37, 1})
+    EXPECT_TRUE(pool.drawn(size, size).passes(evaluator, device()));
+
+  Evaluator single(Network(device(), model(), {.max_batch = 1}));
+  EXPECT_TRUE(pool.passes(single, device()));
+}
+
+TEST_P(EveryFamily, TakesLargeBatches) {
+  const int max_batch = device().is_gpu() ? 400 : 40;
+  Evaluator evaluator(Network(device(), model(), {.max_batch = max_batch}));
+  const Batch mixed(model(), mixed_positions());
+  const Batch largest(model(), {random_position(19, 19, 1), random_position(19, 19, 2)});
+  const Batch smallest(model(), {random_position(2, 2, 1), random_position(2, 2, 2)});
+  for (const int size : {max_batch, max_batch / 3, max_batch * 16 / 25 + 1}) {
+    for (const Batch* pool : {&largest, &mixed, &smallest})
+      EXPECT_TRUE(pool->drawn(size, size).passes(evaluator, device()));
+  }
+}
+
+TEST_P(EveryFamily, TakesEveryWidthAndHeight) {
+  std::vector<Features> positions;
+  for (int side = kMinSide; side <= kMaxSide; ++side)
+    positions.push_back(random_position(side, kMinSide + side * 7 % (kMaxSide - 1), side));
+  Evaluator evaluator(Network(device(), model(), {.max_batch = 32}));
+  EXPECT_TRUE(Batch(model(), positions).passes(evaluator, device()));
+}
+
+TEST_P(EveryFamily, IgnoresWhatLiesPastTheLastPoint) {
+  Batch batch(model(), {random_position(5, 4, 1), random_position(7, 9, 2)});
+  for (Features& position : batch.positions)
+    std::fill(position.points + position.width * position.height, std::end(position.points), ~0U);
+  Evaluator evaluator(Network(device(), model(), {.max_batch = 16}));
+  EXPECT_TRUE(batch.passes(evaluator, device()));
+}
+
+TEST_P(EveryFamily, RunsTwoEvaluatorsAtOnce) {
+  const Batch pool(model(), mixed_positions());
+  const Network network(device(), model(), {.max_batch = 16});
+  Evaluator first(network);
+  Evaluator second(network);
+
+  const Batch early = pool.drawn(9, 1);
+  const Batch late = pool.drawn(14, 2);
+  std::vector<Logits> early_logits(9);
+  std::vector<Logits> late_logits(14);
+  first.start(early.positions);
+  second.start(late.positions);
+  second.finish(late_logits);
+  first.finish(early_logits);
+  EXPECT_TRUE(early.matches(early_logits, tolerance_of(device())));
+  EXPECT_TRUE(late.matches(late_logits, tolerance_of(device())));
+
+  const auto work = [&](int seed) {
+    Evaluator evaluator(network);
+    for (int size = 1; size < 20; size += 3)
+      EXPECT_TRUE(pool.drawn(size, seed + size).passes(evaluator, device()));
+  };
+  std::future<void> other = std::async(std::launch::async, work, 100);
+  work(200);
+  other.get();
+}
+
+TEST_P(EveryFamily, SurvivesActivationsBeyondFp16) {
+  std::vector<Features> positions = mixed_positions();
+  positions[2].globals[5] = 1e7F;
+  positions[7].globals[0] = -1e7F;
+  const Batch batch(model(), positions);
+  int warnings = 0;
+  Evaluator evaluator(Network(device(), model(), {.max_batch = 16, .warn = [&](auto&) { ++warnings; }}));
+  EXPECT_TRUE(batch.passes(evaluator, device()));
+  EXPECT_TRUE(batch.drawn(16, 1).passes(evaluator, device()));
+  EXPECT_EQ(warnings, device().is_gpu() ? 1 : 0);
+
+  // What overflowed has left nothing behind for the next batch.
+  EXPECT_TRUE(
+      Batch(model(), {random_position(9, 9, 1), random_position(19, 4, 2)}).passes(evaluator, device()));
+}
+
+TEST_P(EveryFamily, ReportsActivationsBeyondFp32) {
+  Model huge = model();
+  std::ranges::fill(huge.trunk.from_globals.weights, 100);
+  Features position = random_position(5, 5, 1);
+  position.globals[0] = 3e38F;
+  Evaluator evaluator(Network(device(), huge, {.max_batch = 16}));
+  Logits logits;
+  EXPECT_THROW(evaluator.evaluate({&position, 1}, {&logits, 1}), Error);
+
+  std::ranges::fill(position.globals, 0);
+  EXPECT_TRUE(Batch(huge, {position}).passes(evaluator, device()));
+}
+
+class Evaluators : public testing::BackendTest {
+ protected:
+  const Model& model_ = sample_model("v15_nested");
+};
+WARPFUSE_ON_EVERY_BACKEND(Evaluators);
+
+TEST_P(Evaluators, RefuseBadArgumentsAndGoOn) {
+  for (const int max_batch : {0, kMaxBatch + 1})
+    EXPECT_THROW(Network(device(), model_, {.max_batch = max_batch}), ConfigError);
+  EXPECT_THROW(Network(device(), Model{}), Error);
+
+  Evaluator evaluator(Network(device(), model_, {.max_batch = 16}));
+  const Batch batch(model_, {random_position(3, 3, 1), random_position(4, 2, 2)});
+  std::vector<Logits> logits(2);
+  for (const auto& [width, height] : {std::pair{1, 5}, {5, 20}, {-3, -3}}) {
+    const Features positions[] = {batch.positions[0], {.width = width, .height = height}};
+    EXPECT_THROW(evaluator.evaluate(positions, logits), ShapeError);
+    EXPECT_THROW(evaluator.start(positions), ShapeError);
+  }
+  for (const float bad : {kNan, -std::numeric_limits<float>::infinity()}) {
+    for (int global = 0; global < kGlobals; ++global) {
+      Features position = batch.positions[0];
+      position.globals[global] = bad;
+      EXPECT_THROW(evaluator.start({&position, 1}), Error);
+    }
+  }
+  EXPECT_THROW(evaluator.evaluate(batch.positions, std::span(logits).first(1)), ShapeError);
+  EXPECT_THROW(evaluator.start(batch.drawn(17, 1).positions), ShapeError);
+  EXPECT_THROW(evaluator.finish(logits), Error);
+
+  evaluator.start(batch.positions);
+  EXPECT_THROW(evaluator.start(batch.positions), Error);
+  EXPECT_THROW(evaluator.evaluate(batch.positions, logits), Error);
+  EXPECT_THROW(evaluator.finish(std::span(logits).first(1)), ShapeError);
+  evaluator.finish(logits);
+  EXPECT_TRUE(batch.matches(logits, tolerance_of(device())));
+
+  evaluator.start({});
+  evaluator.finish({});
+  EXPECT_TRUE(batch.passes(evaluator, device()));
+}
+
+TEST_P(Evaluators, MayBeMovedOrDroppedWithABatchStarted) {
+  const Batch batch(model_, {random_position(9, 9, 1), random_position(4, 2, 2)});
+  const Network network(device(), Model(model_), {.max_batch = 16});
+  Evaluator(network).start(batch.positions);
+
+  Evaluator first(network);
+  first.start(batch.positions);
+  Evaluator second = std::move(first);
+  std::vector<Logits> logits(2);
+  second.finish(logits);
+  EXPECT_TRUE(batch.matches(logits, tolerance_of(device())));
+}
+
+/// Gives `value` as the first logit. If a position's first global is above `limit`, it names a point whose
+/// policy is infinite.
+class FakeBackend : public Backend {
+ public:
+  FakeBackend(float value, float limit) : lane_(value, limit) {}
+
+  std::unique_ptr<Lane> make_lane() const override { return std::make_unique<FakeLane>(lane_); }
+
+ private:
+  struct FakeLane : Lane {
+    FakeLane(float value, float limit) : value(value), limit(limit) {}
+
+    void start(std::span<const Features> given) override { batch = given; }
+    void finish(std::span<Logits> logits) override {
+      for (size_t i = 0; i < batch.size(); ++i) {
+        logits[i] = {.outcomes = {value}};
+        const float point = batch[i].globals[0];
+        if (point > limit)
+          logits[i].policy[1][static_cast<int>(point)] = std::numeric_limits<float>::infinity();
+      }
+    }
+
+    float value;
+    float limit;
+    std::span<const Features> batch;
+  };
+
+  FakeLane lane_;
+};
+
+/// Which back end answered for a 19x18 board that overflows at each of these points.
+std::vector<float> answers(const Backend& backend, const std::vector<float>& points) {
+  std::vector<Features> batch;
+  batch.reserve(points.size());
+  for (const float point : points) batch.push_back({.width = 19, .height = 18, .globals = {point}});
+  std::vector<Logits> logits(batch.size());
+  const std::unique_ptr<Lane> lane = backend.make_lane();
+  lane->start(batch);
+  lane->finish(logits);
+  std::vector<float> values(logits.size());
+  std::ranges::transform(logits, values.begin(), [](const Logits& one) { return one.outcomes[0]; });
+  return values;
+}
+
+TEST(Overflow, FallsBackOnceAndOnlyForThePositionsThatNeedIt) {
+  std::atomic<int> made = 0;
+  std::atomic<int> warnings = 0;
+  const auto make = [&] {
+    ++made;
+    return std::make_unique<FakeBackend>(32, 340);
+  };
+  const auto backend =
+      guard_against_overflow(std::make_unique<FakeBackend>(16, 0), {make, [&](auto&) { ++warnings; }});
+  EXPECT_EQ(answers(*backend, {0, 342}), (std::vector<float>{16, 16}));
+  EXPECT_EQ(made, 0);
+
+  const auto overflow = [&] {
+    EXPECT_EQ(answers(*backend, {0, 1, 0, 170, 340}), (std::vector<float>{16, 32, 16, 32, 32}));
+  };
+  std::future<void> other = std::async(std::launch::async, overflow);
+  overflow();
+  other.get();
+  EXPECT_THROW(answers(*backend, {341}), Error);
+  EXPECT_EQ(made, 1);
+  EXPECT_EQ(warnings, 1);
+}
+
+}  // namespace
+}  // namespace warpfuse::go
