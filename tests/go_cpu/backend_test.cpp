@@ -1,14 +1,18 @@
-// How batches are shared out among threads. The tests of whole networks check the arithmetic.
+// What is particular to the CPU. The tests of whole networks check the layers against a reference.
 #include "go/net/backend.h"
 
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <limits>
 #include <random>
 #include <thread>
 
 #include "go/net/cpu/group.h"
 #include "go/net/cpu/roster.h"
+#include "go/net/cpu/rows.h"
+#include "linalg/cpu/exponential.h"
+#include "linalg/epilogue.h"
 #include "support/simd.h"
 
 namespace warpfuse::go {
@@ -52,7 +56,7 @@ class Maker {
     for (const auto& [width, height] : sizes) {
       Features& board = batch.emplace_back(Features{width, height});
       std::ranges::copy(numbers(kGlobals, 1), board.globals);
-      for (uint32_t& bits : board.points) bits = random_() % (1U << kPlanes) & random_();
+      for (uint32_t& bits : board.points) bits = random_() % (1U << kPlanes);
     }
     return batch;
   }
@@ -179,6 +183,32 @@ TEST(CpuBackendTest, KeepsOnePositionsOverflowFromTheOthers) {
   EXPECT_TRUE(std::isnan(both[0]));
   EXPECT_TRUE(std::equal(expected.rbegin(), expected.rend(), both.rbegin()));
   EXPECT_TRUE(evaluate(*lane, {&batch[1], 1}) == expected);
+}
+
+template <Activation Kind>
+void expect_shared_formula() {
+  std::vector<float> x{NAN, 0, 1e-20F, -1e-20F, 1e30F, -1e30F, 88, -88, 200, -200};
+  for (int i = -990; i < 1000; ++i) x.push_back(static_cast<float>(i) / 37);
+  const int64_t count = std::ssize(x);
+  std::vector<float> y(count);
+  apply_affine({{.activation = Kind}, count}, 0, row_major(x.data(), 1, count),
+               row_major(y.data(), 1, count));
+  EXPECT_TRUE(std::isnan(y[0]));
+  for (int64_t i = 1; i < count; ++i) {
+    const double expected = linalg::activate<Kind, linalg::HostFunctions>(double{x[i]});
+    // Rounding the exponent costs a relative error in proportion to it, but only where the result is tiny.
+    const double roundings = 4 + std::clamp(-x[i], 0.0F, 100.0F);
+    const double tolerance = roundings * std::numeric_limits<float>::epsilon() * std::abs(expected) + 1e-30;
+    ASSERT_NEAR(y[i], expected, tolerance) << x[i];
+  }
+}
+
+TEST(RowsTest, ActivationsFollowTheSharedFormulas) {
+  testing::for_each_simd_target([] {
+    expect_shared_formula<Activation::kReLU>();
+    expect_shared_formula<Activation::kSiLU>();
+    expect_shared_formula<Activation::kMish>();
+  });
 }
 
 TEST(GroupTest, SharesBoardsByTheirWork) {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "linalg/cpu/copy_matrix.h"
-#include "linalg/cpu/exponential.h"
 #include "linalg/cpu/tile_product.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -14,46 +14,46 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "linalg/cpu/bundles-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace warpfuse::linalg::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-using Tag = hn::CappedTag<float, kLineFloats>;
-using Vector = hn::Vec<Tag>;
-
-constexpr int64_t kLanes = hn::MaxLanes(Tag());
-constexpr int kLineVectors = kLineFloats / kLanes;
-
-/// Folds the rows of a line's worth of columns into `result`, which holds the starting values.
-template <class Fold>
-HWY_INLINE void fold_rows(const float* column, int64_t rows, int64_t stride, float* result, Fold fold) {
-  Vector folded[kLineVectors];
-  for (int j = 0; j < kLineVectors; ++j) folded[j] = hn::LoadU(Tag(), result + j * kLanes);
-  for (int64_t row = 0; row < rows; ++row, column += stride) {
-    for (int j = 0; j < kLineVectors; ++j) folded[j] = fold(folded[j], hn::LoadU(Tag(), column + j * kLanes));
-  }
-  for (int j = 0; j < kLineVectors; ++j) hn::StoreU(folded[j], Tag(), result + j * kLanes);
+/// Of a vector's worth of columns.
+HWY_INLINE Vector column_peaks(const float* column, int64_t rows, int64_t stride) {
+  const auto at = [&](int64_t row) HWY_ATTR { return hn::LoadU(Tag(), column + row * stride); };
+  Vector peaks = at(rows - 1);
+  for (int64_t row = 0; row + 1 < rows; row += 2) peaks = hn::Max(peaks, hn::Max(at(row), at(row + 1)));
+  return peaks;
 }
 
-/// Turns each column into its softmax times the column's entry of `totals`.
+/// Replaces `Count` rows of those columns by 2^(score - peak), and returns the sum of the rows.
+template <int Count>
+HWY_INLINE Vector exponentiate_rows(float* column, int64_t stride, Vector peaks) {
+  Vector x[Count];
+  for (int i = 0; i < Count; ++i) x[i] = hn::Sub(hn::LoadU(Tag(), column + i * stride), peaks);
+  raise_two(x);
+  for (int i = 0; i < Count; ++i) hn::StoreU(x[i], Tag(), column + i * stride);
+  for (int i = 1; i < Count; ++i) x[0] = hn::Add(x[0], x[i]);
+  return x[0];
+}
+
+/// Turns each column into its softmax to the base 2, times the column's entry of `totals`.
 void exponentiate_columns(MatrixView<float> scores, float* totals) {
   const int64_t stride = scores.stride[0];
-  for (int64_t first = 0; first < scores.cols(); first += kLineFloats) {
-    float* column = scores.data + first;
-    alignas(64) float peaks[kLineFloats];
-    std::copy_n(column, kLineFloats, peaks);
-    fold_rows(column, scores.rows(), stride, peaks,
-              [](Vector x, Vector y) HWY_ATTR { return hn::Max(x, y); });
-    alignas(64) float sums[kLineFloats] = {};
-    for (int64_t row = 0; row < scores.rows(); ++row, column += stride) {
-#pragma omp simd
-      for (int64_t j = 0; j < kLineFloats; ++j) {
-        column[j] = HostFunctions::exp(column[j] - peaks[j]);
-        sums[j] += column[j];
-      }
+  for (int64_t col = 0; col < scores.cols(); col += kLanes) {
+    float* column = scores.data + col;
+    const Vector peaks = column_peaks(column, scores.rows(), stride);
+    Vector sums = hn::Zero(Tag());
+    int64_t row = 0;
+    for (; row + kBundleVectors <= scores.rows(); row += kBundleVectors) {
+      sums = hn::Add(sums, exponentiate_rows<kBundleVectors>(column + row * stride, stride, peaks));
     }
-    std::copy_n(sums, kLineFloats, totals + first);
+    for (; row < scores.rows(); ++row) {
+      sums = hn::Add(sums, exponentiate_rows<1>(column + row * stride, stride, peaks));
+    }
+    hn::StoreU(sums, Tag(), totals + col);
   }
 }
 
@@ -65,7 +65,7 @@ void attend_by_panels(const AttentionHead& head, float* scratch) {
   // Rows that lie far apart would crowd a few of the cache's sets.
   const auto keys = row_major(panels + (key_size + points + value_size) * kWidestPanel, points, key_size);
   const auto values = row_major(keys.data + points * key_size, points, value_size);
-  const float scale = 1 / std::sqrt(static_cast<float>(key_size));
+  const float scale = std::numbers::log2e_v<float> / std::sqrt(static_cast<float>(key_size));
   for (int64_t point = 0; point < points; ++point) {
     const float* key = &head.keys(point, 0);
     std::transform(key, key + key_size, &keys(point, 0), [scale](float x) { return x * scale; });
@@ -86,7 +86,7 @@ void attend_by_panels(const AttentionHead& head, float* scratch) {
     exponentiate_columns(scores, totals);
     multiply_tile(transposed(values), scores, mixed, TileEpilogue::kStore);
     for (int64_t j = 0; j < width; j += kLanes) {
-      const Vector inverse = hn::Div(hn::Set(Tag(), 1), hn::Load(Tag(), totals + j));
+      const Vector inverse = hn::Div(all(1), hn::Load(Tag(), totals + j));
       for (int64_t i = 0; i < value_size; ++i) {
         hn::StoreU(hn::Mul(hn::LoadU(Tag(), &mixed(i, j)), inverse), Tag(), &mixed(i, j));
       }

@@ -27,7 +27,7 @@ void PackedMatrices::set(int64_t index, MatrixView<const float> matrix) {
 
 void PackedMatrices::multiply(MatrixView<const float> a, MatrixView<float> c, int64_t index,
                               int64_t first_col) const {
-  multiply_tile(a, {panel(index, first_col), panel_width_}, c);
+  multiply_tile(a, {panel(index, first_col), panel_width_, values_.data() + values_.size()}, c);
 }
 
 float* PackedMatrices::panel(int64_t index, int64_t first_col) const {

@@ -145,12 +145,15 @@ void multiply_streamed(MatrixView<const float> a, Panels b, MatrixView<float> c)
   if (c.rows() == 0) return;
   a.stride[1] = 1;  // as promised; knowing it frees a register
   const int64_t blocks = ceil_div<int64_t>(c.rows(), block_rows(kMaxVectors));
-  const auto step_bytes = ceil_div<int64_t>(kMaxVectors * kLanes * sizeof(float), blocks);
+  const auto step_bytes = static_cast<int64_t>(kMaxVectors * kLanes * sizeof(float)) / blocks;
   for (int64_t first = 0; first < c.cols(); first += b.width) {
     const int64_t width = std::min(b.width, c.cols() - first);
     const Operands operands{a, row_major(b.data + first * a.cols(), a.cols(), width),
                             c.slice(1, first, width), TileEpilogue::kStore, nullptr};
-    Lookahead ahead{reinterpret_cast<uintptr_t>(operands.b.data + a.cols() * width), step_bytes};
+    // Past the end there may be no page, and then each fetch would search the page tables in vain.
+    const float* next = operands.b.data + a.cols() * width;
+    const bool has_next = b.end - next >= a.cols() * b.width;
+    Lookahead ahead{reinterpret_cast<uintptr_t>(has_next ? next : b.data), has_next ? step_bytes : 0};
     int64_t col = 0;
     for (; col + kMaxVectors * kLanes <= width; col += kMaxVectors * kLanes) {
       stream_panel<kMaxVectors>(operands, 0, col, blocks, ahead);

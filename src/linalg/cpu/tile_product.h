@@ -32,13 +32,15 @@ void multiply_tile(MatrixView<const float> a, MatrixView<const float> b, MatrixV
 struct Panels {
   const float* data;
   int64_t width;
+  /// Of the array that holds the matrix, and perhaps others after it.
+  const float* end;
 };
 
 /// The width that is fastest on this processor. It divides kWidestPanel.
 int64_t best_panel_width();
 inline constexpr int64_t kWidestPanel = 4 * kLineFloats;
 
-/// c = a b, for a `b` that need not be in any cache: while one panel is multiplied, the memory after it is
+/// c = a b, for a `b` that need not be in any cache: while one panel is multiplied, the next in the array is
 /// fetched. The rows of `a` and `c` are contiguous.
 void multiply_tile(MatrixView<const float> a, Panels b, MatrixView<float> c);
 

@@ -16,7 +16,7 @@ using Layers = std::vector<std::unique_ptr<Layer>>;
 std::unique_ptr<Layer> layer_of_step(const Device& device, const Dataflow& dataflow, size_t index) {
   const Step& step = dataflow.steps[index];
   if (const auto* convolve = std::get_if<Convolve>(&step)) {
-    return make_layer(device, *convolve, index == 0 && convolve->input.channels == kPlanes);
+    return make_layer(device, *convolve, /*reads_planes=*/index == 0);
   }
   if (const auto* pool = std::get_if<Pool>(&step)) return make_layer(device, *pool);
   if (const auto* attend = std::get_if<Attend>(&step)) return make_layer(*attend);
@@ -48,18 +48,20 @@ Needs needs_of(const Layers& layers, int64_t tiles) {
 /// How a large batch is shared out.
 struct Sharing {
   int teams;
-  int64_t group_tiles;
+  int group_boards;
 };
 
-Sharing sharing_of(int64_t streamed_bytes, int threads, int max_batch) {
-  // Threads that work alone never wait, but each reads all the weights. That is too much for the memory of a
-  // processor with many cores unless they stay in its cache.
+/// Fewer boards in a group stay closer to the core, and more make more use of each weight that is read.
+/// Threads that work alone never wait, but each reads all the weights, and many would exhaust the memory's
+/// bandwidth.
+Sharing best_sharing(int64_t streamed_bytes, int threads) {
   constexpr int64_t kCachedBytes = 32 << 20;
+  constexpr int kFewThreads = 4;
   constexpr int kTeamSize = 8;
-  const bool is_cached = streamed_bytes <= kCachedBytes;
-  const int teams = is_cached ? threads : ceil_div(threads, kTeamSize);
-  const int boards = streamed_bytes == 0 ? 1 : is_cached ? 3 : 6;
-  return {std::min(teams, max_batch), std::min(boards, max_batch) * kFullBoardTiles};
+  if (streamed_bytes == 0) return {.teams = threads, .group_boards = 1};
+  if (streamed_bytes <= kCachedBytes) return {.teams = threads, .group_boards = 2};
+  if (threads <= kFewThreads) return {.teams = threads, .group_boards = 4};
+  return {.teams = ceil_div(threads, kTeamSize), .group_boards = kTeamSize};
 }
 
 class CpuBackend final : public Backend {
@@ -67,8 +69,11 @@ class CpuBackend final : public Backend {
   CpuBackend(Device device, const Dataflow& dataflow, int max_batch)
       : device_(std::move(device)),
         buffer_channels_(dataflow.buffer_channels),
-        layers_(layers_of(device_, dataflow)),
-        sharing_(sharing_of(needs_of(layers_, 0).streamed_bytes, device_.threads(), max_batch)) {}
+        layers_(layers_of(device_, dataflow)) {
+    const Sharing sharing = best_sharing(needs_of(layers_, 0).streamed_bytes, device_.threads());
+    teams_ = std::min(sharing.teams, max_batch);
+    group_tiles_ = std::min(sharing.group_boards, max_batch) * kFullBoardTiles;
+  }
 
   std::unique_ptr<Lane> make_lane() const override;
 
@@ -78,16 +83,17 @@ class CpuBackend final : public Backend {
   Device device_;
   std::vector<int> buffer_channels_;
   Layers layers_;
-  Sharing sharing_;
+  int teams_;
+  int64_t group_tiles_;
 };
 
 class CpuLane final : public Lane {
  public:
-  explicit CpuLane(const CpuBackend& backend) : backend_(backend), workspaces_(backend.sharing_.teams) {
+  explicit CpuLane(const CpuBackend& backend) : backend_(backend), workspaces_(backend.teams_) {
     const auto floats = [&](int64_t count) {
       return Buffer<float>(backend.device_, count, "a network's activations");
     };
-    const int64_t tiles = backend.sharing_.group_tiles;
+    const int64_t tiles = backend.group_tiles_;
     const Needs needs = needs_of(backend.layers_, tiles);
     for (Workspace& workspace : workspaces_) {
       for (const int channels : backend.buffer_channels_) {
@@ -129,7 +135,7 @@ class CpuLane final : public Lane {
   std::vector<Group> groups_of(std::span<Logits> logits) const {
     std::vector<Group> groups;
     int64_t first = 0;
-    for (const int64_t size : group_sizes(batch_, backend_.sharing_.group_tiles, backend_.sharing_.teams)) {
+    for (const int64_t size : group_sizes(batch_, backend_.group_tiles_, backend_.teams_)) {
       groups.emplace_back(batch_.subspan(first, size), logits.subspan(first, size));
       first += size;
     }

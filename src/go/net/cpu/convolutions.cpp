@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <functional>
 
 #include "go/net/cpu/epilogue.h"
 #include "go/net/cpu/layer.h"
@@ -12,7 +13,7 @@
 namespace warpfuse::go {
 namespace {
 
-using linalg::spread_stride, linalg::WinogradTiles;
+using linalg::ImageSize, linalg::spread_stride, linalg::WinogradTiles;
 
 constexpr int kLargestSize = 5;
 
@@ -22,7 +23,7 @@ Rows rows_in(float* memory, int64_t rows, int64_t cols) {
 
 /// Calls `visit(tap, neighbour)` for the taps that fall on the board, with the board's own point numbers.
 template <class Visit>
-void for_each_tap(const Features& board, Point point, int size, const Visit& visit) {
+void for_each_tap(ImageSize board, Point point, int size, const Visit& visit) {
   const int top = point.y - size / 2;
   const int left = point.x - size / 2;
   for (int y = std::max(top, 0); y < std::min(top + size, board.height); ++y) {
@@ -75,7 +76,7 @@ class DirectConvolution final : public Layer {
       const Point point = pass.group.points[first + row];
       const Rows input = pass.board_rows(input_, point.board);
       std::fill_n(&gathered(row, 0), gathered.cols(), 0.0F);
-      for_each_tap(pass.group.boards[point.board], point, size_, [&](int tap, int neighbour) {
+      for_each_tap(size_of(pass.group.boards[point.board]), point, size_, [&](int tap, int neighbour) {
         std::copy_n(&input(neighbour, 0), input.cols(), &gathered(row, tap * input.cols()));
       });
     }
@@ -133,14 +134,32 @@ class TiledConvolution final : public Layer {
   linalg::WinogradConvolution winograd_;
 };
 
-/// Few of a point's planes are set, so adding up their weights is much less work than multiplying.
+/// Few of a point's planes are set, so adding up their weights is much less work than multiplying. The first
+/// plane is set all over the board, so its weights are added up beforehand for each distance from the edges,
+/// and taken off again wherever it is clear.
 class SparseConvolution final : public Layer {
  public:
   SparseConvolution(const Device& device, const Convolve& step)
       : size_(step.size),
         epilogue_(step),
-        weights_(device, int64_t{size_} * size_ * kPlanes * epilogue_.cols(), "a layer's weights") {
-    std::ranges::copy(epilogue_.arrange(step.weights), weights_.data());
+        table_(device, (weight_rows() + kSurroundings) * epilogue_.cols(), "a layer's weights") {
+    const Rows table = table_.matrix(epilogue_.cols());
+    std::ranges::copy(epilogue_.arrange(step.weights), table.data);
+    // Boards of up to the largest filter's size have points with all surroundings.
+    for (int shape = 0; shape < kLargestSize * kLargestSize; ++shape) {
+      const ImageSize board{shape / kLargestSize + 1, shape % kLargestSize + 1};
+      for (int index = 0; index < board.height * board.width; ++index) {
+        const Point point{0, static_cast<int8_t>(index % board.width),
+                          static_cast<int8_t>(index / board.width)};
+        std::vector<int32_t> chosen;
+        for_each_tap(board, point, size_,
+                     [&](int tap, int /*neighbour*/) { chosen.push_back(tap * kPlanes); });
+        sum_chosen_rows(table, chosen, &table(surroundings_row(board, point), 0));
+      }
+    }
+    for (int row = 0; row < weight_rows(); row += kPlanes) {
+      std::transform(&table(row, 0), &table(row + 1, 0), &table(row, 0), std::negate());
+    }
   }
 
   Needs needs(int64_t /*tiles*/) const override {
@@ -159,20 +178,38 @@ class SparseConvolution final : public Layer {
   }
 
  private:
+  /// An edge is 0, 1 or more points away.
+  static constexpr int kDistances = kLargestSize / 2 + 1;
+  static constexpr int kSurroundings = kDistances * kDistances * kDistances * kDistances;
+
+  int weight_rows() const { return size_ * size_ * kPlanes; }
+
+  int surroundings_row(ImageSize board, Point point) const {
+    int index = 0;
+    for (const int distance :
+         {int{point.x}, int{point.y}, board.width - 1 - point.x, board.height - 1 - point.y}) {
+      index = index * kDistances + std::min(distance, kDistances - 1);
+    }
+    return weight_rows() + index;
+  }
+
   void sum_at(const Features& board, Point point, float* sum) const {
-    std::array<int32_t, size_t{kLargestSize} * kLargestSize * kPlanes> chosen;
+    constexpr uint32_t kAllPlanes = (1U << kPlanes) - 1;
+    std::array<int32_t, kLargestSize * kLargestSize * kPlanes + 1> chosen;
     size_t count = 0;
-    for_each_tap(board, point, size_, [&](int tap, int neighbour) {
-      for (uint32_t bits = board.points[neighbour] & ((1U << kPlanes) - 1); bits != 0; bits &= bits - 1) {
+    chosen[count++] = surroundings_row(size_of(board), point);
+    for_each_tap(size_of(board), point, size_, [&](int tap, int neighbour) {
+      for (uint32_t bits = (board.points[neighbour] ^ 1) & kAllPlanes; bits != 0; bits &= bits - 1) {
         chosen[count++] = tap * kPlanes + std::countr_zero(bits);
       }
     });
-    sum_chosen_rows(weights_.matrix(epilogue_.cols()), std::span(chosen).first(count), sum);
+    sum_chosen_rows(table_.matrix(epilogue_.cols()), std::span(chosen).first(count), sum);
   }
 
   int size_;
   Epilogue epilogue_;
-  Buffer<float> weights_;
+  /// The weights, with the first plane's negated, and then that plane's sums.
+  Buffer<float> table_;
 };
 
 }  // namespace

@@ -7,8 +7,6 @@ namespace {
 
 using linalg::ImageSize, linalg::WinogradTiles;
 
-ImageSize size_of(const Features& board) { return {board.height, board.width}; }
-
 WinogradTiles tiles_of(std::span<const Features> boards) {
   std::vector<ImageSize> sizes(boards.size());
   std::ranges::transform(boards, sizes.begin(), size_of);

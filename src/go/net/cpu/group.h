@@ -15,6 +15,8 @@ inline constexpr int64_t kTilePoints =
     linalg::WinogradTiles::kOutputSide * linalg::WinogradTiles::kOutputSide;
 inline constexpr int64_t kFullBoardTiles = 16;
 
+inline linalg::ImageSize size_of(const Features& board) { return {board.height, board.width}; }
+
 struct Point {
   int16_t board;
   int8_t x;

@@ -10,20 +10,31 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "linalg/cpu/bundles-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace warpfuse::go::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
+namespace simd = linalg::HWY_NAMESPACE;
 using linalg::activate, linalg::HostFunctions, linalg::kLineFloats;
-using Tag = hn::CappedTag<float, kLineFloats>;
-using Vector = hn::Vec<Tag>;
+using simd::kLanes, simd::Tag, simd::Vector;
 
-constexpr int64_t kLanes = hn::MaxLanes(Tag());
 constexpr int kLineVectors = kLineFloats / kLanes;
 
 HWY_INLINE Vector load(const float* from) { return hn::LoadU(Tag(), from); }
 HWY_INLINE void store(Vector value, float* to) { hn::StoreU(value, Tag(), to); }
+
+/// Covers the channels with calls of `visit(first_channel, bundle)`, where the bundle is an array to work in.
+template <class Visit>
+HWY_INLINE void for_bundles(int64_t channels, const Visit& visit) {
+  constexpr int64_t kBundleFloats = simd::kBundleVectors * kLanes;
+  int64_t c = 0;
+  for (Vector bundle[simd::kBundleVectors]; c + kBundleFloats <= channels; c += kBundleFloats)
+    visit(c, bundle);
+  for (Vector single[1]; c < channels; c += kLanes) visit(c, single);
+}
 
 template <Activation Kind>
 void apply_kind(const float* scale, const float* shift, ConstRows from, Rows to) {
@@ -31,8 +42,19 @@ void apply_kind(const float* scale, const float* shift, ConstRows from, Rows to)
   for (int64_t row = 0; row < from.rows(); ++row) {
     const float* x = &from(row, 0);
     float* y = &to(row, 0);
+    if constexpr (Kind == Activation::kMish || Kind == Activation::kSiLU) {
+      for_bundles(channels, [&]<int Count>(int64_t c, Vector(&bundle)[Count]) HWY_ATTR {
+        for (int i = 0; i < Count; ++i) {
+          const int64_t at = c + i * kLanes;
+          bundle[i] = hn::MulAdd(load(scale + at), load(x + at), load(shift + at));
+        }
+        Kind == Activation::kMish ? simd::apply_mish(bundle) : simd::apply_silu(bundle);
+        for (int i = 0; i < Count; ++i) store(bundle[i], y + c + i * kLanes);
+      });
+    } else {
 #pragma omp simd
-    for (int64_t c = 0; c < channels; ++c) y[c] = activate<Kind, HostFunctions>(scale[c] * x[c] + shift[c]);
+      for (int64_t c = 0; c < channels; ++c) y[c] = activate<Kind, HostFunctions>(scale[c] * x[c] + shift[c]);
+    }
   }
 }
 
@@ -72,8 +94,12 @@ void gate(Rows rows) {
   const int64_t half = padded(rows.cols() / 2);
   for (int64_t row = 0; row < rows.rows(); ++row) {
     float* x = &rows(row, 0);
-#pragma omp simd
-    for (int64_t c = 0; c < half; ++c) x[c] = activate<Activation::kSiLU, HostFunctions>(x[c]) * x[half + c];
+    for_bundles(half, [&]<int Count>(int64_t c, Vector(&bundle)[Count]) HWY_ATTR {
+      for (int i = 0; i < Count; ++i) bundle[i] = load(x + c + i * kLanes);
+      simd::apply_silu(bundle);
+      for (int i = 0; i < Count; ++i)
+        store(hn::Mul(bundle[i], load(x + half + c + i * kLanes)), x + c + i * kLanes);
+    });
   }
 }
 
