@@ -7,6 +7,8 @@
 #include "cli/method_option.h"
 #include "cli/terminal.h"
 #include "field/bench/spread.h"
+#include "go/bench/network_benchmarks.h"
+#include "go/bench/rules_benchmarks.h"
 #include "linalg/bench/benchmarks.h"
 #include "texture/bench/benchmarks.h"
 
@@ -69,6 +71,8 @@ measure::Registry Selection::registry(field::Method chosen_method) const {
   if (!config.empty() || batch) return registry;
   linalg::register_benchmarks(registry, half_tensor_cores());
   texture::register_benchmarks(registry, data);
+  go::register_rules_benchmarks(registry);
+  go::register_network_benchmarks(registry);
   return registry;
 }
 

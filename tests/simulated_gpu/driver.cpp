@@ -103,6 +103,11 @@ int cuMemFree_v2(Address address) {
   std::free(pointer(address));
   return valid_if();
 }
+int cuMemAllocHost_v2(void** memory, size_t bytes) {
+  *memory = std::calloc(bytes, 1);
+  return valid_if(*memory != nullptr);
+}
+int cuMemFreeHost(void* memory) { return cuMemFree_v2(address_of(memory)); }
 int cuMemGetInfo_v2(size_t* free, size_t* total) { return give(free, *total = kMemoryBytes); }
 int cuMemcpyHtoDAsync_v2(Address to, const void* from, size_t bytes, Handle) {
   std::memcpy(pointer(to), from, bytes);

@@ -5,6 +5,22 @@
 
 namespace warpfuse::linalg {
 
+/// Reads four 8 x 8 cores from shared memory. Each lane gives the address of one row of one.
+template <bool Transposed = false>
+WARPFUSE_INLINE void load_cores(HalfPair* to, uint32_t address) {
+  if constexpr (Transposed) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
+                 : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
+                 : "r"(address)
+                 : "memory");
+  } else {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
+                 : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
+                 : "r"(address)
+                 : "memory");
+  }
+}
+
 /// d (16 x 8) += a (16 x 16) * b (16 x 8).
 WARPFUSE_INLINE void mma(float* d, const HalfPair* a, const HalfPair* b) {
 #if WARPFUSE_ARCH >= 80

@@ -22,6 +22,17 @@ WARPFUSE_INLINE float warp_reduce(float value, Combine combine) {
   return value;
 }
 
+/// Over the four lanes that hold one row of a tensor core's result.
+template <class Combine>
+WARPFUSE_INLINE float quad_reduce(float value, Combine combine) {
+  value = combine(value, __shfl_xor_sync(~0U, value, 1));
+  return combine(value, __shfl_xor_sync(~0U, value, 2));
+}
+
+WARPFUSE_INLINE float quad_sum(float value) {
+  return quad_reduce(value, [](float a, float b) { return a + b; });
+}
+
 WARPFUSE_INLINE float warp_sum(float value) {
   return warp_reduce(value, [](float a, float b) { return a + b; });
 }
@@ -123,7 +134,7 @@ WARPFUSE_INLINE void publish_shared() {
   block_barrier();
 }
 
-/// Of the whole block, always in the same order, and valid in its first warp. `scratch` is shared memory with
+/// Of the whole block, always in the same order, and valid in every thread. `scratch` is shared memory with
 /// a float for each warp.
 WARPFUSE_INLINE float block_sum(float value, float* scratch) {
   value = warp_sum(value);
@@ -141,8 +152,37 @@ WARPFUSE_INLINE unsigned char* dynamic_shared() {
 
 WARPFUSE_INLINE uint32_t shared_address(const void* pointer) { return __cvta_generic_to_shared(pointer); }
 
+WARPFUSE_INLINE void prefetch_to_l1(const void* global) {
+  asm volatile("prefetch.global.L1 [%0];" ::"l"(global));
+}
+
 WARPFUSE_INLINE void prefetch_to_l2(const void* global) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
+}
+
+/// Starts copying 16 bytes or, unless `is_inside`, zeros. On Turing the copy is complete on return.
+WARPFUSE_INLINE void start_chunk_copy(uint32_t shared, const void* global, bool is_inside = true) {
+#if WARPFUSE_ARCH >= 80
+  asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(shared), "l"(global),
+               "r"(is_inside ? 16 : 0)
+               : "memory");
+#else
+  *static_cast<uint4*>(__cvta_shared_to_generic(shared)) =
+      is_inside ? __ldcg(static_cast<const uint4*>(global)) : uint4{};
+#endif
+}
+
+WARPFUSE_INLINE void end_copy_group() {
+#if WARPFUSE_ARCH >= 80
+  asm volatile("cp.async.commit_group;" ::: "memory");
+#endif
+}
+
+template <int Unfinished>
+WARPFUSE_INLINE void await_copy_groups() {
+#if WARPFUSE_ARCH >= 80
+  asm volatile("cp.async.wait_group %0;" ::"n"(Unfinished) : "memory");
+#endif
 }
 
 /// The whole block starts copying; both ends are aligned to 16 bytes, and `bytes` is rounded up to that.

@@ -22,6 +22,14 @@ WARPFUSE_INLINE uint64_t descriptor(SharedMatrix<Cols> matrix) {
   return uint64_t{kKeptStride / 16} << 32 | (kSummedStride / 16 << 16 | (matrix.address & 0x3ffff) / 16);
 }
 
+/// An operand in swizzled lines, `units` of 16 bytes after `base`.
+template <int LineBytes>
+WARPFUSE_INLINE uint64_t swizzled_descriptor(uint32_t base, uint32_t panel_bytes, uint32_t units) {
+  constexpr uint64_t kSwizzle = LineBytes == 128 ? 1 : LineBytes == 64 ? 2 : 3;
+  return kSwizzle << 62 | uint64_t{8 * LineBytes / 16} << 32 |
+         ((base & 0x3ffff) / 16 + (panel_bytes / 16 << 16) + units);
+}
+
 /// What to add to a descriptor to move `k` along the summed axis.
 template <bool Transposed, int Cols>
 WARPFUSE_INLINE uint64_t descriptor_step(SharedMatrix<Cols>, int k) {

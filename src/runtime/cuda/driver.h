@@ -64,6 +64,8 @@ struct LaunchConfig {
   X(pop_context, cuCtxPopCurrent_v2, Handle*)                                                                \
   X(allocate, cuMemAlloc_v2, Address*, size_t)                                                               \
   X(free, cuMemFree_v2, Address)                                                                             \
+  X(allocate_pinned, cuMemAllocHost_v2, void**, size_t)                                                      \
+  X(free_pinned, cuMemFreeHost, void*)                                                                       \
   X(get_free_memory, cuMemGetInfo_v2, size_t*, size_t*)                                                      \
   X(upload, cuMemcpyHtoDAsync_v2, Address, const void*, size_t, Handle)                                      \
   X(download, cuMemcpyDtoHAsync_v2, void*, Address, size_t, Handle)                                          \

@@ -63,7 +63,7 @@ class Finisher {
   WARPFUSE_INLINE void prefetch(int col) const {
     unrolled<0, kTermCount>([&]<int Index>() {
       if constexpr (Shape.has(Index) && !Shape.terms[Index].varies_by_row) {
-        if (col < cols_left_) asm volatile("prefetch.global.L1 [%0];" ::"l"(address<Index>(0, col)));
+        if (col < cols_left_) prefetch_to_l1(address<Index>(0, col));
       }
     });
   }

@@ -56,12 +56,11 @@ struct Staged {
 
   /// For wgmma, of a slice of the rows from `row`, which is a multiple of 64.
   WARPFUSE_INLINE uint64_t descriptor(int stage, int row, int slice) const {
-    constexpr uint64_t kSwizzle = kWidthBytes == 128 ? 1 : kWidthBytes == 64 ? 2 : 3;
     constexpr uint32_t kSliceStride = KMajor ? kSliceBytes : kSliceBytes / kElementBytes * kWidthBytes;
     constexpr uint32_t kPanelStride = KMajor ? kChunkBytes : kPanelBytes;
-    const uint32_t first = (base & 0x3ffff) / 16 + (kPanelStride / 16 << 16);
-    return kSwizzle << 62 | uint64_t{8 * kWidthBytes / 16} << 32 |
-           (first + stage * (kStageBytes / 16) + row * (kLineBytes / 16) + slice * (kSliceStride / 16));
+    return swizzled_descriptor<kWidthBytes>(
+        base, kPanelStride,
+        stage * (kStageBytes / 16) + row * (kLineBytes / 16) + slice * (kSliceStride / 16));
   }
 };
 
@@ -84,22 +83,7 @@ struct SharedMemory {
   }
 };
 
-struct RingPosition {
-  uint32_t stage = 0;
-  /// Of the laps made.
-  uint32_t parity = 0;
-
-  WARPFUSE_INLINE void advance() {
-    if (++stage < kShape.stages) return;
-    stage = 0;
-    parity ^= 1;
-  }
-
-  WARPFUSE_INLINE void skip(uint32_t steps) {
-    parity ^= (stage + steps) / kShape.stages % 2;
-    stage = (stage + steps) % kShape.stages;
-  }
-};
+using RingPosition = StageCounter<kShape.stages>;
 
 /// The block's tasks, in order.
 struct Tasks {

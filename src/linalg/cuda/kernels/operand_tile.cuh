@@ -50,9 +50,7 @@ class Chunks {
   /// Unless `is_inside`, nothing is read and the chunk is zeros.
   WARPFUSE_INLINE void start(int chunk, uint32_t stage, char* from, bool is_inside) {
 #if WARPFUSE_ARCH >= 80
-    asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(place(chunk, stage)),
-                 "l"(from), "r"(is_inside ? kChunkBytes : 0)
-                 : "memory");
+    start_chunk_copy(place(chunk, stage), from, is_inside);
 #else
     held_[chunk] = is_inside ? global_as<uint4>(from) : uint4{};
 #endif

@@ -18,19 +18,6 @@ using LoaderB = MatrixLoader<kShape, TileB>;
 using WarpProduct = Choice<kShape.engine == Engine::kFma, FmaProduct<kShape, TileA, TileB>,
                            TensorCoreProduct<kShape, TileA, TileB>>::Type;
 
-WARPFUSE_INLINE void end_copy_group() {
-#if WARPFUSE_ARCH >= 80
-  asm volatile("cp.async.commit_group;" ::: "memory");
-#endif
-}
-
-template <int Unfinished>
-WARPFUSE_INLINE void await_copy_groups() {
-#if WARPFUSE_ARCH >= 80
-  asm volatile("cp.async.wait_group %0;" ::"n"(Unfinished) : "memory");
-#endif
-}
-
 WARPFUSE_INLINE uint32_t a_stage(int stage) { return shared_base() + stage * kShape.a_stage_bytes(); }
 WARPFUSE_INLINE uint32_t b_stage(int stage) {
   return a_stage(kShape.stages) + stage * kShape.b_stage_bytes();

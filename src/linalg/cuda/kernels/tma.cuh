@@ -80,6 +80,55 @@ struct Barrier {
   }
 };
 
+/// A place in a ring of stages.
+template <int Stages>
+struct StageCounter {
+  uint32_t stage = 0;
+  /// Of the laps made.
+  uint32_t parity = 0;
+
+  WARPFUSE_INLINE void advance() {
+    if (++stage < Stages) return;
+    stage = 0;
+    parity ^= 1;
+  }
+
+  WARPFUSE_INLINE void skip(uint32_t steps) {
+    parity ^= (stage + steps) / Stages % 2;
+    stage = (stage + steps) % Stages;
+  }
+};
+
+/// Starts loading consecutive bytes. With several `Blocks`, each block of the cluster gets them, and is told
+/// so, at the same addresses.
+template <int Blocks = 1>
+WARPFUSE_INLINE void load_bytes(uint32_t to, Barrier filled, const void* from, int bytes) {
+#define WARPFUSE_LOAD_BYTES "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
+  if constexpr (Blocks == 1) {
+    asm volatile(WARPFUSE_LOAD_BYTES " [%0], [%1], %2, [%3];" ::"r"(to), "l"(from), "r"(bytes),
+                 "r"(filled.address)
+                 : "memory");
+  } else {
+    asm volatile(WARPFUSE_LOAD_BYTES ".multicast::cluster [%0], [%1], %2, [%3], %4;" ::"r"(to), "l"(from),
+                 "r"(bytes), "r"(filled.address), "h"(uint16_t{(1 << Blocks) - 1})
+                 : "memory");
+  }
+}
+
+WARPFUSE_INLINE void prefetch_bytes_to_l2(const void* from, int bytes) {
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(from), "r"(bytes));
+}
+
+/// Stores four floats in a block of the cluster, whose barrier counts their bytes.
+WARPFUSE_INLINE void send_floats(uint32_t block, uint32_t to, Barrier filled, const float* values) {
+  asm volatile(
+      "{.reg .b32 to, filled; mapa.shared::cluster.u32 to, %1, %0; mapa.shared::cluster.u32 filled, %2, %0; "
+      "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.f32 [to], {%3,%4,%5,%6}, [filled];}" ::
+          "r"(block),
+      "r"(to), "r"(filled.address), "f"(values[0]), "f"(values[1]), "f"(values[2]), "f"(values[3])
+      : "memory");
+}
+
 WARPFUSE_INLINE void prefetch(const cuda::TensorMap& map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
 }

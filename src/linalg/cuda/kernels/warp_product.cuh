@@ -94,16 +94,10 @@ class TensorCoreProduct {
     for (int i = 0; i < Blocks; ++i) {
       uint32_t* to = blocks[i];
       if constexpr (Tile::kIsKMajor) {
-        asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
-                     : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
-                     : "r"(Tile::moved(address, 16 * i, kSliceBytes * slice))
-                     : "memory");
+        load_cores(to, Tile::moved(address, 16 * i, kSliceBytes * slice));
       } else {
         static_assert(Tile::kElementBytes == 2, "ldmatrix transposes only 16 bits");
-        asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
-                     : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
-                     : "r"(Tile::moved(address, 16 * slice, kSliceBytes * i))
-                     : "memory");
+        load_cores<true>(to, Tile::moved(address, 16 * slice, kSliceBytes * i));
       }
       // The tensor cores would truncate. Only 3xTF32, whose numbers are already rounded, adds its steps.
       if constexpr (Shape.a_type == Type::kF32 && !Shape.adds_steps) {

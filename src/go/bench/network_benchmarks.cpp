@@ -1,0 +1,106 @@
+#include "go/bench/network_benchmarks.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <regex>
+
+#include "go/bench/logit_checks.h"
+#include "go/bench/rules_benchmarks.h"
+#include "go/net/backend.h"
+#include "warpfuse/go/features.h"
+#include "warpfuse/go/network.h"
+#include "warpfuse/go/synthetic.h"
+
+namespace warpfuse::go {
+namespace {
+
+/// From features in host memory to logits in host memory.
+class NetworkWorkload final : public measure::Workload {
+ public:
+  NetworkWorkload(const Device& device, const NetworkCase& subject, uint32_t seed)
+      : subject_(subject),
+        model_(synthetic_model(subject.net, seed)),
+        network_(device, model_,
+                 {.max_batch = subject.batch, .warn = [this](const std::string&) { overflows_ = true; }}),
+        logits_(subject.batch) {
+    for (const Position& position : middle_games(kBatches * subject.batch, subject.side, subject.side, seed))
+      features_.push_back(features_of(position));
+    for (int i = 0; i < (subject.overlaps ? 2 : 1); ++i) evaluators_.emplace_back(network_);
+    if (subject.overlaps) evaluators_[0].start(batch(0));
+  }
+
+  void run(int64_t /*call*/) override {
+    if (subject_.overlaps) {
+      evaluators_[(finished_ + 1) % 2].start(batch(finished_ + 1));
+      evaluators_[finished_ % 2].finish(logits_);
+    } else {
+      evaluators_[0].evaluate(batch(finished_), logits_);
+    }
+    ++finished_;
+  }
+
+  std::vector<measure::Check> verify() override {
+    std::vector<measure::Check> checks =
+        check_logits(network_.device(), model_, batch(finished_ - 1), logits_);
+    checks.push_back({"overflows of fp16", overflows_ ? 1.0 : 0.0, 0});
+    return checks;
+  }
+
+ private:
+  static constexpr int kBatches = 4;
+
+  std::span<const Features> batch(int64_t number) const {
+    return std::span(features_).subspan(number % kBatches * subject_.batch, subject_.batch);
+  }
+
+  NetworkCase subject_;
+  bool overflows_ = false;
+  Model model_;
+  Network network_;
+  std::vector<Features> features_;
+  std::vector<Logits> logits_;
+  std::vector<Evaluator> evaluators_;
+  int64_t finished_ = 0;
+};
+
+}  // namespace
+
+std::optional<NetworkCase> network_case_named(const std::string& name) {
+  constexpr size_t kMaxNameBytes = 100;
+  if (name.size() > kMaxNameBytes || !name.starts_with("go/")) return std::nullopt;
+  static const std::regex kForm(R"(go/(\w+)/net/(\d{1,9})(/(\d\d?)x\4)?(/overlapped)?(/cpu|/sm_\d+)?)");
+  std::smatch parts;
+  if (!std::regex_match(name, parts, kForm)) return std::nullopt;
+  const NetworkCase subject{synthetic_shape(parts.str(1)).name, std::stoi(parts[2]),
+                            parts[4].matched ? std::stoi(parts[4]) : kMaxSide, parts[5].matched};
+  if (subject.batch < 1 || subject.batch > kMaxBatch || subject.side < kMinSide || subject.side > kMaxSide) {
+    throw ConfigError(fmt::format("{}: batches are from 1 to {}, and boards from {} to {} a side", name,
+                                  kMaxBatch, kMinSide, kMaxSide));
+  }
+  return subject;
+}
+
+void register_network_benchmarks(measure::Registry& registry) {
+  const auto named = [](const std::string& name) -> std::optional<measure::Benchmark> {
+    const std::optional<NetworkCase> subject = network_case_named(name);
+    if (!subject) return std::nullopt;
+    return measure::Benchmark{.name = name,
+                              .unit = "evals/s",
+                              .work_per_call = static_cast<double>(subject->batch),
+                              .prepare = [subject](const Stream& stream, uint32_t seed) {
+                                return std::make_unique<NetworkWorkload>(stream.device(), *subject, seed);
+                              }};
+  };
+  registry.add_family(named);
+  for (const std::string& net : synthetic_names()) {
+    for (const int batch : {1, 16, 256}) registry.add(named(fmt::format("go/{}/net/{}", net, batch)).value());
+  }
+  for (const char* name :
+       {"go/b20c256/net/256/sm_86", "go/b20c256/net/256/9x9", "go/b20c256/net/16/overlapped",
+        "go/b6c96/net/256/overlapped", "go/b6c96/net/16/cpu"})
+    registry.add(named(name).value());
+}
+
+}  // namespace warpfuse::go
