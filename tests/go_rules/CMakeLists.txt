@@ -1,4 +1,4 @@
 warpfuse_add_tests(
   go_rules
-  SOURCES reference_test.cpp
+  SOURCES position_test.cpp property_test.cpp reference_test.cpp
   LINK warpfuse::go_rules nlohmann_json::nlohmann_json ZLIB::ZLIB)

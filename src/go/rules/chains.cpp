@@ -1,7 +1,7 @@
 #include "go/rules/chains.h"
 
 #include <algorithm>
-#include <memory>
+#include <new>
 
 namespace warpfuse::go {
 
@@ -12,17 +12,26 @@ void Chains::reset(const Board& board) {
   id_count_ = 0;
   ko_cell_ = board.ko_cell();
   for (const Color player : kPlayers) {
-    board.cells(player).for_each([&](int cell) { colors_[kMargin + cell] = player; });
-    board.cells(player).for_each_connected_part([&](const Bitboard& stones) {
-      const int16_t id = add_chain(stones.first());
-      Chain& added = chain(id);
-      added.stones = stones;
-      added.liberties = stones.neighbours() & board.cells(Color::kNone);
-      added.size = stones.count();
-      added.liberty_count = added.liberties.count();
-      label(stones, id);
+    // Cells come in order, so a stone's friends so far are above it and to its left.
+    board.cells(player).for_each([&](int cell) {
+      const int index = kMargin + cell;
+      const bool joins_above = colors_[index - kRowCells] == player,
+                 joins_left = colors_[index - 1] == player;
+      const int16_t id = joins_above  ? ids_[index - kRowCells]
+                         : joins_left ? ids_[index - 1]
+                                      : add_chain(cell);
+      if (joins_above && joins_left && ids_[index - 1] != id) absorb(id, ids_[index - 1]);
+      colors_[index] = player;
+      ids_[index] = id;
+      chain(id).stones.insert(cell);
+      ++chain(id).size;
     });
   }
+  for_each([&](const Chain&, int stone) {
+    Chain& found = chain(ids_[kMargin + stone]);
+    found.liberties = found.stones.neighbours() & board.cells(Color::kNone);
+    found.liberty_count = found.liberties.count();
+  });
 }
 
 bool Chains::is_legal(int cell, Color player) const {
@@ -35,7 +44,9 @@ bool Chains::is_legal(int cell, Color player) const {
 }
 
 Chains::Change Chains::play(int cell, Color player) {
-  Change change{.cell = cell, .ko_cell = ko_cell_};
+  Change change;
+  change.cell = cell;
+  change.ko_cell = ko_cell_;
   for (const int step : kSteps) {
     if (color(cell + step) == player) change.friends.insert(ids_[kMargin + cell + step]);
     if (color(cell + step) == opponent(player)) change.enemies.insert(ids_[kMargin + cell + step]);
@@ -50,12 +61,9 @@ Chains::Change Chains::play(int cell, Color player) {
   change.liberty_count = grown.liberty_count;
   for (const int16_t other : change.friends) {
     if (other == id) continue;
-    const Chain& joined = chain(other);
-    grown.stones |= joined.stones;
-    grown.liberties |= joined.liberties;
-    grown.size += joined.size;
+    absorb(id, other);
+    grown.liberties |= chain(other).liberties;
     grown.liberty_count = grown.liberties.count();
-    label(joined.stones, id);
   }
   colors_[kMargin + cell] = player;
   ids_[kMargin + cell] = id;
@@ -106,9 +114,15 @@ void Chains::undo(const Change& change) {
 }
 
 int16_t Chains::add_chain(int stone) {
-  std::construct_at(&slots_[id_count_].chain);
+  new (&slots_[id_count_].chain) Chain;
   first_stones_[id_count_] = stone;
   return id_count_++;
+}
+
+void Chains::absorb(int16_t id, int16_t other) {
+  chain(id).stones |= chain(other).stones;
+  chain(id).size += chain(other).size;
+  label(chain(other).stones, id);
 }
 
 void Chains::label(const Bitboard& stones, int16_t id) {

@@ -67,6 +67,7 @@ class Chains {
 
   /// Of a cell on the board or next to it.
   Color color(int cell) const { return colors_[kMargin + cell]; }
+  bool has_stone(int cell) const { return color(cell) < Color::kNone; }
   /// Of a stone.
   const Chain& at(int cell) const { return slots_[ids_[kMargin + cell]].chain; }
   int liberties(int cell) const { return at(cell).liberty_count; }
@@ -106,6 +107,7 @@ class Chains {
 
   Chain& chain(int id) { return slots_[id].chain; }
   int16_t add_chain(int stone);
+  void absorb(int16_t id, int16_t other);
   void label(const Bitboard& stones, int16_t id);
   void lift(const Chain& captive, Color captor);
   void put_back(int16_t id, Color captor);

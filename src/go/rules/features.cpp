@@ -113,13 +113,15 @@ Features features_of(const Position& position, const FeatureOptions& options) {
   const int boards_back = hides_end ? 0 : std::min(moves_shown(position, options), Position::kEarlierBoards);
   Chains chains(position.board_before(boards_back));
   std::array<Bitboard, Position::kEarlierBoards + 1> ladder_stones;
-  for (int age = boards_back; age > 0; --age) {
-    ladder_stones[age] = read_ladders(chains, board.points(), Color::kNone).stones;
+  Ladders ladders(board.points(), own);
+  for (int age = boards_back; age >= 0; --age) {
+    ladders.read(chains);
+    ladder_stones[age] = ladders.stones();
+    if (age == 0) break;
     advance(chains, position, age);
+    ladders.forget_disturbed(position.board_before(age), position.board_before(age - 1), chains);
   }
-  const Ladders ladders = read_ladders(chains, board.points(), own);
-  ladder_stones[0] = ladders.stones;
-  planes.set(plane::kLadderStart, ladders.starting_moves);
+  planes.set(plane::kLadderStart, ladders.starting_moves());
 
   planes.set(plane::kOwnStone, board.cells(own));
   planes.set(plane::kOtherStone, board.cells(other));

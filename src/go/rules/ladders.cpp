@@ -19,7 +19,11 @@ class Chase {
         prey_(prey),
         defender_(chains.color(prey)),
         attacker_(opponent(defender_)),
-        max_depth_(3 * points / 2) {}
+        max_depth_(3 * points / 2),
+        trail_(chains.at(prey).stones | chains.at(prey).liberties) {}
+
+  /// Every stone and liberty that the prey has had, and every move tried.
+  const Bitboard& trail() const { return trail_; }
 
   /// For a prey in atari, with the defender to move and free to retake a ko.
   bool succeeds() {
@@ -33,10 +37,7 @@ class Chase {
 
   /// For a prey with these two liberties.
   bool succeeds_from(int atari, int other) {
-    if (chains_.empty_neighbours(other) - static_cast<int>(are_adjacent(atari, other)) >=
-            kLibertiesToEscape ||
-        !chains_.is_legal(atari, attacker_))
-      return false;
+    if (is_hopeless(atari, other) || !chains_.is_legal(atari, attacker_)) return false;
     const Chains::Change change = chains_.play(atari, attacker_);
     const bool is_caught = succeeds();
     chains_.undo(change);
@@ -44,6 +45,12 @@ class Chase {
   }
 
  private:
+  struct Outlook {
+    int least_liberties;
+    int most_liberties;
+    bool takes_stones;
+  };
+
   static bool are_adjacent(int a, int b) { return std::abs(a - b) == 1 || std::abs(a - b) == kRowCells; }
 
   const Chain& prey() const { return chains_.at(prey_); }
@@ -54,15 +61,24 @@ class Chase {
     // A ladder that hangs on a ko is no ladder.
     if (moves_left_ <= 0 || prey().liberty_count > 1 || chains_.ko_cell() != kNoCell) return false;
     const int liberty = prey().liberties.first();
-    const auto [least, most] = liberties_after_extending(liberty);
+    const auto [least, most, takes_stones] = outlook(liberty);
     if (least >= kLibertiesToEscape) return false;
 
     Bitboard captures = rescuing_captures();
+    if (!captures.any()) return most <= 1 || !escapes_by_extending(liberty, takes_stones, depth);
+    trail_ |= captures;
     captures.erase(liberty);
-    if (!captures.any() && most <= 1) return true;
     for (; captures.any(); captures.erase(captures.first()))
       if (escapes_by(captures.first(), depth)) return false;
     return !escapes_by(liberty, depth);
+  }
+
+  /// Most extensions settle the matter at once, and need not be played.
+  bool escapes_by_extending(int cell, bool takes_stones, int depth) {
+    const int count = liberties_by_connecting(cell).count();
+    if (takes_stones || count == 2 || depth + 1 >= max_depth_) return escapes_by(cell, depth);
+    --moves_left_;
+    return count >= kLibertiesToEscape;
   }
 
   bool escapes_by(int cell, int depth) {
@@ -78,20 +94,22 @@ class Chase {
     if (depth >= max_depth_) return true;
     if (moves_left_ <= 0) return false;
     if (prey().liberty_count != 2) return prey().liberty_count < 2;
+    trail_ |= prey().stones | prey().liberties;
     int first = prey().liberties.first(), second = prey().liberties.last();
     if (is_ko_mouth(first) && is_ko_mouth(second) && !rescuing_captures().any()) return true;
 
     if (!are_adjacent(first, second)) {
       const bool must_block_first = chains_.empty_neighbours(first) >= kLibertiesToEscape;
       const bool must_block_second = chains_.empty_neighbours(second) >= kLibertiesToEscape;
-      if (must_block_first || must_block_second)
-        return must_block_first != must_block_second && catches_by(must_block_first ? first : second, depth);
+      if (must_block_first) return !must_block_second && catches_by(first, second, depth);
+      if (must_block_second) return catches_by(second, first, depth);
     }
     if (promise(second) > promise(first)) std::swap(first, second);
-    return catches_by(first, depth) || catches_by(second, depth);
+    return catches_by(first, second, depth) || catches_by(second, first, depth);
   }
 
-  bool catches_by(int cell, int depth) {
+  bool catches_by(int cell, int other, int depth) {
+    if (depth + 2 < max_depth_ && is_hopeless(cell, other)) return false;
     if (!chains_.is_legal(cell, attacker_)) return false;
     const Chains::Change change = chains_.play(cell, attacker_);
     --moves_left_;
@@ -100,8 +118,8 @@ class Chase {
     return is_caught;
   }
 
-  /// Bounds that need only a look at the four neighbours.
-  std::pair<int, int> liberties_after_extending(int cell) const {
+  /// Of an extension, from a look at its four neighbours.
+  Outlook outlook(int cell) const {
     const int open = chains_.empty_neighbours(cell);
     int inherited = 0, freed = 0, most = open;
     for (const int step : kSteps) {
@@ -113,7 +131,25 @@ class Chase {
         most += chains_.at(cell + step).size;
       }
     }
-    return {freed + std::max(open, inherited), most};
+    return {freed + std::max(open, inherited), most, freed > 0};
+  }
+
+  /// Of the chain that a defender's stone here would be part of, leaving out what it captures.
+  Bitboard liberties_by_connecting(int cell) const {
+    Bitboard liberties;
+    for (const int step : kSteps) {
+      if (chains_.color(cell + step) == Color::kNone) liberties.insert(cell + step);
+      if (chains_.color(cell + step) == defender_) liberties |= chains_.at(cell + step).liberties;
+    }
+    liberties.erase(cell);
+    return liberties;
+  }
+
+  /// Whether the prey would answer an atari by stepping out at its other liberty.
+  bool is_hopeless(int atari, int other) const {
+    Bitboard liberties = liberties_by_connecting(other);
+    liberties.erase(atari);
+    return liberties.count() >= kLibertiesToEscape;
   }
 
   Bitboard rescuing_captures() const {
@@ -130,16 +166,12 @@ class Chase {
   bool is_ko_mouth(int cell) const {
     if (chains_.empty_neighbours(cell) > 0) return false;
     int stones_in_atari = 0;
-    Bitboard liberties;
     for (const int step : kSteps) {
       if (chains_.color(cell + step) == attacker_) return false;
-      if (chains_.color(cell + step) != defender_) continue;
-      const Chain& neighbour = chains_.at(cell + step);
-      if (neighbour.liberty_count == 1) stones_in_atari += neighbour.size;
-      liberties |= neighbour.liberties;
+      if (chains_.color(cell + step) == defender_ && chains_.liberties(cell + step) == 1)
+        stones_in_atari += chains_.at(cell + step).size;
     }
-    liberties.erase(cell);
-    return stones_in_atari == 1 && liberties.count() < kLibertiesToEscape;
+    return stones_in_atari == 1 && liberties_by_connecting(cell).count() < kLibertiesToEscape;
   }
 
   /// Twice the liberties that the defender might get here, roughly. The attacker blocks the better way first.
@@ -157,29 +189,61 @@ class Chase {
   /// A chase this long has gone round in a circle, and counts as a capture.
   int max_depth_;
   int moves_left_ = 0;
+  Bitboard trail_;
 };
 
 }  // namespace
 
-Ladders read_ladders(Chains& chains, int points, Color attacker) {
-  Ladders ladders;
+void Ladders::read(Chains& chains) {
+  constexpr size_t kUsualVerdicts = 48;
+  verdicts_.reserve(kUsualVerdicts);
+  Bitboard known;
+  for (const Verdict& verdict : verdicts_) known |= verdict.prey;
   chains.for_each([&](const Chain& chain, int stone) {
-    if (chain.liberty_count > 2) return;
-    Chase chase(chains, stone, points);
-    if (chain.liberty_count == 1) {
-      if (chase.succeeds()) ladders.stones |= chain.stones;
-      return;
-    }
-    const int first = chain.liberties.first(), second = chain.liberties.last();
-    const bool wants_moves = attacker != Color::kNone && chains.color(stone) == opponent(attacker);
-    for (const auto& [atari, other] : {std::pair{first, second}, {second, first}}) {
-      if (!chase.succeeds_from(atari, other)) continue;
-      ladders.stones |= chain.stones;
-      if (!wants_moves) return;
-      ladders.starting_moves.insert(atari);
-    }
+    if (chain.liberty_count <= 2 && !known.contains(stone)) verdicts_.push_back(judge(chains, stone));
   });
-  return ladders;
+}
+
+Ladders::Verdict Ladders::judge(Chains& chains, int stone) const {
+  const Chain& prey = chains.at(stone);
+  Chase chase(chains, stone, points_);
+  Bitboard starting_moves;
+  bool is_caught = false;
+  if (prey.liberty_count == 1) {
+    is_caught = chase.succeeds();
+  } else if (const int first = prey.liberties.first(), second = prey.liberties.last();
+             chains.color(stone) == attacker_) {
+    is_caught = chase.succeeds_from(first, second) || chase.succeeds_from(second, first);
+  } else {
+    if (chase.succeeds_from(first, second)) starting_moves.insert(first);
+    if (chase.succeeds_from(second, first)) starting_moves.insert(second);
+    is_caught = starting_moves.any();
+  }
+  return {prey.stones, chase.trail(), starting_moves, is_caught};
+}
+
+void Ladders::forget_disturbed(const Board& before, const Board& after, const Chains& chains) {
+  const Bitboard &was_empty = before.cells(Color::kNone), &is_empty = after.cells(Color::kNone);
+  Bitboard changed = (was_empty - is_empty) | (is_empty - was_empty);
+  changed.neighbours().for_each([&](int cell) {
+    if (chains.has_stone(cell)) changed |= chains.at(cell).stones;
+  });
+  if (before.ko_cell() != kNoCell) changed.insert(before.ko_cell());
+  const Bitboard disturbed = changed | changed.neighbours();
+  std::erase_if(verdicts_, [&](const Verdict& verdict) { return verdict.trail.intersects(disturbed); });
+}
+
+Bitboard Ladders::stones() const {
+  Bitboard stones;
+  for (const Verdict& verdict : verdicts_)
+    if (verdict.is_caught) stones |= verdict.prey;
+  return stones;
+}
+
+Bitboard Ladders::starting_moves() const {
+  Bitboard moves;
+  for (const Verdict& verdict : verdicts_) moves |= verdict.starting_moves;
+  return moves;
 }
 
 }  // namespace warpfuse::go
