@@ -28,6 +28,9 @@ warpfuse_add_part(
   cuda/tilings.cpp)
 target_link_libraries(warpfuse_linalg PUBLIC warpfuse::runtime PRIVATE warpfuse::measure)
 warpfuse_use_simd(warpfuse_linalg)
+# On Arm, GCC would otherwise move all of a step's loads to its start, and spill sums to make room for them.
+set_source_files_properties(cpu/tile_product.cpp PROPERTIES COMPILE_OPTIONS
+                            $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
 
 # Other parts embed these too, to compile them with epilogues of their own.
 set(WARPFUSE_PRODUCT_KERNELS

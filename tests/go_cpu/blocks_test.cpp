@@ -151,7 +151,7 @@ void expect_direct_sums(const std::vector<ImageSize>& images, int64_t inputs, in
     }
   }
   EXPECT_EQ(std::ssize(covered), points);
-  for (int64_t point = 0; point < points; ++point) ASSERT_EQ(covered.count(point), 1);
+  for (int64_t point = 0; point < points; ++point) ASSERT_EQ(covered.count(point), 1U);
 }
 
 TEST(WinogradTest, MatchesDirectSumsForEveryOverhang) {
