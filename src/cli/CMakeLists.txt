@@ -20,6 +20,9 @@ add_executable(
   timing_flags.cpp
   tune.cpp
   cuda/precompile.cpp
+  go/evaluate.cpp
+  go/line_reader.cpp
+  go/models.cpp
   profile/command.cpp
   profile/csv_file.cpp
   profile/kernel_flags.cpp
@@ -34,11 +37,12 @@ add_executable(
   texture/request.cpp
   texture/training.cpp)
 target_link_libraries(warpfuse PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
-target_link_libraries(warpfuse PRIVATE warpfuse::field_bench warpfuse::linalg_bench warpfuse::io warpfuse::fit)
+target_link_libraries(warpfuse PRIVATE warpfuse::field_bench warpfuse::go_bench warpfuse::linalg_bench warpfuse::io warpfuse::fit)
 target_link_libraries(warpfuse PRIVATE warpfuse::blocks warpfuse::texture_bench warpfuse::texture_files warpfuse::texture_shader)
+target_link_libraries(warpfuse PRIVATE warpfuse::go)
 warpfuse_enable_warnings(warpfuse)
 
 # Optimising the argument parser or the JSON library would double their compile time and buy nothing.
 set_source_files_properties(bench.cpp compare.cpp main.cpp report.cpp timing_flags.cpp tune.cpp cuda/precompile.cpp
-                            profile/command.cpp texture/batch.cpp texture/command.cpp texture/job.cpp texture/lines.cpp
-                            PROPERTIES COMPILE_OPTIONS -O0)
+                            go/models.cpp profile/command.cpp texture/batch.cpp texture/command.cpp texture/job.cpp
+                            texture/lines.cpp PROPERTIES COMPILE_OPTIONS -O0)

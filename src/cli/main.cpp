@@ -20,7 +20,8 @@ std::vector<Command> all_commands() {
       info_command(),          field_fit_command(),    field_eval_command(), field_render_command(),
       field_weights_command(), field_export_command(), field_draw_command(), texture_command(),
       bench_command(),         profile_command(),      tune_command(),       compare_command(),
-      report_command(),        precompile_command(),
+      report_command(),        precompile_command(),   go_info_command(),    go_synthesize_command(),
+      go_evaluate_command(),
   };
 }
 
@@ -106,6 +107,23 @@ int report_bad_usage(const CLI::App& app, std::string_view problem) {
   return kBadUsage;
 }
 
+/// Last first, as the parser takes them. KataGo's long flags have one dash, which it would read as short
+/// ones.
+std::vector<std::string> reversed_arguments(std::vector<std::string> words,
+                                            const std::vector<Command>& commands) {
+  for (const Command& command : commands) {
+    if (command.group != "go" || words.size() < 2 || words[0] != command.group || words[1] != command.name)
+      continue;
+    for (const Option& option : command.options) {
+      for (const std::string& name : split(option.names, ',')) {
+        if (name.starts_with("--")) std::ranges::replace(words, name.substr(1), name);
+      }
+    }
+  }
+  std::ranges::reverse(words);
+  return words;
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Small neural networks at the hardware's limit, on the GPU or the CPU.", "warpfuse");
   app.set_version_flag("--version", fmt::format("warpfuse {}", version()));
@@ -113,6 +131,9 @@ int run(int argc, char** argv) {
   app.add_subcommand("field", "Fit, evaluate and export neural fields")
       ->require_subcommand(0, 1)
       ->footer("Example:\n  warpfuse field fit photo.jpg --output photo.safetensors");
+  app.add_subcommand("go", "Run KataGo's networks")
+      ->require_subcommand(0, 1)
+      ->footer("Example:\n  warpfuse go info b20c256");
   app.footer("Example:\n  warpfuse field fit photo.jpg --output photo.safetensors");
 
   const std::vector<Command> commands = all_commands();
@@ -127,7 +148,7 @@ int run(int argc, char** argv) {
   }
 
   try {
-    app.parse(argc, argv);
+    app.parse(reversed_arguments({argv + 1, argv + argc}, commands));
     check(common.device);
   } catch (const CLI::Success& request) {
     return app.exit(request);

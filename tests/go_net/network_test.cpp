@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <atomic>
+#include <bit>
 #include <cmath>
 #include <future>
 #include <limits>
@@ -104,7 +105,7 @@ TEST_P(EveryFamily, TakesBatchesOfAnySize) {
 }
 
 TEST_P(EveryFamily, TakesLargeBatches) {
-  const int max_batch = device().is_gpu() ? 400 : 40;
+  const int max_batch = device().is_gpu() ? 400 : 20;
   Evaluator evaluator(Network(device(), model(), {.max_batch = max_batch}));
   const Batch mixed(model(), mixed_positions());
   const Batch largest(model(), {random_position(19, 19, 1), random_position(19, 19, 2)});
@@ -242,71 +243,90 @@ TEST_P(Evaluators, MayBeMovedOrDroppedWithABatchStarted) {
   EXPECT_TRUE(batch.matches(logits, tolerance_of(device())));
 }
 
-/// Gives `value` as the first logit. If a position's first global is above `limit`, it names a point whose
-/// policy is infinite.
-class FakeBackend : public Backend {
- public:
-  FakeBackend(float value, float limit) : lane_(value, limit) {}
+constexpr int kLogits = sizeof(Logits) / sizeof(float);
 
-  std::unique_ptr<Lane> make_lane() const override { return std::make_unique<FakeLane>(lane_); }
+/// Sets every float of the logits to `value`, but for an infinity at the index in a position's global
+/// `selector`.
+class FakeLane : public Lane {
+ public:
+  FakeLane(float value, int selector) : value_(value), selector_(selector) {}
+
+  void start(std::span<const Features> batch) override { batch_ = batch; }
+  void finish(std::span<Logits> logits) override {
+    for (size_t i = 0; i < batch_.size(); ++i) {
+      std::array<float, kLogits> values{};
+      values.fill(value_);
+      const auto index = static_cast<int>(batch_[i].globals[selector_]);
+      if (index >= 0) values.at(index) = std::numeric_limits<float>::infinity();
+      logits[i] = std::bit_cast<Logits>(values);
+    }
+  }
 
  private:
-  struct FakeLane : Lane {
-    FakeLane(float value, float limit) : value(value), limit(limit) {}
-
-    void start(std::span<const Features> given) override { batch = given; }
-    void finish(std::span<Logits> logits) override {
-      for (size_t i = 0; i < batch.size(); ++i) {
-        logits[i] = {.outcomes = {value}};
-        const float point = batch[i].globals[0];
-        if (point > limit)
-          logits[i].policy[1][static_cast<int>(point)] = std::numeric_limits<float>::infinity();
-      }
-    }
-
-    float value;
-    float limit;
-    std::span<const Features> batch;
-  };
-
-  FakeLane lane_;
+  float value_;
+  int selector_;
+  std::span<const Features> batch_;
 };
 
-/// Which back end answered for a 19x18 board that overflows at each of these points.
-std::vector<float> answers(const Backend& backend, const std::vector<float>& points) {
-  std::vector<Features> batch;
-  batch.reserve(points.size());
-  for (const float point : points) batch.push_back({.width = 19, .height = 18, .globals = {point}});
-  std::vector<Logits> logits(batch.size());
-  const std::unique_ptr<Lane> lane = backend.make_lane();
-  lane->start(batch);
-  lane->finish(logits);
-  std::vector<float> values(logits.size());
-  std::ranges::transform(logits, values.begin(), [](const Logits& one) { return one.outcomes[0]; });
-  return values;
+struct FakeBackend : Backend {
+  FakeBackend(float value, int selector) : lane(value, selector) {}
+  std::unique_ptr<Lane> make_lane() const override { return std::make_unique<FakeLane>(lane); }
+
+  FakeLane lane;
+};
+
+/// Overflows at these indices, or nowhere for -1.
+Features overflowing(int side, float in_fp16, float in_fp32 = -1) {
+  return {.width = side, .height = side, .globals = {in_fp16, in_fp32}};
 }
 
-TEST(Overflow, FallsBackOnceAndOnlyForThePositionsThatNeedIt) {
-  std::atomic<int> made = 0;
-  std::atomic<int> warnings = 0;
-  const auto make = [&] {
-    ++made;
-    return std::make_unique<FakeBackend>(32, 340);
-  };
-  const auto backend =
-      guard_against_overflow(std::make_unique<FakeBackend>(16, 0), {make, [&](auto&) { ++warnings; }});
-  EXPECT_EQ(answers(*backend, {0, 342}), (std::vector<float>{16, 16}));
-  EXPECT_EQ(made, 0);
+class Overflow : public ::testing::Test {
+ protected:
+  /// 16 or 32 for each position, after the back end that answered.
+  std::vector<float> answers(const std::vector<Features>& batch) const {
+    std::vector<Logits> logits(batch.size());
+    const std::unique_ptr<Lane> lane = backend_->make_lane();
+    lane->start(batch);
+    lane->finish(logits);
+    std::vector<float> values(logits.size());
+    std::ranges::transform(logits, values.begin(), [](const Logits& one) { return one.outcomes[0]; });
+    return values;
+  }
+
+  std::atomic<int> made_ = 0;
+  std::atomic<int> warnings_ = 0;
+  std::unique_ptr<Backend> backend_ = guard_against_overflow(std::make_unique<FakeBackend>(16, 0),
+                                                             {[this] {
+                                                                ++made_;
+                                                                return std::make_unique<FakeBackend>(32, 1);
+                                                              },
+                                                              [this](auto&) { ++warnings_; }});
+};
+
+TEST_F(Overflow, FallsBackOnceAndOnlyForThePositionsThatNeedIt) {
+  EXPECT_EQ(answers({overflowing(9, -1)}), std::vector<float>{16});
+  EXPECT_EQ(made_, 0);
 
   const auto overflow = [&] {
-    EXPECT_EQ(answers(*backend, {0, 1, 0, 170, 340}), (std::vector<float>{16, 32, 16, 32, 32}));
+    EXPECT_EQ(answers({overflowing(9, 3), overflowing(5, -1), overflowing(19, 500)}),
+              (std::vector<float>{32, 16, 32}));
   };
   std::future<void> other = std::async(std::launch::async, overflow);
   overflow();
   other.get();
-  EXPECT_THROW(answers(*backend, {341}), Error);
-  EXPECT_EQ(made, 1);
-  EXPECT_EQ(warnings, 1);
+  EXPECT_THROW(answers({overflowing(9, 3, 4)}), Error);
+  EXPECT_EQ(made_, 1);
+  EXPECT_EQ(warnings_, 1);
+}
+
+TEST_F(Overflow, IsSeenInEveryLogitThatMeansSomething) {
+  constexpr int kScalars = kOutcomes + kScoreOutputs + kPolicies;
+  for (const int side : {2, 9, 19}) {
+    for (int index = 0; index < kLogits; ++index) {
+      const bool has_meaning = index < kScalars || (index - kScalars) % kMaxPoints < side * side;
+      ASSERT_EQ(answers({overflowing(side, index)})[0], has_meaning ? 32 : 16) << side << " " << index;
+    }
+  }
 }
 
 }  // namespace

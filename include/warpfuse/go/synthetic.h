@@ -1,5 +1,5 @@
-// Models with random weights, for benchmarks and tests. They cannot play, but their activations have the
-// sizes of a trained network's, and their outputs depend on the position.
+// Models with random weights, for benchmarks and tests. They cannot play, but their activations stay near 1
+// at any depth, and their outputs depend on the position.
 #pragma once
 
 #include <string_view>

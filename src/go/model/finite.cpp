@@ -23,7 +23,8 @@ bool are_finite(const float* values, size_t count) {
   // Times zero, a finite number gives a zero and any other a NaN, whose bits no Or can clear.
   const auto zero = hn::Zero(tag);
   auto products = hn::Mul(hn::LoadU(tag, values + count - lanes), zero);
-  for (size_t i = 0; i + lanes < count; i += lanes)
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count - lanes; i += lanes)
     products = hn::Or(products, hn::Mul(hn::LoadU(tag, values + i), zero));
   return hn::AllTrue(tag, hn::Eq(products, zero));
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cstddef>
 #include <mutex>
 
 #include "go/model/finite.h"
@@ -11,9 +12,11 @@ namespace {
 
 bool is_finite(const Logits& logits, const Features& position) {
   const size_t points = position.width * position.height;
-  return all_finite(logits.outcomes) && all_finite(logits.score) && all_finite(logits.pass) &&
-         all_finite({logits.policy[0], points}) && all_finite({logits.policy[1], points}) &&
-         all_finite({logits.ownership, points});
+  // The record is all floats, so those that lie together take one pass.
+  const auto* first = reinterpret_cast<const float*>(&logits);
+  if (points == kMaxPoints) return all_finite({first, sizeof(Logits) / sizeof(float)});
+  return all_finite({first, offsetof(Logits, policy) / sizeof(float) + points}) &&
+         all_finite({logits.policy[1], points}) && all_finite({logits.ownership, points});
 }
 
 class GuardedBackend : public Backend {
