@@ -1,4 +1,5 @@
 warpfuse_add_tests(
   go_rules
-  SOURCES position_test.cpp property_test.cpp reference_test.cpp
-  LINK warpfuse::go_rules nlohmann_json::nlohmann_json ZLIB::ZLIB)
+  SOURCES bench_test.cpp position_test.cpp property_test.cpp reference_test.cpp
+  LINK warpfuse::go_bench nlohmann_json::nlohmann_json ZLIB::ZLIB)
+warpfuse_add_guide_test(go_rules_guide go-rules.md warpfuse::go_rules)
