@@ -8,7 +8,7 @@
 #include <random>
 #include <span>
 
-#include "go_net/reference.h"
+#include "go/bench/reference.h"
 #include "go_net/samples.h"
 #include "support/files.h"
 #include "warpfuse/io/file.h"

@@ -9,9 +9,9 @@
 #include <limits>
 #include <random>
 
+#include "go/bench/reference.h"
 #include "go/net/overflow.h"
 #include "go_net/on_every_backend.h"
-#include "go_net/reference.h"
 #include "go_net/samples.h"
 
 namespace warpfuse::go {
@@ -25,6 +25,11 @@ constexpr double kFp16Tolerance = 0.01;
 constexpr double kFp32Tolerance = 2e-5;
 
 double tolerance_of(const Device& device) { return device.is_gpu() ? kFp16Tolerance : kFp32Tolerance; }
+
+/// The CPU's second try would hide a GPU's fault.
+Network network_of(const Device& device, const Model& model, int max_batch) {
+  return {device, model, {.max_batch = max_batch, .warn = [](auto& text) { ADD_FAILURE() << text; }}};
+}
 
 /// Positions, with the reference's answers.
 struct Batch {
@@ -81,8 +86,7 @@ WARPFUSE_ON_EVERY_BACKEND_AND_NET(EveryNet, sample_names());
 TEST_P(EveryNet, MatchesTheReferenceOnMixedBoards) {
   const Model& model = sample_model(net_name());
   const Batch batch(model, mixed_positions());
-  Evaluator evaluator(
-      Network(device(), model, {.max_batch = 16, .warn = [](auto& text) { ADD_FAILURE() << text; }}));
+  Evaluator evaluator(network_of(device(), model, 16));
   EXPECT_TRUE(batch.passes(evaluator, device()));
   EXPECT_TRUE(batch.drawn(1, 1).passes(evaluator, device()));
 }
@@ -96,17 +100,17 @@ WARPFUSE_ON_EVERY_BACKEND_AND_NET(EveryFamily, kFamilies);
 
 TEST_P(EveryFamily, TakesBatchesOfAnySize) {
   const Batch pool(model(), mixed_positions());
-  Evaluator evaluator(Network(device(), model(), {.max_batch = 16}));
+  Evaluator evaluator(network_of(device(), model(), 16));
   for (const int size : {1, 16, 2, 17, 0, 3, 37, 1})
     EXPECT_TRUE(pool.drawn(size, size).passes(evaluator, device()));
 
-  Evaluator single(Network(device(), model(), {.max_batch = 1}));
+  Evaluator single(network_of(device(), model(), 1));
   EXPECT_TRUE(pool.passes(single, device()));
 }
 
 TEST_P(EveryFamily, TakesLargeBatches) {
   const int max_batch = device().is_gpu() ? 400 : 20;
-  Evaluator evaluator(Network(device(), model(), {.max_batch = max_batch}));
+  Evaluator evaluator(network_of(device(), model(), max_batch));
   const Batch mixed(model(), mixed_positions());
   const Batch largest(model(), {random_position(19, 19, 1), random_position(19, 19, 2)});
   const Batch smallest(model(), {random_position(2, 2, 1), random_position(2, 2, 2)});
@@ -116,11 +120,28 @@ TEST_P(EveryFamily, TakesLargeBatches) {
   }
 }
 
+class FullWidth : public NetTest {};
+WARPFUSE_ON_EVERY_BACKEND_AND_NET(FullWidth, synthetic_names());
+
+// On a GPU each size of batch has tilings of its own, and narrow layers do not reach them all.
+TEST_P(FullWidth, MatchesTheReferenceAtEverySizeOfBatch) {
+  ModelShape shape = synthetic_shape(net_name());
+  shape.blocks = shape.attention ? 1 : 2;
+  shape.inner_units = 2;
+  if (!shape.pooling_blocks.empty()) shape.pooling_blocks = {1};
+  const Model model = synthetic_model(shape);
+  const Batch pool(model, {device().is_gpu() ? random_position(19, 19, 1) : random_position(5, 4, 1)});
+  const int max_batch = device().is_gpu() ? 256 : 2;
+  Evaluator evaluator(network_of(device(), model, max_batch));
+  for (int size = 1; size <= max_batch; size += std::max(1, size / 3))
+    EXPECT_TRUE(pool.drawn(size, 1).passes(evaluator, device()));
+}
+
 TEST_P(EveryFamily, TakesEveryWidthAndHeight) {
   std::vector<Features> positions;
   for (int side = kMinSide; side <= kMaxSide; ++side)
     positions.push_back(random_position(side, kMinSide + side * 7 % (kMaxSide - 1), side));
-  Evaluator evaluator(Network(device(), model(), {.max_batch = 32}));
+  Evaluator evaluator(network_of(device(), model(), 32));
   EXPECT_TRUE(Batch(model(), positions).passes(evaluator, device()));
 }
 
@@ -128,7 +149,7 @@ TEST_P(EveryFamily, IgnoresWhatLiesPastTheLastPoint) {
   Batch batch(model(), {random_position(5, 4, 1), random_position(7, 9, 2)});
   for (Features& position : batch.positions)
     std::fill(position.points + position.width * position.height, std::end(position.points), ~0U);
-  Evaluator evaluator(Network(device(), model(), {.max_batch = 16}));
+  Evaluator evaluator(network_of(device(), model(), 16));
   EXPECT_TRUE(batch.passes(evaluator, device()));
 }
 

@@ -47,8 +47,8 @@ std::vector<ConvShape> sample_of_shapes(std::mt19937& random, const cuda::Arch& 
   std::ranges::shuffle(all, random);
   std::map<std::vector<int>, ConvShape> kinds;
   for (const ConvShape& shape : all) {
-    kinds.try_emplace({shape.warps_m, shape.warps_n, shape.strips}, shape);
-    kinds.try_emplace({shape.sharers, shape.splits, shape.keeps_weights ? 1 : 0, 0}, shape);
+    kinds.try_emplace({shape.warps, shape.strips, shape.blocks_per_sm}, shape);
+    kinds.try_emplace({shape.splits, shape.keeps_weights ? 1 : 0}, shape);
   }
   std::vector<ConvShape> sample;
   for (const auto& [kind, shape] : kinds) sample.push_back(shape);
@@ -185,7 +185,8 @@ TEST_P(RaggedTest, Attention) {
     const GpuBatch batch(stream(), layout);
     const int channels =
         (problem.query_heads + problem.key_heads) * problem.key_size + problem.key_heads * problem.value_size;
-    const Rows rows = reference::noisy_rows(random_, layout.points.size(), channels, 2);
+    // Scores spread over far more than fp16 could hold as weights.
+    const Rows rows = reference::noisy_rows(random_, layout.points.size(), channels, 1.25);
     const Rows expected = reference::attention(problem, layout, rows);
     const TensorMemory input = batch.tensor(channels, rows);
     for (const int planned_rows : {1, 100 * kPoints}) {
@@ -211,7 +212,7 @@ TEST(ConvShapes, FitEveryGpuAndProblem) {
       ASSERT_FALSE(shapes.empty()) << name << " " << i;
       for (const ConvShape& shape : shapes) {
         ASSERT_LE(shape.shared_bytes(), arch.shared_bytes_each(shape.blocks_per_sm)) << to_string(shape);
-        ASSERT_LE(shape.sharers * shape.tile_rows() + shape.halo, kRowsAfter) << to_string(shape);
+        ASSERT_LE(shape.tile_rows() + shape.halo, kRowsAfter) << to_string(shape);
       }
     }
   }

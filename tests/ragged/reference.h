@@ -127,7 +127,7 @@ inline Rows attention(const AttentionProblem& problem, const Layout& layout, con
       for (int other = image.first_row; other < image.first_row + image.rows; ++other) {
         double score = 0;
         for (int c = 0; c < key_size; ++c) score += input[row][head * key_size + c] * input[other][key + c];
-        const double weight = std::exp(score / std::sqrt(key_size));
+        const double weight = std::exp(score / problem.query_scale() / std::sqrt(key_size));
         total += weight;
         for (int c = 0; c < value_size; ++c)
           output[row][head * value_size + c] += weight * input[other][value + c];

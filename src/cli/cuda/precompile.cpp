@@ -6,12 +6,16 @@
 #include <mutex>
 #include <nlohmann/json.hpp>
 
+#include "cli/go/models.h"
 #include "cli/selection.h"
 #include "cli/terminal.h"
 #include "field/cuda/job_runner.h"
 #include "field/cuda/model_programs.h"
 #include "field/cuda/programs.h"
 #include "field/fit/jobs.h"
+#include "go/net/backend.h"
+#include "go/net/cuda/plan.h"
+#include "go/net/lowering.h"
 #include "linalg/bench/case_names.h"
 #include "linalg/cuda/programs.h"
 #include "measure/cuda/probe_programs.h"
@@ -28,8 +32,16 @@ struct PrecompileOptions {
   field::ProgramScope scope;
   std::optional<int64_t> sm_count;
   std::vector<std::string> textures;
+  std::vector<std::string> go_models;
   std::filesystem::path nvrtc;
   std::filesystem::path output = "kernels";
+
+  int given_sm_count() const {
+    if (!sm_count)
+      throw UsageError(
+          "give --sm-count, since a product's tiles are chosen to fill the GPU; an H100 SXM has 132");
+    return static_cast<int>(*sm_count);
+  }
 };
 
 struct Listed {
@@ -45,20 +57,19 @@ std::vector<cuda::Program> programs_of_product(const std::string& name, const Pr
   const std::optional<linalg::NamedCase> named = linalg::case_named(name);
   const std::string_view path = measure::code_path(name);
   if (!named || (!path.empty() && path != fmt::format("sm_{}", arch.sm))) return {};
-  if (!options.sm_count)
-    throw UsageError(
-        "give --sm-count, since a product's tiles are chosen to fill the GPU; an H100 SXM has 132");
+  const int sm_count = options.given_sm_count();
   if (options.scope.tunable)
     throw UsageError("--tunable is for models; products are precompiled with their untuned tiles");
   try {
-    return product_programs(arch, static_cast<int>(*options.sm_count), problem_of(named->subject));
+    return product_programs(arch, sm_count, problem_of(named->subject));
   } catch (const DeviceError& error) {
     print_warning(fmt::format("leaving out {}: {}", name, error.what()));
     return {};
   }
 }
 
-std::vector<Listed> list_programs(const PrecompileOptions& options, const cuda::Target& target) {
+std::vector<Listed> list_programs(const PrecompileOptions& options, const CommonOptions& common,
+                                  const cuda::Target& target) {
   std::vector<Listed> all;
   const auto add = [&](const std::string& model, const cuda::Program& program) {
     const std::string key = cuda::source_key(program, target);
@@ -70,6 +81,11 @@ std::vector<Listed> list_programs(const PrecompileOptions& options, const cuda::
   for (const std::string& file : options.textures) {
     for (const cuda::Program& program : programs_of(texture::TextureSet::load(file), target.arch))
       add(file, program);
+  }
+  for (const std::string& model : options.go_models) {
+    const int sm_count = options.given_sm_count();
+    const go::GpuPlan plan(target.arch, sm_count, go::lower(open_go_model(model, common)), go::kMaxBatch);
+    for (const cuda::Program& program : plan.programs) add(model, program);
   }
   add("", measure::probe_program("mark_clocks"));
   if (options.selection.patterns.empty()) return all;
@@ -120,7 +136,8 @@ Results precompile(PrecompileOptions& options, const CommonOptions& common) {
     throw UsageError("give --arch, such as sm_90, for the GPU that is to run the kernels");
   const cuda::Arch arch = cuda::arch_named(common.device.arch);
   const cuda::Target target{arch, arch.sm};
-  if (options.selection.patterns.empty() && (options.textures.empty() || !options.selection.config.empty()))
+  const bool has_files = !options.textures.empty() || !options.go_models.empty();
+  if (options.selection.patterns.empty() && (!has_files || !options.selection.config.empty()))
     options.selection.patterns = {"field/*"};
   options.selection.load();
   const cuda::Compiler compiler =
@@ -128,7 +145,7 @@ Results precompile(PrecompileOptions& options, const CommonOptions& common) {
   if (!compiler.supports(arch.sm))
     throw DeviceError(
         fmt::format("{} cannot compile for sm_{}; give --nvrtc a newer one", compiler.name(), arch.sm));
-  const std::vector<Listed> all = list_programs(options, target);
+  const std::vector<Listed> all = list_programs(options, common, target);
   const auto folder = cuda::PrecompiledFolder::create(options.output, compiler);
   const auto logs = compile_all(all, compiler, target, folder,
                                 common.device.threads > 0 ? common.device.threads : cpu::available_threads());
@@ -171,10 +188,12 @@ Command precompile_command() {
                {"-o,--output", &options->output, "The folder to make or add to (default: kernels)"},
                {.names = "--sm-count",
                 .target = &options->sm_count,
-                .help = "The GPU's SMs, for gemm/ and conv/ patterns",
+                .help = "The GPU's SMs, for --go, and gemm/ and conv/ patterns",
                 .at_most = 1024},
                {"--texture", &options->textures,
                 "A .wft file, for the kernels that decode it or train one of its shape; may be repeated"},
+               {"--go", &options->go_models,
+                "A Go network, as a file or a synthetic one's name; may be repeated"},
                {"--all-calls", &options->scope.all_calls,
                 "Also for a pdf, backward passes of both orders, and PyTorch's modules"},
                {"--tunable", &options->scope.tunable,

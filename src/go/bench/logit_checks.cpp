@@ -1,7 +1,9 @@
 #include "go/bench/logit_checks.h"
 
 #include <cmath>
+#include <optional>
 
+#include "go/bench/reference.h"
 #include "warpfuse/go/network.h"
 
 namespace warpfuse::go {
@@ -31,12 +33,18 @@ std::vector<measure::Check> check_logits(const Device& device, const Model& mode
   // Each of some hundred layers rounds its inputs and weights, to 11 bits or to 24 and through Winograd's
   // sums.
   const double limit = device.is_gpu() ? 1e-2 : 1e-4;
-  const int stride = device.is_gpu() ? static_cast<int>(positions.size()) / 4 + 1 : kMaxPoints;
-  Evaluator on_cpu(Network(Device({.device = "cpu"}), model, {.max_batch = 1}));
+  // The reference takes seconds for one position.
+  const int64_t stride = std::ssize(positions) / (device.is_gpu() ? 4 : 1) + 1;
+  std::optional<Evaluator> on_cpu;
+  if (device.is_gpu()) on_cpu.emplace(Network(Device({.device = "cpu"}), model, {.max_batch = 1}));
   RelativeError policy, ownership, values;
   for (int64_t i = std::ssize(positions) - 1; i >= 0; i -= stride) {
     Logits expected;
-    on_cpu.evaluate(positions.subspan(i, 1), {&expected, 1});
+    if (on_cpu) {
+      on_cpu->evaluate(positions.subspan(i, 1), {&expected, 1});
+    } else {
+      expected = reference_logits(model, positions[i]);
+    }
     const int points = positions[i].width * positions[i].height;
     for (int kind = 0; kind < kPolicies; ++kind)
       policy.add(logits[i].policy[kind], expected.policy[kind], points);

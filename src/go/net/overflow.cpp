@@ -36,8 +36,7 @@ class GuardedBackend : public Backend {
       if (fallback_.warn) {
         fallback_.warn(
             "the network's activations overflow fp16 in some positions; these are evaluated again on the "
-            "CPU, "
-            "which is much slower");
+            "CPU, which is much slower");
       }
     }
     return fp32_ ? fp32_->make_lane() : nullptr;

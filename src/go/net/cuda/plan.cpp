@@ -20,6 +20,9 @@ using ragged::kSlabChannels;
 
 static_assert(kMaxBatch <= ragged::kMaxImages);
 
+/// Any GPU is full with these, so larger batches take the same tilings.
+constexpr int kAmpleRows = 256 * kMaxPoints;
+
 int slabs_for(int channels) { return ceil_div(channels, kSlabChannels); }
 
 /// Adds `groups` of `size` channels, each of which starts at a multiple of `alignment`.
@@ -57,14 +60,12 @@ Places sum_places(const Convolve& step, const Step& after) {
   return places;
 }
 
-/// A 9x9 board, and then 1, 2, 3, 4, 6, 8, 12 and so on of the largest.
-std::vector<int> class_rows(int max_batch) {
-  std::vector<int> rows = {128};
-  for (int boards = 1; boards < max_batch; boards *= 2) {
-    rows.push_back(boards * kMaxPoints);
-    if (boards > 1 && 3 * boards / 2 < max_batch) rows.push_back(3 * boards / 2 * kMaxPoints);
-  }
-  rows.push_back(max_batch * kMaxPoints);
+/// A 9x9 board, and then 1, 2, 3, 4, 6, 8, 12 and so on of the largest. They are the same for any max_batch,
+/// and so are their kernels.
+std::vector<int> class_rows() {
+  std::vector<int> rows = {128, kMaxPoints};
+  for (int boards = 2; boards <= kMaxBatch; boards *= 2)
+    rows.insert(rows.end(), {boards * kMaxPoints, 3 * boards / 2 * kMaxPoints});
   return rows;
 }
 
@@ -149,8 +150,12 @@ GpuPlan::GpuPlan(const cuda::Arch& arch, int sm_count, const Dataflow& dataflow,
   unpack_program = index_of(unpack);
   heads_program = index_of(program_of(arch, dataflow.heads));
 
-  const std::vector<int> rows = class_rows(max_batch);
-  for (const int most : rows) classes.push_back({most});
+  std::vector<int> rows = class_rows();
+  for (int& most : rows) {
+    if (classes.empty() || classes.back().rows < max_batch * kMaxPoints)
+      classes.push_back({std::min(most, max_batch * kMaxPoints)});
+    most = std::min(most, kAmpleRows);
+  }
   const auto add_to_all = [&](const cuda::Program& program) {
     for (SizeClass& size : classes) {
       size.shapes.emplace_back();

@@ -50,6 +50,14 @@ class Uploader {
   std::mutex mutex_;
 };
 
+Convolve with_scaled_queries(Convolve step, const HeadLayout& heads) {
+  const float scale = attention_problem(heads).query_scale();
+  for (size_t first = 0; first < step.weights.size(); first += step.sums) {
+    for (int sum = 0; sum < heads.query_heads * heads.key_size; ++sum) step.weights[first + sum] *= scale;
+  }
+  return step;
+}
+
 GpuConvolve convolve_on_gpu(Uploader& upload, const Convolve& step, const ConvLayout& layout) {
   ragged::ConvArguments arguments{};
   arguments.weights = reinterpret_cast<const char*>(
@@ -73,8 +81,13 @@ GpuConvolve convolve_on_gpu(Uploader& upload, const Convolve& step, const ConvLa
 
 GpuStep step_on_gpu(Uploader& upload, const Dataflow& dataflow, size_t index) {
   const Step& step = dataflow.steps[index];
-  if (const auto* convolve = std::get_if<Convolve>(&step))
-    return convolve_on_gpu(upload, *convolve, conv_layout(dataflow, index));
+  if (const auto* convolve = std::get_if<Convolve>(&step)) {
+    const ConvLayout layout = conv_layout(dataflow, index);
+    const auto* next =
+        index + 1 < dataflow.steps.size() ? std::get_if<Attend>(&dataflow.steps[index + 1]) : nullptr;
+    return next == nullptr ? convolve_on_gpu(upload, *convolve, layout)
+                           : convolve_on_gpu(upload, with_scaled_queries(*convolve, next->heads), layout);
+  }
   if (const auto* pool = std::get_if<Pool>(&step))
     return GpuPool{pool->input, upload(pool->to_bias, kSlabChannels)};
   if (const auto* attend = std::get_if<Attend>(&step)) return *attend;

@@ -99,20 +99,12 @@ struct StageCounter {
   }
 };
 
-/// Starts loading consecutive bytes. With several `Blocks`, each block of the cluster gets them, and is told
-/// so, at the same addresses.
-template <int Blocks = 1>
+/// Starts loading consecutive bytes.
 WARPFUSE_INLINE void load_bytes(uint32_t to, Barrier filled, const void* from, int bytes) {
-#define WARPFUSE_LOAD_BYTES "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
-  if constexpr (Blocks == 1) {
-    asm volatile(WARPFUSE_LOAD_BYTES " [%0], [%1], %2, [%3];" ::"r"(to), "l"(from), "r"(bytes),
-                 "r"(filled.address)
-                 : "memory");
-  } else {
-    asm volatile(WARPFUSE_LOAD_BYTES ".multicast::cluster [%0], [%1], %2, [%3], %4;" ::"r"(to), "l"(from),
-                 "r"(bytes), "r"(filled.address), "h"(uint16_t{(1 << Blocks) - 1})
-                 : "memory");
-  }
+  asm volatile(
+      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(to),
+      "l"(from), "r"(bytes), "r"(filled.address)
+      : "memory");
 }
 
 WARPFUSE_INLINE void prefetch_bytes_to_l2(const void* from, int bytes) {

@@ -18,6 +18,8 @@ struct AttentionProblem {
   /// Of any image.
   int max_points;
 
+  /// The kernel takes queries that are multiplied by this, which costs nothing if it is in their weights.
+  float query_scale() const;
   int key_slabs() const { return ceil_div(key_size, kSlabChannels); }
   int value_slabs() const { return ceil_div(value_size, kSlabChannels); }
 };

@@ -19,7 +19,7 @@ std::vector<ConvShape> choose_conv_shapes(const cuda::Arch& arch, int sm_count, 
 int tile_count(const ConvProblem& problem, const ConvShape& shape, int rows);
 int block_count(const ConvProblem& problem, const ConvShape& shape, int rows, int sm_count);
 
-/// Such as "128x256x64 warps=8x1 stages=5+2 blocks=1 sharers=2".
+/// Such as "128x256x64 warps=8 stages=5+2 blocks=1 splits=2".
 std::string to_string(const ConvShape& shape);
 
 }  // namespace warpfuse::ragged

@@ -45,17 +45,17 @@ std::vector<uint16_t> pack_weights(const ConvProblem& problem, std::span<const f
 }
 
 cuda::Program conv_program(const ConvShape& shape) {
-  const auto& [warps_m, warps_n, strips, tile_slabs, step_slabs, blocks_per_sm, sharers, splits,
-               keeps_weights, weight_stages, input_stages] = static_cast<const ConvTiling&>(shape);
+  const auto& [warps, strips, tile_slabs, step_slabs, blocks_per_sm, splits, keeps_weights, weight_stages,
+               input_stages] = static_cast<const ConvTiling&>(shape);
   const auto& [normalizes, rotates, is_gated, adds_image_bias, adds_residual, stores_raw, stores_activated,
                activation] = shape.epilogue;
   const std::string definitions = fmt::format(
-      "constexpr ConvShape kShape{{{{{}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}}}, {}, {}, {},\n"
+      "constexpr ConvShape kShape{{{{{},  {}, {}, {}, {}, {}, {}, {}, {}}}, {}, {}, {},\n"
       "  {{{}, {}, {}, {}, {}, {}, {}, linalg::Activation{{{}}}}}}};\n#define WARPFUSE_CLUSTER {}\n",
-      warps_m, warps_n, strips, tile_slabs, step_slabs, blocks_per_sm, sharers, splits, keeps_weights,
-      weight_stages, input_stages, shape.is_hopper, shape.size, shape.halo, normalizes, rotates, is_gated,
-      adds_image_bias, adds_residual, stores_raw, stores_activated, static_cast<int>(activation),
-      shape.cluster_size() > 1 ? fmt::format("__cluster_dims__({})", shape.cluster_size()) : "");
+      warps, strips, tile_slabs, step_slabs, blocks_per_sm, splits, keeps_weights, weight_stages,
+      input_stages, shape.is_hopper, shape.size, shape.halo, normalizes, rotates, is_gated, adds_image_bias,
+      adds_residual, stores_raw, stores_activated, static_cast<int>(activation),
+      shape.splits > 1 ? fmt::format("__cluster_dims__({})", shape.splits) : "");
   return make_program(shape.is_hopper ? "hopper_conv" : "portable_conv", "conv_shape.h", definitions,
                       shape.shared_bytes());
 }

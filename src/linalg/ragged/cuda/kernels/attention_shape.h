@@ -32,8 +32,6 @@ struct AttentionArguments {
   int key_heads;
   /// The most that any image needs.
   int blocks_per_head;
-  /// Turns a score into a power of two.
-  float log2_scale;
 };
 
 }  // namespace warpfuse::ragged

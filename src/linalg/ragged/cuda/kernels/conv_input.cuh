@@ -18,30 +18,29 @@ namespace warpfuse::ragged {
 constexpr int kSliceBytes = 32;
 
 static_assert(kShape.halo % 2 == 0 && kShape.halo <= kRowsBefore);
-static_assert(kShape.sharers * kShape.tile_rows() + kShape.halo <= kRowsAfter);
+static_assert(kShape.tile_rows() + kShape.halo <= kRowsAfter);
 
-/// The tiles of a cluster are a unit. Units go through all columns of some rows before the next rows.
 struct Tile {
   int row;
   /// The first of the sums.
   int slab;
 };
 
-class Units {
+/// They go through all columns of some rows before the next rows.
+class Tiles {
  public:
-  WARPFUSE_INLINE explicit Units(const ConvArguments& arguments)
+  WARPFUSE_INLINE explicit Tiles(const ConvArguments& arguments)
       : rows_(arguments.batch.counts->rows),
         across_(ceil_div(arguments.sum_slabs, kShape.tile_slabs)),
-        down_(ceil_div<uint32_t>(rows_, kShape.sharers * kShape.tile_rows())),
+        down_(ceil_div<uint32_t>(rows_, kShape.tile_rows())),
         goes_backwards_(arguments.goes_backwards) {}
 
   WARPFUSE_INLINE int rows() const { return rows_; }
   WARPFUSE_INLINE uint32_t count() const { return across_ * down_; }
 
-  WARPFUSE_INLINE Tile tile(uint32_t unit) const {
-    const int band = goes_backwards_ ? down_ - 1 - unit / across_ : unit / across_;
-    return {static_cast<int>(band * kShape.sharers + blockIdx.x % kShape.sharers) * kShape.tile_rows(),
-            static_cast<int>(unit % across_) * kShape.tile_slabs};
+  WARPFUSE_INLINE Tile operator[](uint32_t index) const {
+    const int band = goes_backwards_ ? down_ - 1 - index / across_ : index / across_;
+    return {band * kShape.tile_rows(), static_cast<int>(index % across_) * kShape.tile_slabs};
   }
 
  private:
@@ -139,7 +138,7 @@ class Windows {
 
 /// What a warp gathers from a tile's steps.
 struct Sums {
-  Accumulator<kShape.strips, kShape.warp_cols()> products = {};
+  Accumulator<kShape.strips, kShape.tile_cols()> products = {};
   /// Of the lane's share of the input in its two rows of each strip, which are those of its products.
   float squares[kShape.strips][2] = {};
 

@@ -72,14 +72,12 @@ class Output {
  private:
   static constexpr ConvEpilogue kEpilogue = kShape.epilogue;
   static constexpr int kSumsPerOutput = kEpilogue.is_gated ? 2 : 1;
-  static_assert(kShape.warp_slabs() % kSumsPerOutput == 0);
+  static_assert(kShape.tile_slabs % kSumsPerOutput == 0);
   /// A lane has an octet in each of so many slabs, and in so many rows that are 8 apart.
-  static constexpr int kSlabs = kShape.warp_slabs() / kSumsPerOutput;
+  static constexpr int kSlabs = kShape.tile_slabs / kSumsPerOutput;
   static constexpr int kRows = 2 * kShape.strips;
   /// Residuals are loaded as far ahead as there are registers for.
-  static constexpr int kSlabsThatFit =
-      (kShape.math_registers() - kShape.sum_registers() - 8 * kShape.strips * kShape.step_slabs - 40) /
-      (4 * kRows);
+  static constexpr int kSlabsThatFit = (kShape.free_registers() - 4) / (4 * kRows);
   static constexpr int kSlabsAhead = kSlabsThatFit < 1 ? 1 : kSlabsThatFit < kSlabs ? kSlabsThatFit : kSlabs;
 
   static WARPFUSE_INLINE Octet octet_of(const Sums& sums, int row, int slab) {

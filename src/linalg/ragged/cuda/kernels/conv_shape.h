@@ -26,20 +26,17 @@ struct ConvEpilogue {
 };
 
 struct ConvTiling {
-  /// Each warp has so many strips of 16 rows, and `tile_slabs / warps_n` slabs of sums. On Hopper the warps
-  /// go in fours, and `warps_n` is 1.
-  int warps_m;
-  int warps_n;
+  /// Those that multiply, in fours. Each has so many strips of 16 rows, and all the tile's slabs of sums.
+  int warps;
   int strips;
   int tile_slabs;
   /// Of the input, in one step. A tile's steps take these through all taps, and then the next.
   int step_slabs;
   int blocks_per_sm;
-  /// On Hopper a cluster's blocks may have the same weights, and each load a part of them for all...
-  int sharers;
-  /// ...or have one tile, and each sum over a part of the input's slabs.
+  /// On Hopper so many blocks of a cluster may have one tile, and each sum over a part of the input's slabs.
   int splits;
-  /// On Hopper: a block keeps all weights of its columns, from one tile to the next.
+  /// On Hopper: a block loads the weights of its columns once, and has a stage for each step's slabs with all
+  /// their taps.
   bool keeps_weights;
   int weight_stages;
   int input_stages;
@@ -61,13 +58,13 @@ struct ConvShape : ConvTiling {
   ConvEpilogue epilogue;
 
   WARPFUSE_INLINE constexpr int taps() const { return size * size; }
-  WARPFUSE_INLINE constexpr int tile_rows() const { return warps_m * strips * kStripRows; }
-  WARPFUSE_INLINE constexpr int warp_slabs() const { return tile_slabs / warps_n; }
-  WARPFUSE_INLINE constexpr int warp_cols() const { return warp_slabs() * kSlabChannels; }
-  WARPFUSE_INLINE constexpr int cluster_size() const { return sharers * splits; }
-  WARPFUSE_INLINE constexpr int math_warps() const { return warps_m * warps_n; }
+  WARPFUSE_INLINE constexpr int tile_rows() const { return warps * strips * kStripRows; }
+
+  WARPFUSE_INLINE constexpr int tile_cols() const { return tile_slabs * kSlabChannels; }
+  WARPFUSE_INLINE constexpr int stage_taps() const { return keeps_weights ? taps() : 1; }
+
   /// On Hopper one more warpgroup loads.
-  WARPFUSE_INLINE constexpr int threads() const { return 32 * (math_warps() + (is_hopper ? 4 : 0)); }
+  WARPFUSE_INLINE constexpr int threads() const { return 32 * (warps + (is_hopper ? 4 : 0)); }
 
   /// Of a thread at the launch and then, on Hopper, of one that loads and of one that multiplies.
   WARPFUSE_INLINE constexpr int launch_registers() const {
@@ -77,14 +74,24 @@ struct ConvShape : ConvTiling {
   WARPFUSE_INLINE constexpr int math_registers() const {
     if (launch_registers() > 255) return 255;
     if (!is_hopper) return launch_registers();
-    return (launch_registers() + (launch_registers() - loader_registers()) * 4 / warps_m) / 8 * 8;
+    return (launch_registers() + (launch_registers() - loader_registers()) * 4 / warps) / 8 * 8;
   }
-  WARPFUSE_INLINE constexpr int sum_registers() const { return strips * warp_cols() / 2; }
+  WARPFUSE_INLINE constexpr int sum_registers() const { return strips * tile_cols() / 2; }
+  /// Of the operands that are loaded together: half a step's input or, without wgmma, all of a slice's.
+  WARPFUSE_INLINE constexpr int operand_registers() const {
+    return is_hopper ? 4 * strips * step_slabs : 4 * strips + tile_cols() / 4;
+  }
+  /// Beside the sums, two sets of operands, and some for addresses and counters.
+  WARPFUSE_INLINE constexpr int free_registers() const {
+    return math_registers() - sum_registers() - 2 * operand_registers() - 36;
+  }
 
   // Shared memory has the weights' stages and the input's. On Hopper the sums that other blocks send come
   // next, and then the barriers.
   WARPFUSE_INLINE constexpr int weight_slab_bytes() const { return tile_slabs * kSlabChannels * kRowBytes; }
-  WARPFUSE_INLINE constexpr int weight_stage_bytes() const { return step_slabs * weight_slab_bytes(); }
+  WARPFUSE_INLINE constexpr int weight_stage_bytes() const {
+    return stage_taps() * step_slabs * weight_slab_bytes();
+  }
   WARPFUSE_INLINE constexpr int loaded_bytes() const { return (tile_rows() + 2 * halo) * kRowBytes; }
   WARPFUSE_INLINE constexpr int zero_bytes() const { return size > 1 ? kZeroBytes : 0; }
   WARPFUSE_INLINE constexpr int input_slab_bytes() const { return zero_bytes() + loaded_bytes(); }
@@ -96,7 +103,7 @@ struct ConvShape : ConvTiling {
     return inputs_offset() + input_stages * input_stage_bytes();
   }
   WARPFUSE_INLINE constexpr int barriers_offset() const {
-    return received_offset() + ceil_div(warps_m, splits) * (splits - 1) * warp_sums_bytes();
+    return received_offset() + ceil_div(warps, splits) * (splits - 1) * warp_sums_bytes();
   }
   WARPFUSE_INLINE constexpr int shared_bytes() const {
     return barriers_offset() + (is_hopper ? (2 * (weight_stages + input_stages) + 1) * kBarrierBytes : 0);

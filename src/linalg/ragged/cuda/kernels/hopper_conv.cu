@@ -4,7 +4,7 @@
 // no earlier kernel, so their ring fills while that kernel still runs. The other warpgroups gather their
 // rows into registers, half a step ahead of the tensor cores, which read the weights from shared memory.
 //
-// filled(s): stage s may be read. drained(s): it may be overwritten, in every block that shares it.
+// filled(s): stage s may be read. drained(s): it may be overwritten.
 // received: the other splits have sent their sums.
 //
 // Generated before this file: kShape, WARPFUSE_CLUSTER.
@@ -14,15 +14,14 @@
 
 namespace warpfuse::ragged {
 
-static_assert(kShape.warps_m % kTeamWarps == 0 && kShape.warps_n == 1);
-static_assert(kShape.sharers == 1 || (kShape.splits == 1 && !kShape.keeps_weights));
+static_assert(kShape.warps % kTeamWarps == 0);
 static_assert(kShape.splits == 1 || !kShape.epilogue.normalizes, "only the products are sent");
 
 WARPFUSE_INLINE Barrier barrier(int index) {
   return {shared_base() + kShape.barriers_offset() + index * kBarrierBytes};
 }
 
-template <int FirstBarrier, int Stages, int Sharers>
+template <int FirstBarrier, int Stages>
 struct Ring : StageCounter<Stages> {
   static WARPFUSE_INLINE Barrier filled(int stage) { return barrier(FirstBarrier + stage); }
   static WARPFUSE_INLINE Barrier drained(int stage) { return filled(Stages + stage); }
@@ -30,7 +29,7 @@ struct Ring : StageCounter<Stages> {
   static WARPFUSE_INLINE void set_up() {
     for (int stage = threadIdx.x; stage < Stages; stage += kShape.threads()) {
       filled(stage).set_up(1);
-      drained(stage).set_up(kShape.warps_m * Sharers);
+      drained(stage).set_up(kShape.warps);
     }
   }
 
@@ -46,17 +45,12 @@ struct Ring : StageCounter<Stages> {
 
   /// The whole warp says that it has read a stage.
   static WARPFUSE_INLINE void release(int stage) {
-    if (lane_index() >= Sharers) return;
-    if constexpr (Sharers == 1) {
-      drained(stage).arrive();
-    } else {
-      drained(stage).arrive_in(lane_index());
-    }
+    if (lane_index() == 0) drained(stage).arrive();
   }
 };
 
-using WeightRing = Ring<1, kShape.weight_stages, kShape.sharers>;
-using InputRing = Ring<1 + 2 * kShape.weight_stages, kShape.input_stages, 1>;
+using WeightRing = Ring<1, kShape.weight_stages>;
+using InputRing = Ring<1 + 2 * kShape.weight_stages, kShape.input_stages>;
 WARPFUSE_INLINE Barrier received() { return barrier(0); }
 
 WARPFUSE_INLINE int own_split() { return blockIdx.x % kShape.splits; }
@@ -64,7 +58,7 @@ WARPFUSE_INLINE int own_split() { return blockIdx.x % kShape.splits; }
 /// A block's share of the work.
 struct Share {
   const ConvArguments& arguments;
-  Units units{arguments};
+  Tiles tiles{arguments};
   /// Of the input.
   int slabs = arguments.input_slabs / kShape.splits;
   int first_slab = own_split() * slabs;
@@ -74,38 +68,33 @@ struct Share {
   template <class Work>
   WARPFUSE_INLINE void for_each_tile(Work&& work, bool only_first = false) const {
 #pragma unroll 1
-    for (uint32_t unit = blockIdx.x / kShape.cluster_size(); unit < units.count();
-         unit += gridDim.x / kShape.cluster_size()) {
-      work(units.tile(unit));
+    for (uint32_t index = blockIdx.x / kShape.splits; index < tiles.count();
+         index += gridDim.x / kShape.splits) {
+      work(tiles[index]);
       if (only_first || kShape.splits > 1) return;
     }
   }
 };
 
 WARPFUSE_INLINE void load_weights(const Share& share) {
-  constexpr int kOwnBytes = kShape.weight_slab_bytes() / kShape.sharers;
-  const int own = blockIdx.x % kShape.sharers * kOwnBytes;
   WeightRing ring;
   const auto load_tile = [&](Tile tile) {
 #pragma unroll 1
     for (int slab = share.first_slab; slab < share.first_slab + share.slabs; slab += kShape.step_slabs) {
 #pragma unroll 1
-      for (int tap = 0; tap < kShape.taps(); ++tap, ring.advance()) {
+      for (int tap = 0; tap < kShape.taps(); tap += kShape.stage_taps(), ring.advance()) {
         const Barrier filled = ring.claim(kShape.weight_stage_bytes());
-#pragma unroll
-        for (int i = 0; i < kShape.step_slabs; ++i) {
-          load_bytes<kShape.sharers>(weight_stage(ring.stage) + i * kShape.weight_slab_bytes() + own, filled,
-                                     weight_source(share.arguments, tile, slab + i, tap) + own, kOwnBytes);
+#pragma unroll 4
+        for (int i = 0; i < kShape.stage_taps() * kShape.step_slabs; ++i) {
+          load_bytes(
+              weight_stage(ring.stage) + i * kShape.weight_slab_bytes(), filled,
+              weight_source(share.arguments, tile, slab + i % kShape.step_slabs, tap + i / kShape.step_slabs),
+              kShape.weight_slab_bytes());
         }
       }
     }
   };
   share.for_each_tile(load_tile, kShape.keeps_weights);
-
-  // The other block's warps arrive at our barriers, which must be there until they have.
-  if constexpr (kShape.sharers > 1) {
-    for (int i = 0; i < kShape.weight_stages; ++i, ring.advance()) ring.await_drained();
-  }
 }
 
 WARPFUSE_INLINE void load_inputs(const Share& share) {
@@ -135,7 +124,7 @@ WARPFUSE_INLINE void load_inputs(const Share& share) {
 
 /// Starts adding the products of one slice of a stage.
 WARPFUSE_INLINE void start_slice(Sums& sums, const InputSlice& input, int stage, int slice) {
-  constexpr int kCols = kShape.warp_cols() / ceil_div(kShape.warp_cols(), kMaxWgmmaCols);
+  constexpr int kCols = kShape.tile_cols() / ceil_div(kShape.tile_cols(), kMaxWgmmaCols);
   const uint64_t weights = swizzled_descriptor<kRowBytes>(
       weight_stage(0), kOctetBytes,
       stage * (kShape.weight_stage_bytes() / 16) +
@@ -143,47 +132,57 @@ WARPFUSE_INLINE void start_slice(Sums& sums, const InputSlice& input, int stage,
 #pragma unroll
   for (int i = 0; i < kShape.strips; ++i) {
 #pragma unroll
-    for (int col = 0; col < kShape.warp_cols(); col += kCols)
+    for (int col = 0; col < kShape.tile_cols(); col += kCols)
       Wgmma<kCols>::multiply<true, false>(sums.products.from(i, col), input[i],
                                           weights + col * kRowBytes / 16);
   }
 }
 
+/// Calls `move_on` once the stage before this one has been read.
+template <class Callback>
+WARPFUSE_INLINE void start_stage(Sums& sums, Windows& windows, const WeightRing& weights, int input_stage,
+                                 int first_tap, Callback&& move_on) {
+  constexpr int kSlices = kShape.step_slabs;  // in half a step
+#pragma unroll
+  for (int half = 0; half < 2 * kShape.stage_taps(); ++half) {
+    if (half % 2 == 0) windows.aim(input_stage, first_tap + half / 2);
+    // The other half is still being multiplied. Loading any earlier would overwrite registers that the tensor
+    // cores have yet to read, which ptxas does not warn of.
+    InputSlice slices[kSlices];
+#pragma unroll
+    for (int i = 0; i < kSlices; ++i) {
+      windows.load(slices[i], half % 2 * kSlices + i);
+      sums.add_squares(slices[i]);
+    }
+    if (half == 0) weights.await_filled();
+    begin_batch();
+#pragma unroll
+    for (int i = 0; i < kSlices; ++i) start_slice(sums, slices[i], weights.stage, half * kSlices + i);
+    end_batch();
+    await_batches<1>();
+    if (half == 0) move_on();
+  }
+}
+
 WARPFUSE_INLINE void multiply(Sums& sums, Windows& windows, WeightRing& weights, InputRing& inputs,
                               int slabs) {
-  constexpr int kSlices = kShape.step_slabs;  // in half a step
-  InputSlice halves[2][kSlices];
   int unreleased = -1;
+  const auto release_weights = [&] {
+    if (!kShape.keeps_weights && unreleased >= 0) weights.release(unreleased);
+    unreleased = weights.stage;
+  };
   if constexpr (kShape.keeps_weights) weights = {};
   pin<kShape.sum_registers()>(sums.products.from(0, 0));
 #pragma unroll 1
   for (int slab = 0; slab < slabs; slab += kShape.step_slabs, inputs.advance()) {
     inputs.await_filled();
 #pragma unroll(kShape.size)
-    for (int tap = 0; tap < kShape.taps(); ++tap, weights.advance()) {
-      windows.aim(inputs.stage, tap);
-#pragma unroll
-      for (int half = 0; half < 2; ++half) {
-#pragma unroll
-        for (int i = 0; i < kSlices; ++i) {
-          windows.load(halves[half][i], half * kSlices + i);
-          sums.add_squares(halves[half][i]);
-        }
-        if (half == 0) weights.await_filled();
-        begin_batch();
-#pragma unroll
-        for (int i = 0; i < kSlices; ++i)
-          start_slice(sums, halves[half][i], weights.stage, half * kSlices + i);
-        end_batch();
-        await_batches<1>();
-        if (half == 0 && !kShape.keeps_weights && unreleased >= 0) weights.release(unreleased);
-      }
-      unreleased = weights.stage;
-    }
+    for (int tap = 0; tap < kShape.taps(); tap += kShape.stage_taps(), weights.advance())
+      start_stage(sums, windows, weights, inputs.stage, tap, release_weights);
     inputs.release(inputs.stage);
   }
   await_batches<0>();
-  if constexpr (!kShape.keeps_weights) weights.release(unreleased);
+  release_weights();
   pin<kShape.sum_registers()>(sums.products.from(0, 0));
 }
 
@@ -220,9 +219,11 @@ WARPFUSE_INLINE void multiply_tiles(const Share& share, int warp) {
   WeightRing weights;
   InputRing inputs;
   share.for_each_tile([&](Tile tile) {
-    Windows windows(share.arguments.batch, tile, first_row, share.units.rows());
+    Windows windows(share.arguments.batch, tile, first_row, share.tiles.rows());
+    // The residuals would only delay the first input.
+    inputs.await_filled();
     await_earlier_kernels();
-    Output output(share.arguments, {tile.row + first_row, tile.slab}, share.units.rows());
+    Output output(share.arguments, {tile.row + first_row, tile.slab}, share.tiles.rows());
     Sums sums;
     multiply(sums, windows, weights, inputs, share.slabs);
     if constexpr (kShape.splits > 1) {
@@ -243,12 +244,12 @@ extern "C" __global__ void __launch_bounds__(kShape.threads(), kShape.blocks_per
   InputRing::set_up();
   if (kShape.splits > 1 && threadIdx.x == 0) {
     received().set_up(1);
-    received().arrive_expecting(ceil_div(kShape.warps_m - own_split(), kShape.splits) * (kShape.splits - 1) *
+    received().arrive_expecting(ceil_div(kShape.warps - own_split(), kShape.splits) * (kShape.splits - 1) *
                                 kShape.warp_sums_bytes());
   }
   write_zeros();
   publish_shared();
-  if constexpr (kShape.cluster_size() > 1) publish_barriers_to_cluster();
+  if constexpr (kShape.splits > 1) publish_barriers_to_cluster();
 
   if (warp < kTeamWarps) {
     if constexpr (kMovesRegisters) shrink_registers<kShape.loader_registers()>();

@@ -17,7 +17,7 @@ inline constexpr int kRowBytes = 4 * kOctetBytes;
 /// Kernels work on whole tiles and their halos, so they read this many rows before a tensor's first, and read
 /// and write so many after its last. What is there has no effect.
 inline constexpr int kRowsBefore = 64;
-inline constexpr int kRowsAfter = 832;
+inline constexpr int kRowsAfter = 320;
 
 /// Of an octet in a slab.
 WARPFUSE_INLINE constexpr int octet_offset(int row, int octet) {

@@ -1,4 +1,4 @@
-// A convolution of a ragged batch on any GPU since Turing. A block has one tile, and each warp a part.
+// A convolution of a ragged batch on any GPU since Turing. A block has one tile, and each warp some rows.
 //
 // All threads load, into a ring of stages for the weights and a shorter one for the input, which is loaded
 // with the weights of its first tap. The one barrier of a step comes when its last operands are in registers.
@@ -9,7 +9,7 @@
 
 namespace warpfuse::ragged {
 
-static_assert(kShape.cluster_size() == 1 && !kShape.keeps_weights);
+static_assert(kShape.splits == 1 && !kShape.keeps_weights);
 static_assert((kShape.input_stages - 1) * kShape.taps() >= kShape.weight_stages - 1,
               "an input stage is drained before the loads come round to it");
 
@@ -58,13 +58,13 @@ WARPFUSE_INLINE void start_loading(const ConvArguments& arguments, Tile tile, St
 struct Operands {
   InputSlice input;
   /// Two registers for each 8 columns.
-  HalfPair weights[kShape.warp_cols() / 4];
+  HalfPair weights[kShape.tile_cols() / 4];
 
   /// `own_weights` is the address that this lane gives ldmatrix for the stage's first.
   WARPFUSE_INLINE void load(const Windows& windows, uint32_t own_weights, int slice) {
     windows.load(input, slice);
 #pragma unroll
-    for (int col = 0; col < kShape.warp_cols(); col += 16) {
+    for (int col = 0; col < kShape.tile_cols(); col += 16) {
       load_cores(weights + col / 4, (own_weights ^ slice % 2 * kSliceBytes) + col * kRowBytes +
                                         slice / 2 * kShape.weight_slab_bytes());
     }
@@ -73,7 +73,7 @@ struct Operands {
   WARPFUSE_INLINE void add_to(Sums& sums) const {
     sums.add_squares(input);
 #pragma unroll
-    for (int col = 0; col < kShape.warp_cols(); col += 8) {
+    for (int col = 0; col < kShape.tile_cols(); col += 8) {
 #pragma unroll
       for (int i = 0; i < kShape.strips; ++i) {
         // Back and forth, so that each instruction can reuse an operand of the last.
@@ -88,21 +88,18 @@ extern "C" __global__ void __launch_bounds__(kShape.threads(), kShape.blocks_per
     portable_conv(const __grid_constant__ ConvArguments arguments) {
   constexpr int kSlices = 2 * kShape.step_slabs;
   allow_next_kernel();
-  const Units units(arguments);
-  if (blockIdx.x >= units.count()) return;
-  const Tile tile = units.tile(blockIdx.x);
-  const int warp = warp_index();
-  const Tile part{warp % kShape.warps_m * kShape.strips * kStripRows,
-                  warp / kShape.warps_m * kShape.warp_slabs()};
-  const uint32_t weight_offset = octet_offset(
-      part.slab * kSlabChannels + lane_index() / 16 * 8 + lane_index() % 8, lane_index() / 8 % 2);
+  const Tiles tiles(arguments);
+  if (blockIdx.x >= tiles.count()) return;
+  const Tile tile = tiles[blockIdx.x];
+  const int first_row = warp_index() * kShape.strips * kStripRows;
+  const uint32_t weight_offset = octet_offset(lane_index() / 16 * 8 + lane_index() % 8, lane_index() / 8 % 2);
   write_zeros();
 
   await_earlier_kernels();
   Step loading;
 #pragma unroll 1
   for (int i = 0; i < kShape.weight_stages; ++i) start_loading(arguments, tile, loading);
-  Windows windows(arguments.batch, tile, part.row, units.rows());
+  Windows windows(arguments.batch, tile, first_row, tiles.rows());
   await_copy_groups<kShape.weight_stages - 1>();
   __syncthreads();
 
@@ -126,7 +123,7 @@ extern "C" __global__ void __launch_bounds__(kShape.threads(), kShape.blocks_per
       operands[(slice - 1) % 2].add_to(sums);
     }
   }
-  Output(arguments, {tile.row + part.row, tile.slab + part.slab}, units.rows()).store(sums);
+  Output(arguments, {tile.row + first_row, tile.slab}, tiles.rows()).store(sums);
 }
 
 }  // namespace warpfuse::ragged

@@ -1,4 +1,4 @@
-#include "go_net/reference.h"
+#include "go/bench/reference.h"
 
 #include <algorithm>
 #include <cmath>
