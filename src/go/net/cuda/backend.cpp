@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "go/net/cuda/plan.h"
 #include "go/net/cuda/weights.h"
 #include "linalg/ragged/cuda/memory.h"
 #include "runtime/cuda/pinned.h"
@@ -114,19 +115,19 @@ class GpuLane final : public Lane {
     arguments.raw = address_of(step.raw);
     arguments.activated = address_of(step.activated);
     arguments.goes_backwards = index % 2 == 1;
-    ragged::Convolution(backend_.kernels[size.programs[index]], step.problem,
-                        std::get<ragged::ConvShape>(size.shapes[index]), size.rows, backend_.sm_count)
+    ragged::Convolution(backend_.kernels[size.steps[index].program], step.problem,
+                        std::get<ragged::ConvShape>(size.steps[index].shape), size.rows, backend_.sm_count)
         .launch(stream_, arguments);
   }
 
   void launch(const Attend& step, const SizeClass& size, size_t index) const {
-    ragged::Attention(backend_.kernels[size.programs[index]], attention_problem(step.heads),
-                      std::get<ragged::AttentionShape>(size.shapes[index]), size.rows)
+    ragged::Attention(backend_.kernels[size.steps[index].program], attention_problem(step.heads),
+                      std::get<ragged::AttentionShape>(size.steps[index].shape), size.rows)
         .launch(stream_, batch_.batch(), address_of(step.input), address_of(step.output));
   }
 
   void launch(const GpuPool& step, const SizeClass& size, size_t index) const {
-    launch_on_boards(size.programs[index], size,
+    launch_on_boards(size.steps[index].program, size,
                      PoolArguments{{}, channels_of(step.input), step.to_bias, bias()});
   }
 
@@ -134,7 +135,7 @@ class GpuLane final : public Lane {
     NormalizeArguments arguments = step.arguments;
     arguments.input = channels_of(step.input);
     arguments.output = address_of(step.output);
-    launch_on_boards(size.programs[index], size, arguments);
+    launch_on_boards(size.steps[index].program, size, arguments);
   }
 
   const GpuBackend& backend_;

@@ -4,41 +4,20 @@
 #include <variant>
 #include <vector>
 
-#include "go/net/dataflow.h"
-#include "linalg/ragged/cuda/attention.h"
-#include "linalg/ragged/cuda/convolution.h"
+#include "go/net/cuda/layout.h"
 
 namespace warpfuse::go {
 
-/// Where each of a tensor's channels is among its slabs.
-using Places = std::vector<int>;
-
-struct ConvLayout {
-  ragged::ConvProblem problem;
-  Places inputs;
-  Places sums;
+struct PlannedStep {
+  /// An index into GpuPlan::programs.
+  int program;
+  std::variant<std::monostate, ragged::ConvShape, ragged::AttentionShape> shape;
 };
-
-/// The channels of `heads.input`, whose parts each start at an octet.
-struct HeadsLayout {
-  explicit HeadsLayout(const Heads& heads);
-
-  Places places;
-  int pooled_octet;
-  int value_octet;
-};
-
-/// Of the step at `index`, which is a Convolve.
-ConvLayout conv_layout(const Dataflow& dataflow, size_t index);
-ragged::AttentionProblem attention_problem(const HeadLayout& heads);
 
 /// Batches of up to `rows`, and more than the class before, share tilings and a graph.
 struct SizeClass {
   int rows;
-  /// For each step, if it has a choice.
-  std::vector<std::variant<std::monostate, ragged::ConvShape, ragged::AttentionShape>> shapes;
-  /// For each step, an index into GpuPlan::programs.
-  std::vector<int> programs;
+  std::vector<PlannedStep> steps;
 };
 
 struct GpuPlan {

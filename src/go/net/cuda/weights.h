@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "go/net/cuda/kernels/arguments.h"
-#include "go/net/cuda/plan.h"
+#include "go/net/cuda/layout.h"
 #include "warpfuse/runtime/buffer.h"
 
 namespace warpfuse::go {

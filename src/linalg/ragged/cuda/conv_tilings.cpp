@@ -72,8 +72,7 @@ std::vector<ConvShape> conv_shapes(const cuda::Arch& arch, const ConvProblem& pr
 }
 
 std::vector<ConvShape> choose_conv_shapes(const cuda::Arch& arch, int sm_count, const ConvProblem& problem,
-                                          std::span<const int> rows) {
-  constexpr double kAcceptedLoss = 1.02;
+                                          std::span<const int> rows, double accepted_loss) {
   const std::vector<ConvShape> all = conv_shapes(arch, problem);
   std::vector<ConvShape> chosen;
   // The largest batches have the first choice.
@@ -83,7 +82,7 @@ std::vector<ConvShape> choose_conv_shapes(const cuda::Arch& arch, int sm_count, 
     };
     const ConvShape best = std::ranges::min(all, {}, cycles);
     const ConvShape known = chosen.empty() ? best : std::ranges::min(chosen, {}, cycles);
-    chosen.push_back(cycles(known) <= kAcceptedLoss * cycles(best) ? known : best);
+    chosen.push_back(cycles(known) <= (1 + accepted_loss) * cycles(best) ? known : best);
   }
   return {chosen.rbegin(), chosen.rend()};
 }
