@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
+#include <optional>
 #include <regex>
 
 #include "go/bench/logit_checks.h"
@@ -15,6 +15,18 @@
 
 namespace warpfuse::go {
 namespace {
+
+/// In one call.
+constexpr int kOverlappedBatches = 8;
+
+/// What go/NET/net/BATCH[/SIDExSIDE][/overlapped] says.
+struct NetworkCase {
+  std::string net;
+  int batch;
+  int side;
+  /// Two evaluators take turns, so that each batch starts before the last is finished.
+  bool overlaps;
+};
 
 /// From features in host memory to logits in host memory.
 class NetworkWorkload final : public measure::Workload {
@@ -28,17 +40,15 @@ class NetworkWorkload final : public measure::Workload {
     for (const Position& position : middle_games(kBatches * subject.batch, subject.side, subject.side, seed))
       features_.push_back(features_of(position));
     for (int i = 0; i < (subject.overlaps ? 2 : 1); ++i) evaluators_.emplace_back(network_);
-    if (subject.overlaps) evaluators_[0].start(batch(0));
   }
 
   void run(int64_t /*call*/) override {
-    if (subject_.overlaps) {
-      evaluators_[(finished_ + 1) % 2].start(batch(finished_ + 1));
-      evaluators_[finished_ % 2].finish(logits_);
-    } else {
-      evaluators_[0].evaluate(batch(finished_), logits_);
+    if (!subject_.overlaps) return evaluators_[0].evaluate(batch(finished_++), logits_);
+    evaluators_[0].start(batch(finished_));
+    for (int i = 0; i < kOverlappedBatches; ++i, ++finished_) {
+      if (i + 1 < kOverlappedBatches) evaluators_[(i + 1) % 2].start(batch(finished_ + 1));
+      evaluators_[i % 2].finish(logits_);
     }
-    ++finished_;
   }
 
   std::vector<measure::Check> verify() override {
@@ -65,8 +75,7 @@ class NetworkWorkload final : public measure::Workload {
   int64_t finished_ = 0;
 };
 
-}  // namespace
-
+/// Nothing for another kind of name.
 std::optional<NetworkCase> network_case_named(const std::string& name) {
   constexpr size_t kMaxNameBytes = 100;
   if (name.size() > kMaxNameBytes || !name.starts_with("go/")) return std::nullopt;
@@ -82,16 +91,19 @@ std::optional<NetworkCase> network_case_named(const std::string& name) {
   return subject;
 }
 
+}  // namespace
+
 void register_network_benchmarks(measure::Registry& registry) {
   const auto named = [](const std::string& name) -> std::optional<measure::Benchmark> {
     const std::optional<NetworkCase> subject = network_case_named(name);
     if (!subject) return std::nullopt;
-    return measure::Benchmark{.name = name,
-                              .unit = "evals/s",
-                              .work_per_call = static_cast<double>(subject->batch),
-                              .prepare = [subject](const Stream& stream, uint32_t seed) {
-                                return std::make_unique<NetworkWorkload>(stream.device(), *subject, seed);
-                              }};
+    return measure::Benchmark{
+        .name = name,
+        .unit = "evals/s",
+        .work_per_call = 1.0 * subject->batch * (subject->overlaps ? kOverlappedBatches : 1),
+        .prepare = [subject](const Stream& stream, uint32_t seed) {
+          return std::make_unique<NetworkWorkload>(stream.device(), *subject, seed);
+        }};
   };
   registry.add_family(named);
   for (const std::string& net : synthetic_names()) {
