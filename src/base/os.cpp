@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdlib>
 
 #include "warpfuse/base/error.h"
@@ -39,6 +40,8 @@ std::string system_name() {
 bool matches_pattern(const std::string& pattern, const std::string& text) {
   return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
 }
+
+void survive_closed_pipes() { static_cast<void>(std::signal(SIGPIPE, SIG_IGN)); }
 
 SharedLibrary::SharedLibrary(const std::filesystem::path& name)
     : handle_(dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL)) {

@@ -24,6 +24,9 @@ std::string system_name();
 /// Whether `text` matches a pattern with the shell's `*`, `?` and `[...]`. A `*` matches `/` too.
 bool matches_pattern(const std::string& pattern, const std::string& text);
 
+/// From now on, writing to a pipe that nobody reads fails instead of ending the process.
+void survive_closed_pipes();
+
 /// Stays loaded until the process ends, since drivers and compilers leave threads and exit handlers behind.
 class SharedLibrary {
  public:

@@ -21,7 +21,6 @@ add_executable(
   tune.cpp
   cuda/precompile.cpp
   go/evaluate.cpp
-  go/line_reader.cpp
   go/models.cpp
   profile/command.cpp
   profile/csv_file.cpp

@@ -1,2 +1,3 @@
-warpfuse_add_part(io document.cpp exr.cpp file.cpp half.cpp image.cpp jpeg.cpp npy.cpp png.cpp safetensors.cpp stb_formats.cpp)
-target_link_libraries(warpfuse_io PRIVATE JPEG::JPEG nlohmann_json::nlohmann_json OpenEXR::OpenEXR PkgConfig::stb PNG::PNG)
+warpfuse_add_part(io document.cpp exr.cpp file.cpp half.cpp image.cpp jpeg.cpp line_channel.cpp line_reader.cpp
+                  npy.cpp png.cpp safetensors.cpp stb_formats.cpp)
+target_link_libraries(warpfuse_io PRIVATE warpfuse::base JPEG::JPEG nlohmann_json::nlohmann_json OpenEXR::OpenEXR PkgConfig::stb PNG::PNG)

@@ -4,11 +4,11 @@
 #include <nlohmann/json.hpp>
 
 #include "base/json_text.h"
-#include "cli/go/line_reader.h"
 #include "cli/go/models.h"
 #include "cli/terminal.h"
 #include "go/net/backend.h"
 #include "go/rules/query.h"
+#include "io/line_reader.h"
 #include "warpfuse/go/evaluation.h"
 #include "warpfuse/go/features.h"
 #include "warpfuse/go/network.h"
@@ -95,7 +95,7 @@ int64_t answer(const std::vector<Query>& queries, go::Evaluator& evaluator, cons
 Results evaluate_queries(const EvaluateFlags& flags, const CommonOptions& common) {
   if (!(flags.optimism >= 0 && flags.optimism <= 1))
     throw UsageError(fmt::format("--optimism must be from 0 to 1, not {}", flags.optimism));
-  LineReader lines(flags.queries);
+  io::LineReader lines(flags.queries);
   const Device device = open_device(common);
   const int batch = static_cast<int>(flags.batch.value_or(device.is_gpu() ? 256 : 32));
   go::ModelHeader header;

@@ -1,13 +1,20 @@
-#include "cli/go/line_reader.h"
+#include "io/line_reader.h"
 
 #include <fmt/format.h>
 
 #include <cerrno>
 #include <system_error>
 
-#include "warpfuse/base/error.h"
+namespace warpfuse::io {
+namespace {
 
-namespace warpfuse::cli {
+std::string without_mark(std::string line) {
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  if (line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
+  return line;
+}
+
+}  // namespace
 
 LineReader::LineReader(const std::filesystem::path& path) {
   if (path.empty() || path == "-") return;
@@ -18,9 +25,7 @@ LineReader::LineReader(const std::filesystem::path& path) {
 }
 
 std::optional<std::string> LineReader::next() {
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   while (std::optional<std::string> line = next_even_if_blank()) {
-    if (line->starts_with(kByteOrderMark)) line->erase(0, kByteOrderMark.size());
     if (line->find_first_not_of(" \t\r") != std::string::npos) return line;
   }
   return std::nullopt;
@@ -31,20 +36,26 @@ std::string LineReader::place() const { return fmt::format("{}, line {}", name_,
 std::optional<std::string> LineReader::next_even_if_blank() {
   ++line_number_;
   std::string line;
-  for (int byte = std::getc(file_); byte != EOF; byte = std::getc(file_)) {
-    if (byte == '\n') return line;
+  // A thread that waited here with the stream locked would keep the process from exiting.
+  for (int byte = getc_unlocked(file_); byte != EOF; byte = getc_unlocked(file_)) {
+    if (is_inside_long_line_) {
+      is_inside_long_line_ = byte != '\n';
+      continue;
+    }
+    if (byte == '\n') return without_mark(std::move(line));
     if (line.size() == kMaxLineBytes) {
-      throw FileError(fmt::format("{}: longer than the limit of {} bytes; is this the right file?", place(),
-                                  kMaxLineBytes));
+      is_inside_long_line_ = true;
+      throw LongLineError(fmt::format("{}: longer than the limit of {} bytes; is this the right file?",
+                                      place(), kMaxLineBytes));
     }
     line += static_cast<char>(byte);
   }
   if (std::ferror(file_) != 0) throw_errno();
-  return line.empty() ? std::nullopt : std::optional(line);
+  return line.empty() ? std::nullopt : std::optional(without_mark(std::move(line)));
 }
 
 void LineReader::throw_errno() const {
   throw FileError(fmt::format("cannot read {}: {}", name_, std::generic_category().message(errno)));
 }
 
-}  // namespace warpfuse::cli
+}  // namespace warpfuse::io

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace warpfuse::io {
+
+/// Standard input and output, for a dialogue with another program. A process may have one. From then on a
+/// closed pipe is a failed write, and no longer a fatal signal.
+class LineChannel {
+ public:
+  struct Line {
+    /// Without its LF or CRLF, or a byte-order mark. It may be blank.
+    std::string text;
+    /// It was past LineReader::kMaxLineBytes, and `text` is empty.
+    bool is_too_long = false;
+  };
+
+  LineChannel();
+
+  /// Waits for a line. Gives nothing at the end of the input, and as soon as a send() has failed.
+  std::optional<Line> next();
+  /// Waits up to so many `seconds`, which must be finite, and returns whether next() would return at once.
+  bool wait(double seconds);
+  /// Writes and flushes `text`, in one piece whichever threads call. Returns false once nobody reads.
+  bool send(std::string_view text);
+  /// Whether a send() has failed.
+  bool is_broken() const;
+
+ private:
+  /// Shared with the reading thread, which nothing can interrupt and so may outlive the channel.
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace warpfuse::io
