@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fnmatch.h>
 #include <link.h>
+#include <malloc.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -30,6 +31,8 @@ std::optional<std::filesystem::path> cache_directory() {
 int64_t largest_cache_bytes() {
   return std::max({0L, sysconf(_SC_LEVEL2_CACHE_SIZE), sysconf(_SC_LEVEL3_CACHE_SIZE)});
 }
+
+void return_freed_memory() { malloc_trim(0); }
 
 std::string system_name() {
   utsname system{};

@@ -18,6 +18,9 @@ std::optional<std::filesystem::path> cache_directory();
 /// The size of the processor's largest cache, or 0 if the system does not say.
 int64_t largest_cache_bytes();
 
+/// Hands the heap's free pages back to the system.
+void return_freed_memory();
+
 /// Such as "Linux 6.1.0 x86_64".
 std::string system_name();
 

@@ -51,6 +51,7 @@ std::vector<ConvShape> sample_of_shapes(std::mt19937& random, const cuda::Arch& 
     kinds.try_emplace({shape.splits, shape.keeps_weights ? 1 : 0}, shape);
   }
   std::vector<ConvShape> sample;
+  sample.reserve(kinds.size());
   for (const auto& [kind, shape] : kinds) sample.push_back(shape);
   return sample;
 }

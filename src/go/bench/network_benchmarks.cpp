@@ -79,9 +79,9 @@ class NetworkWorkload final : public measure::Workload {
 std::optional<NetworkCase> network_case_named(const std::string& name) {
   constexpr size_t kMaxNameBytes = 100;
   if (name.size() > kMaxNameBytes || !name.starts_with("go/")) return std::nullopt;
-  static const std::regex kForm(R"(go/(\w+)/net/(\d{1,9})(/(\d\d?)x\4)?(/overlapped)?(/cpu|/sm_\d+)?)");
+  const std::regex form(R"(go/(\w+)/net/(\d{1,9})(/(\d\d?)x\4)?(/overlapped)?(/cpu|/sm_\d+)?)");
   std::smatch parts;
-  if (!std::regex_match(name, parts, kForm)) return std::nullopt;
+  if (!std::regex_match(name, parts, form)) return std::nullopt;
   const NetworkCase subject{synthetic_shape(parts.str(1)).name, std::stoi(parts[2]),
                             parts[4].matched ? std::stoi(parts[4]) : kMaxSide, parts[5].matched};
   if (subject.batch < 1 || subject.batch > kMaxBatch || subject.side < kMinSide || subject.side > kMaxSide) {

@@ -76,9 +76,9 @@ std::vector<ConvShape> choose_conv_shapes(const cuda::Arch& arch, int sm_count, 
   const std::vector<ConvShape> all = conv_shapes(arch, problem);
   std::vector<ConvShape> chosen;
   // The largest batches have the first choice.
-  for (auto size = rows.rbegin(); size != rows.rend(); ++size) {
+  for (size_t left = rows.size(); left > 0; --left) {
     const auto cycles = [&](const ConvShape& shape) {
-      return forecast_cycles(problem, shape, *size, sm_count);
+      return forecast_cycles(problem, shape, rows[left - 1], sm_count);
     };
     const ConvShape best = std::ranges::min(all, {}, cycles);
     const ConvShape known = chosen.empty() ? best : std::ranges::min(chosen, {}, cycles);
