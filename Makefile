@@ -6,7 +6,7 @@
 #   make install [PREFIX=folder]  makes a folder that can be moved to another machine
 #   make wheel [PYTHON=python3]   builds a self-contained wheel into dist/
 #   make test-wheel               installs that wheel, and runs the Python tests on it
-#   make test-clients             trains nerfstudio's fields through the Python package
+#   make test-clients             trains nerfstudio's fields through the Python package, and runs KaTrain's engine
 
 PREFIX ?= /usr/local
 PACKAGES := cmake g++ ninja-build pkgconf python3 \
@@ -60,7 +60,7 @@ test-wheel: with-python
 	PYTHONPATH="$(CURDIR)/build/wheel" "$(VENV)/bin/python" -m pytest -q
 
 test-clients: with-python
-	cmake --build build --target _native
+	cmake --build build --target _native warpfuse
 	"$(VENV)/bin/pip" install --quiet tensorboard
 	"$(VENV)/bin/pip" install --quiet --no-deps --requirement tests/clients/requirements.txt
 	PYTHONPATH=build/python "$(VENV)/bin/python" -m pytest -q -s tests/clients

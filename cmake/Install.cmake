@@ -4,6 +4,7 @@
 set_target_properties(warpfuse PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/warpfuse")
 target_link_options(warpfuse PRIVATE LINKER:--disable-new-dtags)
 install(TARGETS warpfuse RUNTIME_DEPENDENCY_SET bundled RUNTIME DESTINATION bin)
+install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/warpfuse-go DESTINATION bin)
 # In a folder of their own, so that they never stand in for the system's copies in other programs.
 install(RUNTIME_DEPENDENCY_SET bundled DESTINATION lib/warpfuse
         PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|dl|m|mvec|pthread|rt)\\.so")

@@ -6,10 +6,19 @@ import sys
 from pathlib import Path
 
 
-def main() -> None:
+def run(arguments: list[str]) -> None:
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
-    os.execv(Path(__file__).parent / "bin" / "warpfuse", ["warpfuse", *sys.argv[1:]])
+    os.execv(Path(__file__).parent / "bin" / "warpfuse", ["warpfuse", *arguments])
+
+
+def main() -> None:
+    run(sys.argv[1:])
+
+
+def go_main() -> None:
+    """`warpfuse-go`, for Go GUIs that take a program's path and no arguments."""
+    run(["go", *sys.argv[1:]])
 
 
 if __name__ == "__main__":

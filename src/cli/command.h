@@ -77,6 +77,8 @@ Command field_export_command();
 Command field_fit_command();
 Command field_render_command();
 Command field_weights_command();
+Command go_analysis_command();
+Command go_benchmark_command();
 Command go_evaluate_command();
 Command go_info_command();
 Command go_synthesize_command();

@@ -21,7 +21,7 @@ std::vector<Command> all_commands() {
       field_weights_command(), field_export_command(), field_draw_command(), texture_command(),
       bench_command(),         profile_command(),      tune_command(),       compare_command(),
       report_command(),        precompile_command(),   go_info_command(),    go_synthesize_command(),
-      go_evaluate_command(),
+      go_evaluate_command(),   go_analysis_command(), go_benchmark_command(),
   };
 }
 
@@ -124,6 +124,13 @@ std::vector<std::string> reversed_arguments(std::vector<std::string> words,
   return words;
 }
 
+/// Go GUIs take a program's path and add "analysis ...", so under the name warpfuse-go this is `warpfuse go`.
+std::vector<std::string> arguments_of(int argc, char** argv) {
+  std::vector<std::string> words(argv + 1, argv + argc);
+  if (std::filesystem::path(argv[0]).stem() == "warpfuse-go") words.insert(words.begin(), "go");
+  return words;
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Small neural networks at the hardware's limit, on the GPU or the CPU.", "warpfuse");
   app.set_version_flag("--version", fmt::format("warpfuse {}", version()));
@@ -148,7 +155,7 @@ int run(int argc, char** argv) {
   }
 
   try {
-    app.parse(reversed_arguments({argv + 1, argv + argc}, commands));
+    app.parse(reversed_arguments(arguments_of(argc, argv), commands));
     check(common.device);
   } catch (const CLI::Success& request) {
     return app.exit(request);

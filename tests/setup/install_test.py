@@ -37,6 +37,9 @@ class InstallTest(unittest.TestCase):
         self.assertEqual(inside, libraries.keys() - GLIBC)
         self.assertIn("MIT License", (self.folder / "share/doc/warpfuse/LICENSE").read_text())
 
+    def test_warpfuse_go_is_the_go_command(self) -> None:
+        self.assertIn("6 blocks of 96 channels", run(self.folder / "bin/warpfuse-go", "info", "b6c96"))
+
     def test_the_command_and_the_guides_program_run_from_the_moved_folder(self) -> None:
         run(self.program, "field", "draw", "--output", self.scratch / "photo.png")
 
