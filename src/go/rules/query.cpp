@@ -81,9 +81,12 @@ Rules rules_of(const json& value) {
   if (value.is_object()) return rules_of_object(value);
   if (!value.is_string())
     throw ConfigError(fmt::format(R"({} is neither a name such as "chinese" nor an object)", shown(value)));
-  const std::string_view text = trimmed(text_of(value));
-  return text.starts_with('{') ? rules_of_object(parse_json_object(text, "the text", "rules"))
-                               : parse_rules(text);
+  return rules_of_text(text_of(value));
+}
+
+Rules rules_of_text(std::string_view text) {
+  return trimmed(text).starts_with('{') ? rules_of_object(parse_json_object(text, "the text", "rules"))
+                                        : parse_rules(text);
 }
 
 Game game_of(const json& query, Conventions conventions) {

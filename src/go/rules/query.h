@@ -28,6 +28,8 @@ struct Game {
 
 /// An object, a string that holds one, or what parse_rules takes. Throws ConfigError.
 Rules rules_of(const nlohmann::json& value);
+/// The same for a string.
+Rules rules_of_text(std::string_view text);
 
 /// Reads rules, komi, whiteHandicapBonus, boardXSize, boardYSize, initialStones, initialPlayer and moves, and
 /// ignores other fields. Throws QueryError.
