@@ -24,6 +24,7 @@ add_executable(
   go/benchmark.cpp
   go/engine_setup.cpp
   go/evaluate.cpp
+  go/gtp.cpp
   go/models.cpp
   profile/command.cpp
   profile/csv_file.cpp
@@ -41,13 +42,13 @@ add_executable(
 target_link_libraries(warpfuse PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 target_link_libraries(warpfuse PRIVATE warpfuse::field_bench warpfuse::go_bench warpfuse::linalg_bench warpfuse::io warpfuse::fit)
 target_link_libraries(warpfuse PRIVATE warpfuse::blocks warpfuse::texture_bench warpfuse::texture_files warpfuse::texture_shader)
-target_link_libraries(warpfuse PRIVATE warpfuse::go warpfuse::go_analysis)
+target_link_libraries(warpfuse PRIVATE warpfuse::go warpfuse::go_analysis warpfuse::go_gtp)
 warpfuse_enable_warnings(warpfuse)
 add_custom_command(TARGET warpfuse POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink warpfuse
                                                       ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/warpfuse-go)
 
 # Optimising the argument parser or the JSON library would double their compile time and buy nothing.
 set_source_files_properties(bench.cpp compare.cpp main.cpp report.cpp timing_flags.cpp tune.cpp cuda/precompile.cpp
-                            go/analysis.cpp go/benchmark.cpp go/engine_setup.cpp
+                            go/analysis.cpp go/benchmark.cpp go/engine_setup.cpp go/gtp.cpp
                             go/models.cpp profile/command.cpp texture/batch.cpp texture/command.cpp texture/job.cpp
                             texture/lines.cpp PROPERTIES COMPILE_OPTIONS -O0)

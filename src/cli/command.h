@@ -80,6 +80,7 @@ Command field_weights_command();
 Command go_analysis_command();
 Command go_benchmark_command();
 Command go_evaluate_command();
+Command go_gtp_command();
 Command go_info_command();
 Command go_synthesize_command();
 Command info_command();

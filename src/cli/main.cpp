@@ -21,7 +21,7 @@ std::vector<Command> all_commands() {
       field_weights_command(), field_export_command(), field_draw_command(), texture_command(),
       bench_command(),         profile_command(),      tune_command(),       compare_command(),
       report_command(),        precompile_command(),   go_info_command(),    go_synthesize_command(),
-      go_evaluate_command(),   go_analysis_command(), go_benchmark_command(),
+      go_evaluate_command(),   go_analysis_command(),  go_gtp_command(),     go_benchmark_command(),
   };
 }
 
