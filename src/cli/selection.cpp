@@ -9,6 +9,7 @@
 #include "field/bench/spread.h"
 #include "go/bench/network_benchmarks.h"
 #include "go/bench/rules_benchmarks.h"
+#include "go/bench/search_benchmarks.h"
 #include "linalg/bench/benchmarks.h"
 #include "texture/bench/benchmarks.h"
 
@@ -73,6 +74,7 @@ measure::Registry Selection::registry(field::Method chosen_method) const {
   texture::register_benchmarks(registry, data);
   go::register_rules_benchmarks(registry);
   go::register_network_benchmarks(registry);
+  go::register_search_benchmarks(registry);
   return registry;
 }
 

@@ -71,8 +71,8 @@ TEST(Saturation, IsTheMeanOverANormalDistribution) {
 
 TEST_P(SearchTest, OneVisitIsTheNetworksEvaluation) {
   const Position position = after(empty_board(7, 5), {"C3", "E2"});
-  const Evaluation expected = evaluation_of(
-      engine({.varies_symmetry = false}).evaluate(features_of(position)), position, engine().model());
+  const Logits logits = engine({.varies_symmetry = false}).evaluate(features_of(position));
+  const Evaluation expected = evaluation_of(logits, position, engine().model());
   const SearchReport report = finish({position, {.root_policy_optimism = 0}, {.visits = 1}},
                                      {.least_moves = 3, .wants_ownership = true});
   EXPECT_EQ(report.visits, 1);
@@ -150,7 +150,7 @@ TEST_P(SearchTest, KeepsWhatItKnowsOfLaterPositions) {
 TEST_P(SearchTest, SearchesSymmetricMovesOnceAndReportsAll) {
   const SearchReport report = finish({empty_board(5, 5), {.wide_root_noise = 2}, {.visits = 300}});
   EXPECT_EQ(report.moves.size(), 26);
-  EXPECT_EQ(std::ranges::count(report.moves, std::nullopt, &MoveReport::symmetry_of), 6 + 1);
+  EXPECT_EQ(std::ranges::count(report.moves, std::optional<int>(), &MoveReport::symmetry_of), 6 + 1);
 }
 
 TEST_P(SearchTest, AvoidsMovesToTheirDepth) {

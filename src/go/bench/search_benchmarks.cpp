@@ -1,0 +1,93 @@
+#include "go/bench/search_benchmarks.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "go/bench/logit_checks.h"
+#include "go/bench/rules_benchmarks.h"
+#include "measure/statistics.h"
+#include "warpfuse/go/features.h"
+#include "warpfuse/go/synthetic.h"
+
+namespace warpfuse::go {
+namespace {
+
+/// A search ends at the first of these. Its start, with few descents in flight, is part of its time.
+constexpr int kVisitsPerDescent = 200;
+constexpr double kMostSeconds = 1;
+
+measure::Result score(const Device& device, const std::string& net, int descents, uint32_t seed) {
+  const Model model = synthetic_model(net, seed);
+  Engine engine({&device, 1}, model, {.seed = seed});
+  const std::vector<Position> positions = middle_games(measure::kFewestSamples + 2, kMaxSide, kMaxSide, seed);
+  const auto time = [&](const Position& position) {
+    return time_search(engine, {position,
+                                {.descents = descents},
+                                {.visits = kVisitsPerDescent * (descents + 1), .seconds = kMostSeconds}});
+  };
+  // The first records the GPU's graphs.
+  time(positions.front());
+
+  measure::Result result;
+  std::vector<double> visits, batch_sizes;
+  int64_t unused = -engine.counts().evaluations;
+  for (const Position& position : std::span(positions).subspan(1)) {
+    const SearchSpeed speed = time(position);
+    result.samples.push_back(speed.evaluations_per_s);
+    visits.push_back(speed.visits_per_s);
+    batch_sizes.push_back(speed.batch_size());
+    unused -= std::min(speed.evaluations, speed.visits);
+  }
+  unused += engine.counts().evaluations;
+
+  const Features features = features_of(positions.back());
+  const Logits logits = engine.evaluate(features);
+  result.checks = check_logits(device, model, {&features, 1}, {&logits, 1});
+  result.checks.push_back({"evaluations that made no visit", static_cast<double>(std::abs(unused)), 0});
+  result.note = fmt::format("{:.0f} visits/s, batches of {:.1f}", measure::median(visits),
+                            measure::median(batch_sizes));
+  return result;
+}
+
+std::optional<measure::Benchmark> benchmark_named(const std::string& name) {
+  std::vector<std::string> parts = split(name, '/');
+  if (!measure::code_path(name).empty()) parts.pop_back();
+  if (parts.size() != 4 || parts[0] != "go" || parts[2] != "search" ||
+      name.find_first_of("*?[") != std::string::npos)
+    return std::nullopt;
+  const auto descents =
+      static_cast<int>(std::clamp<int64_t>(whole_number(parts[3]).value_or(0), 0, INT32_MAX));
+  if (descents < 1 || descents > kMaxDescents)
+    throw ConfigError(fmt::format("{}: the descents in flight are from 1 to {}", name, kMaxDescents));
+  const std::string net = synthetic_shape(parts[1]).name;
+  measure::Benchmark benchmark{.name = name, .unit = "evals/s"};
+  benchmark.score = [=](const Stream& stream, uint32_t seed) {
+    return score(stream.device(), net, descents, seed);
+  };
+  return benchmark;
+}
+
+}  // namespace
+
+SearchSpeed time_search(Engine& engine, const SearchRequest& request) {
+  engine.clear_cache();
+  const int64_t earlier_batches = engine.counts().batches;
+  Search search(engine);
+  search.start(request);
+  search.wait();
+  const SearchReport report = search.report({.most_moves = 0}).value();
+  const auto rate = [&](int64_t count) { return static_cast<double>(count) / report.seconds; };
+  return {rate(report.visits), rate(report.evaluations), rate(engine.counts().batches - earlier_batches),
+          report.visits, report.evaluations};
+}
+
+void register_search_benchmarks(measure::Registry& registry) {
+  registry.add_family(benchmark_named);
+  for (const char* name : {"b20c256/search/1", "b20c256/search/16", "b20c256/search/96", "b20c256/search/256",
+                           "b18c384nbt/search/96", "b6c96/search/256"})
+    registry.add(benchmark_named(std::string("go/") + name).value());
+}
+
+}  // namespace warpfuse::go
