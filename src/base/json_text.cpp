@@ -12,14 +12,32 @@ namespace {
 
 using Json = nlohmann::json;
 
-bool deeper_than(const Json& value, int depth) {
-  const auto too_deep = [&](const Json& child) { return deeper_than(child, depth - 1); };
-  return value.is_structured() && (depth == 0 || std::any_of(value.begin(), value.end(), too_deep));
+/// Judged by the text, since parsing megabytes of opening brackets takes gigabytes.
+bool is_too_deep(std::string_view text) {
+  int64_t depth = 0;
+  for (size_t i = 0; i < text.size() && depth <= kMaxJsonDepth; ++i) {
+    if (text[i] == '"') {
+      while (++i < text.size() && text[i] != '"') i += text[i] == '\\' ? 1 : 0;
+    } else if (text.substr(i, 2) == "//") {
+      i = std::min(text.find_first_of("\r\n", i), text.size());
+    } else if (text.substr(i, 2) == "/*") {
+      i = std::min(text.find("*/", i + 2), text.size()) + 1;
+    } else if (text[i] == '[' || text[i] == '{') {
+      ++depth;
+    } else if (text[i] == ']' || text[i] == '}') {
+      --depth;
+    }
+  }
+  return depth > kMaxJsonDepth;
 }
 
 }  // namespace
 
 Json parse_json_object(std::string_view text, std::string_view origin, std::string_view noun) {
+  if (is_too_deep(text)) {
+    throw ConfigError(
+        fmt::format("{}: nested more than {} levels deep; is this the right file?", origin, kMaxJsonDepth));
+  }
   Json root;
   try {
     root = Json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
@@ -27,10 +45,6 @@ Json parse_json_object(std::string_view text, std::string_view origin, std::stri
     const std::string message = error.what();  // "[json.exception.KIND.ID] TEXT"
     throw ConfigError(
         fmt::format("{}: not valid JSON: {}", origin, abridged(message.substr(message.find(' ') + 1), 240)));
-  }
-  if (deeper_than(root, kMaxJsonDepth)) {
-    throw ConfigError(
-        fmt::format("{}: nested more than {} levels deep; is this the right file?", origin, kMaxJsonDepth));
   }
   if (!root.is_object())
     throw ConfigError(fmt::format("{}: holds {}, but {} is an object in braces", origin, shown(root), noun));

@@ -146,6 +146,12 @@ class QueryTest(EngineTest):
         self.assertEqual(engine.ask(terminate(3))["field"], "terminateId")
         self.assertEqual(engine.finish(), [])
 
+    def test_only_brackets_outside_strings_and_comments_nest(self):
+        engine = self.start()
+        self.assertIn("nested more than", engine.ask(b"[" * 1_000_000)["error"])
+        line = b'{"id":"\\"@", /* @ */ "action":"query_version"} // @'.replace(b"@", b"[" * 99)
+        self.assertIn("version", engine.ask(line))
+
     def test_malformed_lines_each_get_one_error(self):
         engine = self.start()
         deep = b'{"id":"a","x":' + b"[" * 100_000 + b"]" * 100_000 + b"}"
