@@ -14,6 +14,18 @@ bool holds(Habit habit, bool is_suggested) {
   return habit == Habit::kAsRulesSuggest ? is_suggested : habit == Habit::kAlways;
 }
 
+/// An open ko is one such chain, and an opponent may well dispute its stone.
+bool has_living_chain_in_atari(const Board& board, const Bitboard& dead) {
+  const Bitboard open = board.cells(Color::kNone) | dead;
+  bool is_found = false;
+  for (const Color player : kPlayers) {
+    (board.cells(player) - dead).for_each_connected_part([&](const Bitboard& chain) {
+      is_found |= (chain.neighbours() & open).count() == 1;
+    });
+  }
+  return is_found;
+}
+
 }  // namespace
 
 bool cleans_up(const Parameters& parameters, const Position& position) {
@@ -32,7 +44,7 @@ bool passes_when_settled(const Parameters& parameters, const Position& position)
 
 bool is_settled(const Position& position, const SearchReport& report) {
   const Judgement judgement = judge(position, report.white_ownership);
-  bool is_in_doubt = judgement.dame.any();
+  bool is_in_doubt = judgement.dame.any() || has_living_chain_in_atari(position.board(), judgement.dead);
   for (const Color player : kPlayers) {
     (judgement.areas[index_of(player)] - judgement.seki).for_each([&](int cell) {
       is_in_doubt |=
