@@ -26,13 +26,14 @@ void Config::load(const std::filesystem::path& file, const WarningHandler& warn)
 }
 
 void Config::override_with(std::string_view list, const std::string& origin) {
-  for (const std::string& entry : split(list, ',')) {
+  for (const std::string_view entry : split(list, ',')) {
     if (trimmed(entry).empty()) continue;
     const size_t equals = entry.find('=');
-    const std::string key(trimmed(std::string_view(entry).substr(0, equals)));
+    const std::string key(trimmed(entry.substr(0, equals)));
     if (equals == std::string::npos || key.empty())
-      throw ConfigError(fmt::format("{}: '{}' is not of the form key=value", origin, abridged(entry)));
-    const std::string value(trimmed(std::string_view(entry).substr(equals + 1)));
+      throw ConfigError(
+          fmt::format("{}: '{}' is not of the form key=value", origin, abridged(std::string(entry))));
+    const std::string value(trimmed(entry.substr(equals + 1)));
     if (value.empty()) {
       unset(key);
     } else {
