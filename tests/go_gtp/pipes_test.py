@@ -41,7 +41,9 @@ def shapes_of_entries(line):
 
 def exchanges_of(events):
     """Each command with the lines of its reply, which may come after the next command was sent."""
-    replies = "\n".join(event["stdout"] for event in events if "stdout" in event).removesuffix("\n").split("\n\n")
+    replies = (
+        "\n".join(event["stdout"] for event in events if "stdout" in event).removesuffix("\n").split("\n\n")
+    )
     commands = [event["stdin"] for event in events if "stdin" in event]
     return list(zip(commands, (reply.split("\n") for reply in replies), strict=True))
 
@@ -101,9 +103,13 @@ class Pipes(EngineTest):
 
 class Guide(unittest.TestCase):
     def test_the_first_example_plays_a_move(self):
-        example = re.search(r"```sh\n(.*?)```", Path("docs/go-gtp.md").read_text(encoding="utf-8"), re.DOTALL)[1]
+        example = re.search(
+            r"```sh\n(.*?)```", Path("docs/go-gtp.md").read_text(encoding="utf-8"), re.DOTALL
+        )[1]
         environment = os.environ | {"PATH": f"{Path(PROGRAM).parent}{os.pathsep}{os.environ['PATH']}"}
-        result = subprocess.run(example, shell=True, env=environment, capture_output=True, text=True, check=True)
+        result = subprocess.run(
+            example, shell=True, env=environment, capture_output=True, text=True, check=True
+        )
         self.assertIn("= MoveNum: 2 ", result.stdout)
 
 
@@ -160,7 +166,9 @@ class Dialogues(EngineTest):
         self.replay("sabaki")
         self.errors.seek(0)
         unused = re.findall(r"(\w+) has no effect", self.errors.read())
-        self.assertEqual(unused, ["logDir", "logAllGTPCommunication", "logSearchInfo", "logSearchInfoForChosenMove"])
+        self.assertEqual(
+            unused, ["logDir", "logAllGTPCommunication", "logSearchInfo", "logSearchInfoForChosenMove"]
+        )
 
 
 @unittest.skipUnless(REFERENCE.exists(), "no trained network")
@@ -176,7 +184,9 @@ class Judgement(EngineTest):
         keys = "rules=chinese,defaultBoardSize=9,maxVisits=30,numSearchThreads=2,allowResignation=true"
         self.start("-model", trained_model(), "-override-config", keys)
         walls = {"B": "DE", "W": "FG"}
-        stones = [f"{player} {column}{row}" for player in walls for column in walls[player] for row in range(1, 10)]
+        stones = [
+            f"{player} {column}{row}" for player in walls for column in walls[player] for row in range(1, 10)
+        ]
         self.ask(f"set_position {' '.join(stones)} B B2 B B5 B B8 W H3 W H7 W A4", "komi 0.5", "play W pass")
         self.assertEqual(self.ask("genmove B"), "pass")
         self.assertEqual(self.ask("final_status_list dead"), "A4")

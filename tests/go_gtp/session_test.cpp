@@ -1,5 +1,6 @@
 #include "go/gtp/session.h"
 
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -165,7 +166,7 @@ TEST_F(Gtp, TakesItsSettingsFromTheConfig) {
 TEST_F(Gtp, ParametersReadBackAndTakeEffect) {
   for (const std::string& key : split(ask("kata-list-params"), ' ')) {
     const std::string value = ask("kata-get-param " + key);
-    EXPECT_EQ(ask("kata-set-param " + key + " " + value + "\nkata-get-param " + key), value);
+    EXPECT_EQ(ask(fmt::format("kata-set-param {0} {1}\nkata-get-param {0}", key, value)), value);
   }
   const std::string even = ask("kata-raw-nn 0");
   EXPECT_NE(ask("kata-set-param playoutDoublingAdvantage 1.5\nkata-raw-nn 0"), even);

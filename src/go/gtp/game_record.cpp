@@ -18,11 +18,8 @@ int GameRecord::final_passes() const {
 
 int GameRecord::final_passes_by(Color player) const {
   int passes = 0;
-  for (auto move = moves_.rbegin(); move != moves_.rend(); ++move) {
-    if (move->player != player) continue;
-    if (move->point != kPass) break;
-    ++passes;
-  }
+  for (const Move& move : moves_)
+    if (move.player == player) passes = move.point == kPass ? passes + 1 : 0;
   return passes;
 }
 

@@ -34,8 +34,8 @@ void Outlook::add(const Position& position, const SearchValues& values) {
 
 std::vector<Outlook::Estimate> Outlook::latest(Color player, int count) const {
   std::vector<Estimate> found;
-  for (auto estimate = estimates_.rbegin(); estimate != estimates_.rend(); ++estimate) {
-    if (estimate->player == player) found.push_back(*estimate);
+  for (size_t i = estimates_.size(); i-- > 0;) {
+    if (estimates_[i].player == player) found.push_back(estimates_[i]);
     if (std::ssize(found) == count) return found;
   }
   return {};
