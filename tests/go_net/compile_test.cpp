@@ -47,8 +47,9 @@ TEST_P(GoCompileTest, KernelsCompileCleanly) {
   for (const ModelShape& shape : {transformer, pooling}) {
     const GpuPlan plan(arch, kSms, lower(synthetic_model(shape)), 256);
     std::set<int> programs = {plan.unpack_program, plan.heads_program};
-    for (const SizeClass* size : {&plan.classes.front(), &plan.classes.back()})
-      programs.insert(size->programs.begin(), size->programs.end());
+    for (const SizeClass* size : {&plan.classes.front(), &plan.classes.back()}) {
+      for (const PlannedStep& step : size->steps) programs.insert(step.program);
+    }
     for (const int index : programs) {
       const cuda::Program& program = plan.programs[index];
       const cuda::Cubin cubin = cache.find_or_compile(compiler(), program, {arch, arch.sm});

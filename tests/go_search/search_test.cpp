@@ -29,11 +29,11 @@ int64_t edge_visits(const SearchReport& report) {
 
 class SearchTest : public testing::BackendTest {
  protected:
-  Engine& engine(EngineOptions options = {}) {
+  Engine& engine(const EngineOptions& options = {}) {
     static const Model model = synthetic_model(ModelShape{.channels = 8, .blocks = 1});
     // More threads would only wait for each other on so small a network.
     const Device one_thread = device().is_gpu() ? device() : Device({.device = "cpu", .threads = 1});
-    if (!engine_) engine_.emplace(std::span(&one_thread, 1), model, std::move(options));
+    if (!engine_) engine_.emplace(std::span(&one_thread, 1), model, options);
     return *engine_;
   }
 

@@ -34,12 +34,13 @@ struct EngineCounts {
 class Engine {
  public:
   /// `devices` are the CPU, or one or more GPUs. Keeps no reference to the model.
-  Engine(std::span<const Device> devices, const Model& model, EngineOptions options = {});
+  Engine(std::span<const Device> devices, const Model& model, const EngineOptions& options = {});
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   ~Engine();
 
   const ModelHeader& model() const;
+  int max_batch() const;
   /// What SearchParams::descents of 0 stands for.
   int usual_descents() const;
   EngineCounts counts() const;

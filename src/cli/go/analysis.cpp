@@ -5,7 +5,6 @@
 
 #include "cli/go/engine_setup.h"
 #include "go/analysis/server.h"
-#include "go/config/engine_keys.h"
 #include "io/line_channel.h"
 #include "io/line_reader.h"
 #include "warpfuse/base/version.h"
@@ -52,11 +51,9 @@ Results analyse(const AnalysisFlags& flags, const CommonOptions& common) {
     options.parallel_searches =
         is_on_gpu ? kSearchesPerGpu * static_cast<int>(devices.size()) : kSearchesOnCpu;
 
-  go::EngineOptions asked;
-  go::read_engine_keys(config, asked);
   go::analysis::Server server(
       *engine, options,
-      {.file = flags.engine.model.string(), .max_batch = asked.max_batch, .is_fp16 = is_on_gpu},
+      {.file = flags.engine.model.string(), .max_batch = engine->max_batch(), .is_fp16 = is_on_gpu},
       {.send = [&](const std::string& line) { return channel.send(line + "\n"); }, .log = log_line});
   log_line(fmt::format("Analysing up to {} positions at a time with {}", options.parallel_searches,
                        engine->model().name));

@@ -16,7 +16,7 @@ namespace {
 
 /// A search ends at the first of these. Its start, with few descents in flight, is part of its time.
 constexpr int kVisitsPerDescent = 200;
-constexpr double kMostSeconds = 1;
+constexpr double kMostSeconds = 2;
 
 measure::Result score(const Device& device, const std::string& net, int descents, uint32_t seed) {
   const Model model = synthetic_model(net, seed);

@@ -30,13 +30,14 @@ std::vector<Network> networks_on(std::span<const Device> devices, const Model& m
 }
 
 /// Enough to keep a fast GPU fed. On the CPU the network itself takes all threads.
-int workers_for(std::span<const Device> devices, const Model& model) {
+Staffing staffing_for(std::span<const Device> devices, const Model& model) {
   // A thread needs some 60 us for a position, in which an H100 does this much.
   constexpr double kFlopsPerPosition = 30e9;
-  if (!devices.front().is_gpu()) return 1;
+  if (!devices.front().is_gpu()) return {};
   const double needed = std::ceil(1 + kFlopsPerPosition / static_cast<double>(summarize(model).flops));
   const int most = std::clamp(devices.front().threads() / static_cast<int>(devices.size()), 2, 8);
-  return static_cast<int>(std::min<double>(needed, most));
+  return {static_cast<int>(std::min<double>(needed + 2, most)),
+          static_cast<int>(std::min<double>(needed, most))};
 }
 
 }  // namespace
@@ -49,14 +50,15 @@ Engine::State::State(std::span<const Device> devices, const Model& model, const 
       networks(networks_on(devices, model, options)),
       usual_descents(std::min(kMaxDescents, devices.front().is_gpu() ? 96 * static_cast<int>(devices.size())
                                                                      : 2 * devices.front().threads())),
-      workers(commons, networks, workers_for(devices, model), options.varies_symmetry) {}
+      workers(commons, networks, staffing_for(devices, model), options.varies_symmetry) {}
 
-Engine::Engine(std::span<const Device> devices, const Model& model, EngineOptions options)
-    : state_(std::make_unique<State>(devices, model, std::move(options))) {}
+Engine::Engine(std::span<const Device> devices, const Model& model, const EngineOptions& options)
+    : state_(std::make_unique<State>(devices, model, options)) {}
 
 Engine::~Engine() = default;
 
 const ModelHeader& Engine::model() const { return state_->commons.model; }
+int Engine::max_batch() const { return state_->networks.front().max_batch(); }
 int Engine::usual_descents() const { return state_->usual_descents; }
 EngineCounts Engine::counts() const { return state_->workers.counts(); }
 int64_t Engine::memory_bytes() const { return state_->commons.cache.bytes() + state_->commons.graph_bytes; }

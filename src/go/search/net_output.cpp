@@ -1,7 +1,5 @@
 #include "go/search/net_output.h"
 
-#include <functional>
-
 namespace warpfuse::go {
 namespace {
 
@@ -43,7 +41,7 @@ NetOutput::NetOutput(const Logits& logits, const Position& position, const Model
         logits.ownership[transformed_point(point, position.width(), position.height(), symmetry)];
     ownership_logits[point] = static_cast<int16_t>(clamp_magnitude(logit * units, INT16_MAX));
   }
-  std::ranges::sort(moves, std::greater());
+  std::sort(moves.rbegin(), moves.rend());
 }
 
 float NetOutput::white_ownership(int point) const {

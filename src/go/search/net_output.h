@@ -38,7 +38,7 @@ class Candidate {
 
   int point() const { return static_cast<int>(bits_ & kPointMask) - 1; }
   float prior() const { return std::bit_cast<float>((bits_ & ~kPointMask) >> 1); }
-  auto operator<=>(const Candidate&) const = default;
+  bool operator<(const Candidate& other) const { return bits_ < other.bits_; }
 
  private:
   static constexpr uint32_t kPointMask = 511;

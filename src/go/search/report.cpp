@@ -121,8 +121,9 @@ std::vector<MoveReport> report_moves(const Explorer& explorer, const ReportOptio
   const auto visits = [&](size_t i) { return i < root.node.edges.size() ? root.node.edges[i].visits : 0; };
   std::vector<size_t> order(candidates.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, std::greater(),
-                    [&](size_t i) { return std::tuple(weights[i].weight, visits(i), candidates[i]); });
+  std::ranges::stable_sort(order, std::greater(), [&](size_t i) {
+    return std::tuple(weights[i].weight, visits(i), candidates[i].prior());
+  });
 
   std::vector<MoveReport> moves;
   for (const size_t index : order) {

@@ -104,7 +104,8 @@ Root::Root(const SearchRequest& request, const AvoidedMoves& avoided,
   // Below the root, such a pass was the end of the game.
   if (!was_root && position.pass_would_end_game()) known[kPass + 1] = {};
   // Edges belong to the first moves.
-  std::ranges::stable_partition(fresh, [&](Candidate move) { return known[move.point() + 1].visits > 0; });
+  std::stable_partition(fresh.begin(), fresh.end(),
+                        [&](Candidate move) { return known[move.point() + 1].visits > 0; });
 
   node.to_move = position.to_move();
   node.position_key = position.key();

@@ -5,6 +5,8 @@ namespace {
 
 /// Below this, a GPU takes nearly as long for a batch as for one twice the size.
 constexpr int kLeastWave = 8;
+/// Above this, it is hardly faster for each position.
+constexpr int kAmpleWave = 48;
 /// After visits that needed no network, so that a search's owner can get its lock.
 constexpr std::chrono::microseconds kPause{20};
 
@@ -90,11 +92,12 @@ class Workers::Worker {
   std::vector<Logits> logits_;
 };
 
-Workers::Workers(Commons& commons, std::span<const Network> networks, int threads_each, bool varies_symmetry)
+Workers::Workers(Commons& commons, std::span<const Network> networks, Staffing staffing, bool varies_symmetry)
     : commons_(commons),
       max_batch_(networks.front().max_batch()),
       varies_symmetry_(varies_symmetry),
-      thread_count_(threads_each * static_cast<int>(networks.size())) {
+      thread_count_(staffing.threads * static_cast<int>(networks.size())),
+      needed_threads_(staffing.needed_threads * static_cast<int>(networks.size())) {
   // All memory is taken first: once a thread runs, only the destructor can end it.
   std::vector<Worker> workers;
   workers.reserve(thread_count_);
@@ -140,7 +143,9 @@ bool Workers::next_round(Round& round, bool was_idle) {
   int64_t descents = 0;
   for (const auto& run : runs_) descents += run->descents();
   round.runs = runs_;
-  round.waves = static_cast<int>(std::clamp<int64_t>(descents / kLeastWave, 1, thread_count_));
+  round.waves = static_cast<int>(std::clamp<int64_t>(
+      std::max(std::min<int64_t>(descents / kLeastWave, needed_threads_), descents / kAmpleWave), 1,
+      thread_count_));
   round.changes = changes_;
   return true;
 }

@@ -11,10 +11,16 @@
 
 namespace warpfuse::go {
 
+/// For each network.
+struct Staffing {
+  int threads = 1;
+  /// So many are needed to keep a GPU busy. The others join only if there are descents to spare.
+  int needed_threads = 1;
+};
+
 class Workers {
  public:
-  /// So many threads for each network.
-  Workers(Commons& commons, std::span<const Network> networks, int threads_each, bool varies_symmetry);
+  Workers(Commons& commons, std::span<const Network> networks, Staffing staffing, bool varies_symmetry);
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
   ~Workers();
@@ -44,6 +50,7 @@ class Workers {
   int max_batch_;
   bool varies_symmetry_;
   int thread_count_;
+  int needed_threads_;
   std::atomic<int64_t> evaluations_ = 0;
   std::atomic<int64_t> batches_ = 0;
 
