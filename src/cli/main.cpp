@@ -188,7 +188,7 @@ std::string words_of(const Choice& choice) {
 
 Device open_device(const CommonOptions& common) {
   Device device(common.device);
-  if (common.device.device == "auto") fmt::print(stderr, "Using {}\n", device.description());
+  if (common.device.device == "auto") print_note("Using " + device.description());
   return device;
 }
 

@@ -24,6 +24,7 @@ void put(const std::string& text) { static_cast<void>(std::fputs(text.c_str(), s
 
 }  // namespace
 
+void print_note(std::string_view message) { put(fmt::format("{}\n", message)); }
 void print_error(std::string_view message) { put(fmt::format("warpfuse: error: {}\n", message)); }
 void print_warning(std::string_view message) { put(fmt::format("warpfuse: warning: {}\n", message)); }
 

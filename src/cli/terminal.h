@@ -8,6 +8,8 @@
 
 namespace warpfuse::cli {
 
+/// These write a line to standard error, and do not throw if it is closed.
+void print_note(std::string_view message);
 void print_error(std::string_view message);
 void print_warning(std::string_view message);
 

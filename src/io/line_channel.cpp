@@ -1,5 +1,8 @@
 #include "io/line_channel.h"
 
+#include <poll.h>
+#include <unistd.h>
+
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -82,6 +85,12 @@ bool LineChannel::send(std::string_view text) {
 bool LineChannel::is_broken() const {
   const std::lock_guard lock(state_->mutex);
   return state_->is_broken;
+}
+
+bool LineChannel::has_hung_up() {
+  // With no events asked for, only errors and hang-ups are reported.
+  pollfd output{.fd = STDOUT_FILENO, .events = 0, .revents = 0};
+  return poll(&output, 1, 0) > 0;
 }
 
 }  // namespace warpfuse::io

@@ -28,6 +28,8 @@ class LineChannel {
   bool send(std::string_view text);
   /// Whether a send() has failed.
   bool is_broken() const;
+  /// Whether the output's reader has gone. It needs no send() to find out.
+  static bool has_hung_up();
 
  private:
   /// Shared with the reading thread, which nothing can interrupt and so may outlive the channel.

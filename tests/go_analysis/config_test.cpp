@@ -149,6 +149,9 @@ TEST_F(GoConfig, EveryKeyHasAFieldOfItsOwnAndTakesWhatItShows) {
 TEST_F(GoConfig, TheRootIsNoMoreOptimisticUnlessItIsTold) {
   EXPECT_EQ(settings_of("policyOptimism = 0").params.root_policy_optimism, 0);
   EXPECT_EQ(settings_of("policyOptimism = 0\nrootPolicyOptimism = 1").params.root_policy_optimism, 1);
+  SearchSettings settings;
+  set_search_key(settings, "policyOptimism", "0");
+  EXPECT_EQ(settings.params.root_policy_optimism, 0);
 }
 
 TEST_F(GoConfig, ReadsTheEnginesOptions) {

@@ -290,6 +290,20 @@ class CommandTest(EngineTest):
         engine.process.stdout.close()
         self.assertEqual(engine.process.wait(), 0)
 
+    def test_a_closed_output_ends_a_silent_search_once_the_input_has_ended(self):
+        engine = self.start()
+        engine.ask(query(maxVisits=ENDLESS, firstReportDuringSearchAfter=0.001))
+        engine.process.stdin.close()
+        engine.process.stdout.close()
+        self.assertEqual(engine.process.wait(), 0)
+
+    def test_a_single_report_does_not_make_a_search_endless(self):
+        engine = self.start()
+        request = query(boardXSize=4, boardYSize=4, firstReportDuringSearchAfter=0.001)
+        del request["maxVisits"]
+        engine.send(request)
+        self.assertFalse(engine.finish()[-1]["isDuringSearch"])
+
 
 if __name__ == "__main__":
     unittest.main()

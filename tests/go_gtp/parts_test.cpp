@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "base/text.h"
+#include "go/gtp/analysis.h"
 #include "go/gtp/clock.h"
 #include "go/gtp/handicap.h"
 #include "go/gtp/outlook.h"
@@ -150,6 +151,38 @@ TEST(Clock, KnowsNoLimitCapsAndDebt) {
   Clock late = clock_of("absolute 60");
   late.set_left(-3, 0);
   EXPECT_EQ(late.seconds_for_move(board, 1), 0);
+}
+
+TEST(Clock, ObeysTimeLeftWithoutSettings) {
+  const Board board(9, 9);
+  Clock clock;
+  EXPECT_EQ(clock.seconds_for_move(board, 0), kForever);
+  clock.set_left(12, 3);
+  EXPECT_NEAR(clock.seconds_for_move(board, 0), 3.8, 0.1);
+  clock.set_left(60, 0);
+  EXPECT_EQ(clock.seconds_for_move(board, 0), clock_of("absolute 60").seconds_for_move(board, 0));
+}
+
+TEST(InfoLine, AVariationStopsAtAPostponedCleanupPhase) {
+  const Position root(Board(5, 5), parse_rules("japanese"));
+  SearchReport report;
+  MoveReport& move = report.moves.emplace_back();
+  for (const int point : {kPass, kPass, 0}) move.variation.push_back({.point = point});
+  EXPECT_TRUE(info_line(report, {}, root, Cleanup::kPostponed, Color::kNone).ends_with("pv pass pass"));
+  EXPECT_TRUE(info_line(report, {}, root, Cleanup::kPlayed, Color::kNone).ends_with("pv pass pass A5"));
+}
+
+TEST(Parameters, NoLimitCanBeWrittenBack) {
+  Parameters parameters{.pondering = {}};
+  for (const std::string key : {"maxVisits", "maxPlayouts", "maxTime"}) {
+    for (const std::string& name : {key, key + "Pondering"})
+      set_parameter(parameters, name, parameter_value(parameters, name));
+  }
+  for (const SearchLimits& limits : {parameters.search.limits, parameters.pondering}) {
+    EXPECT_EQ(limits.visits, SearchLimits{}.visits);
+    EXPECT_EQ(limits.playouts, SearchLimits{}.playouts);
+    EXPECT_EQ(limits.seconds, kForever);
+  }
 }
 
 /// X and O are living stones, x and o dead ones, and b and w points that Black and White will own.

@@ -101,6 +101,26 @@ class Pipes(EngineTest):
         self.close_output_during("kata-genmove_analyze B 1")
 
 
+class ClosedLog(unittest.TestCase):
+    def test_both_engines_answer_though_nobody_reads_standard_error(self):
+        reader, writer = os.pipe()
+        os.close(reader)
+        self.addCleanup(os.close, writer)
+        keys = "unknownKey=1,logToStderr=true,logAllGTPCommunication=true"
+        for engine, line in [("gtp", "name"), ("analysis", '{"id":"v","action":"query_version"}')]:
+            result = subprocess.run(
+                [PROGRAM, "go", engine, "-model", "b6c96", "--threads", "1", "-override-config", keys],
+                input=line + "\n",
+                stdout=subprocess.PIPE,
+                stderr=writer,
+                env=os.environ | {"CUDA_VISIBLE_DEVICES": ""},
+                text=True,
+                timeout=PATIENCE_SECONDS,
+                check=True,
+            )
+            self.assertIn("warpfuse", result.stdout)
+
+
 class Guide(unittest.TestCase):
     def test_the_first_example_plays_a_move(self):
         example = re.search(

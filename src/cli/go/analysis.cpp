@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include <cstdio>
 #include <nlohmann/json.hpp>
 
 #include "cli/go/engine_setup.h"
+#include "cli/terminal.h"
 #include "go/analysis/server.h"
 #include "io/line_channel.h"
 #include "io/line_reader.h"
@@ -23,9 +23,6 @@ struct AnalysisFlags {
   bool quits_without_waiting = false;
 };
 
-/// A client may have closed standard error, which is no reason to stop.
-void log_line(const std::string& line) { static_cast<void>(std::fputs((line + "\n").c_str(), stderr)); }
-
 void serve(go::analysis::Server& server, io::LineChannel& channel) {
   while (const std::optional<io::LineChannel::Line> line = channel.next()) {
     if (line->is_too_long) {
@@ -40,10 +37,11 @@ void serve(go::analysis::Server& server, io::LineChannel& channel) {
 // KaTrain looks for "starting" and "ready" on standard error, and Ogatak for "ready to begin handling
 // requests".
 Results analyse(const AnalysisFlags& flags, const CommonOptions& common) {
+  // First, so that a warning to a closed standard error is not a fatal signal.
+  io::LineChannel channel;
   go::Config config = load_config(flags.engine);
   go::analysis::Options options = go::analysis::read_options(config);
-  io::LineChannel channel;
-  log_line(fmt::format("Analysis engine starting: warpfuse {}", version()));
+  print_note(fmt::format("Analysis engine starting: warpfuse {}", version()));
   const auto [devices, engine] = open_engine(flags.engine, config, common);
   const bool is_on_gpu = devices.front().is_gpu();
   if (flags.parallel_searches) options.parallel_searches = static_cast<int>(*flags.parallel_searches);
@@ -54,10 +52,12 @@ Results analyse(const AnalysisFlags& flags, const CommonOptions& common) {
   go::analysis::Server server(
       *engine, options,
       {.file = flags.engine.model.string(), .max_batch = engine->max_batch(), .is_fp16 = is_on_gpu},
-      {.send = [&](const std::string& line) { return channel.send(line + "\n"); }, .log = log_line});
-  log_line(fmt::format("Analysing up to {} positions at a time with {}", options.parallel_searches,
-                       engine->model().name));
-  log_line("Started, ready to begin handling requests");
+      {.send = [&](const std::string& line) { return channel.send(line + "\n"); },
+       .log = print_note,
+       .has_hung_up = io::LineChannel::has_hung_up});
+  print_note(fmt::format("Analysing up to {} positions at a time with {}", options.parallel_searches,
+                         engine->model().name));
+  print_note("Started, ready to begin handling requests");
   serve(server, channel);
   if (!flags.quits_without_waiting) server.finish();
 

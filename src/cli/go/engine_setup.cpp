@@ -34,7 +34,7 @@ std::vector<Device> open_devices(go::Config& config, const CommonOptions& common
     if (common.device.device == "auto" && !Device(common.device).is_gpu()) return {open_device(common)};
     throw;
   }
-  for (const Device& device : devices) fmt::print(stderr, "Using {}\n", device.description());
+  for (const Device& device : devices) print_note("Using " + device.description());
   config = std::move(trial);
   return devices;
 }

@@ -16,20 +16,21 @@ struct GtpFlags {
 };
 
 Results serve_gtp(const GtpFlags& flags, const CommonOptions& common) {
+  // First, so that a warning to a closed standard error is not a fatal signal.
+  io::LineChannel channel;
   go::Config config = load_config(flags.engine);
   go::gtp::Settings settings = go::gtp::read_settings(config);
   if (!flags.version.empty()) settings.version = flags.version;
   const OpenEngine open = open_engine(flags.engine, config, common);
   const std::string& model = open.engine->model().name;
   if (settings.announces_start)
-    fmt::print(stderr, "Model name: {}\nGTP ready, beginning main protocol loop\n", model);
+    print_note(fmt::format("Model name: {}\nGTP ready, beginning main protocol loop", model));
 
-  io::LineChannel channel;
   go::gtp::Session session(*open.engine, std::move(settings),
                            {.send = [&](std::string_view text) { return channel.send(text); },
                             .wait = [&](double seconds) { return channel.wait(seconds); },
                             .warn = print_warning,
-                            .log = [](const std::string& line) { fmt::print(stderr, "{}\n", line); }},
+                            .log = print_note},
                            common.seed);
   while (!session.has_quit()) {
     const std::optional<io::LineChannel::Line> line = channel.next();

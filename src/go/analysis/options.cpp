@@ -1,5 +1,7 @@
 #include "go/analysis/options.h"
 
+#include "go/config/game_keys.h"
+
 namespace warpfuse::go::analysis {
 
 void read_query_settings(Config& config, QuerySettings& settings) {
@@ -13,9 +15,7 @@ Options read_options(Config& config) {
   Options options;
   read_query_settings(config, options.defaults);
   config.read("numAnalysisThreads", options.parallel_searches, 1, kMaxParallelSearches);
-  config.read("assumeMultipleStartingBlackMovesAreHandicap", options.conventions.opening_moves_are_handicap);
-  if (bool prevents = true; config.read("preventCleanupPhase", prevents) && !prevents)
-    options.cleanup = Cleanup::kPlayed;
+  read_convention_keys(config, options.conventions, options.cleanup);
   config.read("warnUnusedFields", options.warns_of_unknown_fields);
 
   config.read("logAllRequests", options.logs_requests);

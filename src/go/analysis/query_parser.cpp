@@ -7,6 +7,7 @@
 
 #include "base/json_text.h"
 #include "go/analysis/fields.h"
+#include "go/config/restrictions.h"
 #include "go/rules/query.h"
 
 namespace warpfuse::go::analysis {
@@ -15,7 +16,7 @@ namespace {
 using nlohmann::json;
 
 constexpr int64_t kMaxPriority = int64_t{1} << 62;
-/// For a search that would otherwise never say anything. KataGo's example config has the same.
+/// For a search that would otherwise fall silent for ever. KataGo's example config has the same.
 constexpr int64_t kFallbackVisits = 500;
 constexpr size_t kMostFieldWarnings = 16;
 
@@ -73,16 +74,10 @@ bool is_endless_and_silent(const Query& query) {
   const SearchLimits& limits = query.settings.search.limits;
   const SearchLimits none;
   return limits.visits == none.visits && limits.playouts == none.playouts && limits.seconds == none.seconds &&
-         std::isinf(query.first_report_seconds);
+         std::isinf(query.report_interval_seconds);
 }
 
 /// An entry of avoidMoves or allowMoves.
-struct MoveList {
-  Color player;
-  std::set<int> points;
-  int until_depth;
-};
-
 MoveList move_list_of(const json& entry, const Board& board) {
   Fields fields(entry);
   const std::optional<Color> player = parse_player(fields.required_text("player"));
@@ -118,22 +113,13 @@ std::vector<AvoidedMove> read_avoided_moves(Fields& fields, const Board& board) 
   const std::vector<MoveList> allowed = read_move_lists(fields, "allowMoves", board);
   if (!avoided.empty() && !allowed.empty()) throw QueryError("allowMoves", "give it or avoidMoves, not both");
 
-  std::map<std::pair<Color, int>, int> depths;
-  for (const MoveList& list : avoided) {
-    for (const int point : list.points) depths[{list.player, point}] = list.until_depth;
-  }
-  std::set<Color> restricted;
+  Restrictions restrictions;
+  for (const MoveList& list : avoided) restrictions.avoid(list);
   for (const MoveList& list : allowed) {
-    if (!restricted.insert(list.player).second)
+    if (!restrictions.allow_only(list, board))
       throw QueryError("allowMoves", "a player may have only one entry");
-    for (int point = kPass; point < board.points(); ++point) {
-      if (!list.points.contains(point)) depths[{list.player, point}] = list.until_depth;
-    }
   }
-  std::vector<AvoidedMove> moves;
-  moves.reserve(depths.size());
-  for (const auto& [move, depth] : depths) moves.push_back({{move.first, move.second}, depth});
-  return moves;
+  return restrictions.avoided();
 }
 
 /// The priority of each turn to analyse.

@@ -5,6 +5,7 @@
 
 #include "base/digest.h"
 #include "go/analysis/json_writer.h"
+#include "go/config/reporting.h"
 #include "warpfuse/go/symmetry.h"
 
 namespace warpfuse::go::analysis {
@@ -34,19 +35,6 @@ std::string symmetric_hash(const Position& position) {
   return least;
 }
 
-/// People know nothing of cleanup phases, so where these are postponed a variation stops as one begins.
-std::span<const VariationStep> shown_steps(const Turn& turn, std::span<const VariationStep> steps) {
-  if (turn.query->cleanup == Cleanup::kPlayed || turn.position.is_last_phase() ||
-      std::ranges::count(steps, kPass, &VariationStep::point) == 0)
-    return steps;
-  Position position = turn.position;
-  size_t count = 0;
-  while (count < steps.size() && position.phase() == turn.position.phase() &&
-         position.is_playable(steps[count].point))
-    position.play(steps[count++].point);
-  return steps.first(count);
-}
-
 JsonWriter opened_reply(const Turn& turn, bool is_during_search) {
   JsonWriter json;
   json.open('{');
@@ -56,14 +44,12 @@ JsonWriter opened_reply(const Turn& turn, bool is_during_search) {
   return json;
 }
 
-double sign_of(Color player) { return player == Color::kWhite ? 1 : -1; }
-
 class ResultWriter {
  public:
   ResultWriter(const Turn& turn, bool is_during_search)
       : turn_(turn),
         options_(turn.query->settings.reply),
-        sign_(sign_of(options_.perspective == Color::kNone ? turn.position.to_move() : options_.perspective)),
+        view_(options_.perspective, turn.position.to_move()),
         json_(opened_reply(turn, is_during_search)) {}
 
   std::string write(const SearchReport& report) {
@@ -71,14 +57,13 @@ class ResultWriter {
     write_list("moveInfos", report.moves, [&](const MoveReport& move) { write_move(move, order++); });
     write_root(report);
     if (options_.has_policy) write_list("policy", report.policy, [&](float prior) { json_.number(prior); });
-    if (options_.has_ownership) write_map("ownership", report.white_ownership, sign_);
+    if (options_.has_ownership) write_map("ownership", report.white_ownership, view_.sign());
     if (options_.has_ownership_deviation) write_map("ownershipStdev", report.ownership_deviation, 1);
     json_.close('}');
     return json_.take();
   }
 
  private:
-  double winrate_of(const SearchValues& values) const { return (1 + sign_ * values.win_minus_loss) / 2; }
   void write_point(int point) { json_.word(point_name(point, turn_.position.board())); }
 
   template <class List, class Write>
@@ -94,15 +79,16 @@ class ResultWriter {
   }
 
   void write_values(const SearchValues& values) {
-    json_.key("winrate").number(winrate_of(values));
-    json_.key("scoreLead").number(sign_ * values.lead);
-    json_.key("scoreSelfplay").number(sign_ * values.score);
+    json_.key("winrate").number(view_.winrate(values));
+    json_.key("scoreLead").number(view_.sign() * values.lead);
+    json_.key("scoreSelfplay").number(view_.sign() * values.score);
     json_.key("scoreStdev").number(values.score_deviation);
-    json_.key("utility").number(sign_ * values.utility);
+    json_.key("utility").number(view_.sign() * values.utility);
   }
 
   void write_variation(const MoveReport& move) {
-    const std::span<const VariationStep> steps = shown_steps(turn_, move.variation);
+    const std::span<const VariationStep> steps =
+        shown_steps(turn_.position, turn_.query->cleanup, move.variation);
     write_list("pv", steps, [&](const VariationStep& step) { write_point(step.point); });
     if (!options_.has_variation_visits) return;
     write_list("pvVisits", steps, [&](const VariationStep& step) { json_.integer(step.visits); });
@@ -121,18 +107,16 @@ class ResultWriter {
     json_.key("playSelectionValue").number(move.play_weight);
     json_.key("prior").number(move.prior);
     write_values(move.values);
-    json_.key("scoreMean").number(sign_ * move.values.lead);
-    // A bound errs against the player to move, whoever the values are for.
-    const double caution = sign_ * sign_of(turn_.position.to_move());
-    json_.key("lcb").number(winrate_of(move.values) - caution * move.winrate_radius);
-    json_.key("utilityLcb").number(sign_ * move.values.utility - caution * move.utility_radius);
+    json_.key("scoreMean").number(view_.sign() * move.values.lead);
+    json_.key("lcb").number(view_.winrate_bound(move));
+    json_.key("utilityLcb").number(view_.utility_bound(move));
     if (options_.has_no_result) json_.key("noResultValue").number(move.values.no_result);
     if (move.symmetry_of) {
       json_.key("isSymmetryOf");
       write_point(*move.symmetry_of);
     }
     write_variation(move);
-    if (options_.has_moves_ownership) write_map("ownership", move.white_ownership, sign_);
+    if (options_.has_moves_ownership) write_map("ownership", move.white_ownership, view_.sign());
     if (options_.has_moves_ownership_deviation) write_map("ownershipStdev", move.ownership_deviation, 1);
     json_.close('}');
   }
@@ -143,9 +127,9 @@ class ResultWriter {
     json_.key("visits").integer(report.visits);
     json_.key("weight").number(report.weight);
     write_values(report.values);
-    json_.key("rawWinrate").number(winrate_of(report.raw));
-    json_.key("rawLead").number(sign_ * report.raw.lead);
-    json_.key("rawScoreSelfplay").number(sign_ * report.raw.score);
+    json_.key("rawWinrate").number(view_.winrate(report.raw));
+    json_.key("rawLead").number(view_.sign() * report.raw.lead);
+    json_.key("rawScoreSelfplay").number(view_.sign() * report.raw.score);
     json_.key("rawScoreSelfplayStdev").number(report.raw.score_deviation);
     json_.key("rawNoResultProb").number(report.raw.no_result);
     json_.key("rawStWrError").number(report.raw_value_error / 2);
@@ -158,8 +142,7 @@ class ResultWriter {
 
   const Turn& turn_;
   const ReplyOptions& options_;
-  /// Turns a value for White into one for the chosen side.
-  double sign_;
+  Viewpoint view_;
   JsonWriter json_;
 };
 

@@ -11,6 +11,7 @@ namespace {
 
 /// How soon a report is tried again when the root has not been evaluated yet.
 constexpr double kRetrySeconds = 0.01;
+constexpr std::chrono::milliseconds kHangUpInterval(200);
 
 std::optional<std::chrono::steady_clock::time_point> time_after(double seconds) {
   if (std::isinf(seconds)) return std::nullopt;
@@ -75,9 +76,9 @@ void Scheduler::post(Task task) {
   has_tasks_.notify_one();
 }
 
-/// Returns with none when a report is due.
+/// Returns with none when a report, or a check for a hang-up, is due.
 std::deque<Scheduler::Task> Scheduler::await_tasks() {
-  Clock::time_point deadline = Clock::now() + std::chrono::hours(1);
+  Clock::time_point deadline = Clock::now() + (is_finishing_ ? kHangUpInterval : std::chrono::hours(1));
   for (const Running& running : running_)
     deadline = std::min(deadline, running.next_report.value_or(deadline));
   std::unique_lock lock(mutex_);
@@ -90,6 +91,7 @@ void Scheduler::run() {
     for (const Task& task : await_tasks()) task();
     while (!is_abandoned_ && !waiting_.empty() && running_.size() < parallel_searches_) start_most_urgent();
     send_due_reports();
+    if (is_finishing_ && client_.has_hung_up && client_.has_hung_up()) is_abandoned_ = true;
   }
   // All are told before any is awaited, so that they end in the same batch.
   for (Running& running : running_) running.search.stop();

@@ -20,11 +20,13 @@ namespace warpfuse::go::analysis {
 /// slow to read never keeps its own lines from being read.
 class Scheduler {
  public:
-  /// Both return false once nobody listens, which ends all work.
+  /// The first two return false once nobody listens, which ends all work.
   struct Client {
     std::function<bool(const std::string& line)> send;
     /// Sends the final reply of a turn whose search failed.
     std::function<bool(const Turn& turn, const std::string& reason)> send_failure;
+    /// Optional. It is asked during finish(), where a long search may send nothing for hours.
+    std::function<bool()> has_hung_up;
   };
   using TurnFilter = std::function<bool(const Turn&)>;
 

@@ -38,7 +38,8 @@ Server::Server(Engine& engine, const Options& options, ModelFacts model, Streams
                [this](const Turn& turn, const std::string& reason) {
                  return send(logged_complaint(
                      {{"id", json::parse(turn.query->id)}, {"turnNumber", turn.number}, {"error", reason}}));
-               }}) {
+               },
+           .has_hung_up = streams_.has_hung_up}) {
   options_.conventions.pass_alive_assumes_suicide = engine.model().pass_alive_assumes_suicide;
 }
 

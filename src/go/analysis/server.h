@@ -12,6 +12,8 @@ struct Streams {
   /// Returns false once nobody listens.
   std::function<bool(const std::string& line)> send;
   std::function<void(const std::string& line)> log;
+  /// Optional. Whether nobody listens, for when there is nothing to send. The thread that sends calls it.
+  std::function<bool()> has_hung_up;
 };
 
 /// What query_models tells besides the model's header.

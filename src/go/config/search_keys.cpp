@@ -1,23 +1,18 @@
 #include "go/config/search_keys.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <array>
+
+#include "go/config/key_tables.h"
 
 namespace warpfuse::go {
 namespace {
 
-constexpr int64_t kMaxCount = int64_t{1} << 50;
-constexpr double kMaxSeconds = 1e20;
-
-/// Calls `visit(key, value)` for each flag and player, and `visit(key, value, low, high)` for each number.
 template <class Settings, class Visit>
 void for_each_key(Settings& settings, Visit visit) {
   auto& [params, limits] = settings;
-  visit("maxVisits", limits.visits, 1, kMaxCount);
-  visit("maxPlayouts", limits.playouts, 1, kMaxCount);
-  visit("maxTime", limits.seconds, 0, kMaxSeconds);
+  visit("maxVisits", limits.visits, AsLimit{});
+  visit("maxPlayouts", limits.playouts, AsLimit{});
+  visit("maxTime", limits.seconds, AsLimit{});
   visit("numSearchThreads", params.descents, 0, kMaxDescents);
   visit("numVirtualLossesPerThread", params.virtual_loss, 0.01, 1000);
   visit("playoutDoublingAdvantagePla", params.advantaged_player);
@@ -70,34 +65,6 @@ void for_each_key(Settings& settings, Visit visit) {
   visit("chosenMoveTemperatureHalflife", params.move_temperature_halflife, 0.1, 100000);
 }
 
-/// In the order of Color.
-constexpr std::array<std::string_view, 5> kPlayerNames = {"BLACK", "WHITE", "SIDETOMOVE", "B", "W"};
-
-bool read_player(Config& config, std::string_view key, Color& player) {
-  const std::optional<size_t> choice = config.choose(key, kPlayerNames);
-  if (choice) player = static_cast<Color>(*choice % 3);
-  return choice.has_value();
-}
-
-struct KeyReader {
-  Config& config;
-
-  void operator()(std::string_view key, Color& player) const { read_player(config, key, player); }
-  template <class T, class... Bounds>
-  void operator()(std::string_view key, T& value, Bounds... bounds) const {
-    config.read(key, value, static_cast<T>(bounds)...);
-  }
-};
-
-std::string text_of(bool flag) { return flag ? "true" : "false"; }
-std::string text_of(Color player) { return std::string(kPlayerNames.at(static_cast<size_t>(player))); }
-
-/// No limit is spelled as the highest one, so that it can be read back.
-template <class T, class Low, class High>
-std::string text_of(T number, Low /*low*/, High high) {
-  return fmt::to_string(std::min(number, static_cast<T>(high)));
-}
-
 }  // namespace
 
 void read_search_keys(Config& config, SearchSettings& settings) {
@@ -126,12 +93,12 @@ std::optional<std::string> search_key_value(const SearchSettings& settings, std:
 bool set_search_key(SearchSettings& settings, std::string_view key, std::string_view value) {
   Config config;
   config.set({.key = std::string(key), .value = std::string(value)});
-  for_each_key(settings, KeyReader{config});
+  read_search_keys(config, settings);
   return config.unread().empty();
 }
 
 bool read_perspective(Config& config, Color& perspective) {
-  return read_player(config, "reportAnalysisWinratesAs", perspective);
+  return KeyReader{config}("reportAnalysisWinratesAs", perspective);
 }
 
 }  // namespace warpfuse::go

@@ -8,7 +8,8 @@
 
 #include "base/json_text.h"
 #include "base/text.h"
-#include "go/gtp/sides.h"
+#include "go/config/reporting.h"
+#include "go/config/restrictions.h"
 
 namespace warpfuse::go::gtp {
 namespace {
@@ -31,51 +32,25 @@ double interval_of(Arguments& arguments) {
   return std::max(arguments.number("the interval", 0, kMaxArgument), 1.0) / 100;
 }
 
-/// Gathers the "allow" and "avoid" clauses, each of which is "PLAYER VERTEX,VERTEX,... DEPTH".
-class Restrictions {
- public:
-  explicit Restrictions(const Board& board) : board_(board) {}
-
-  void read(Arguments& arguments, bool allows) {
-    const Color player = arguments.player();
-    std::vector<bool> is_listed(board_.points() + 1);
-    for (const std::string& vertex : split(arguments.word("the list of vertices"), ','))
-      if (!vertex.empty()) is_listed[vertex_of(vertex, board_) - kPass] = true;
-    const auto depth = static_cast<int>(arguments.integer("the depth", 1, kMaxArgument));
-    if (allows && std::exchange(has_allowed_[index_of(player)], true))
-      throw ConfigError("syntax error: give each player one 'allow', with all its vertices");
-    for (int point = kPass; point < board_.points(); ++point) {
-      int& until = depths_[index_of(player)][point - kPass];
-      if (is_listed[point - kPass] != allows) until = std::max(until, depth);
-    }
-  }
-
-  std::vector<AvoidedMove> avoided() const {
-    std::vector<AvoidedMove> moves;
-    for (const Color player : kPlayers) {
-      for (int point = kPass; point < board_.points(); ++point)
-        if (const int until = depths_[index_of(player)][point - kPass])
-          moves.push_back({{player, point}, until});
-    }
-    return moves;
-  }
-
- private:
-  const Board& board_;
-  std::array<std::array<int, kMaxPoints + 1>, 2> depths_{};
-  std::array<bool, 2> has_allowed_{};
-};
+/// "PLAYER VERTEX,VERTEX,... DEPTH".
+MoveList move_list_of(Arguments& arguments, const Board& board) {
+  MoveList list{.player = arguments.player()};
+  for (const std::string& vertex : split(arguments.word("the list of vertices"), ','))
+    if (!vertex.empty()) list.points.insert(vertex_of(vertex, board));
+  list.until_depth = static_cast<int>(arguments.integer("the depth", 1, kMaxArgument));
+  return list;
+}
 
 class InfoWriter {
  public:
-  InfoWriter(const AnalysisRequest& request, const Board& board, Color viewer)
-      : request_(request), board_(board), sign_(sign_for(viewer)) {}
+  InfoWriter(const AnalysisRequest& request, const Position& root, Cleanup cleanup, Color perspective)
+      : request_(request), root_(root), cleanup_(cleanup), view_(perspective, request.player) {}
 
   std::string line(const SearchReport& report) && {
     int order = 0;
     for (const MoveReport& move : report.moves) add_move(move, order++);
     if (request_.shows_root) add_root(report);
-    if (request_.shows_ownership) add_array("ownership", report.white_ownership, sign_);
+    if (request_.shows_ownership) add_array("ownership", report.white_ownership, view_.sign());
     if (request_.shows_ownership_deviation) add_array("ownershipStdev", report.ownership_deviation, 1);
     return text_.substr(1);
   }
@@ -93,47 +68,42 @@ class InfoWriter {
     for (const float value : values) add(fmt::format("{:.4f}", sign * value));
   }
 
-  double winrate(const SearchValues& values) const { return (1 + sign_ * values.win_minus_loss) / 2; }
-
   void add_values(const SearchValues& values) {
-    add_real("utility", sign_ * values.utility);
-    add_real("winrate", winrate(values));
-    add_real("scoreMean", sign_ * values.lead);
+    add_real("utility", view_.sign() * values.utility);
+    add_real("winrate", view_.winrate(values));
+    add_real("scoreMean", view_.sign() * values.lead);
     add_real("scoreStdev", values.score_deviation);
-    add_real("scoreLead", sign_ * values.lead);
-    add_real("scoreSelfplay", sign_ * values.score);
+    add_real("scoreLead", view_.sign() * values.lead);
+    add_real("scoreSelfplay", view_.sign() * values.score);
   }
 
   void add_move(const MoveReport& move, int order) {
-    // A bound lies on the side that is worse for the player who moves, whoever looks at it.
-    const double worse = -sign_ * sign_for(request_.player);
-    const double winrate_bound = winrate(move.values) + worse * move.winrate_radius;
-    add("info move " + point_name(move.point, board_));
+    add("info move " + point_name(move.point, root_.board()));
     add_count("visits", move.visits);
     if (request_.dialect == Dialect::kLeelaZero) {
-      add_basis_points("winrate", winrate(move.values));
+      add_basis_points("winrate", view_.winrate(move.values));
       add_basis_points("prior", move.prior);
-      add_basis_points("lcb", winrate_bound);
+      add_basis_points("lcb", view_.winrate_bound(move));
     } else {
       add_count("edgeVisits", move.edge_visits);
       add_values(move.values);
       if (request_.shows_no_result) add_real("noResultValue", move.values.no_result);
       add_real("prior", move.prior);
-      add_real("lcb", winrate_bound);
-      add_real("utilityLcb", sign_ * move.values.utility + worse * move.utility_radius);
+      add_real("lcb", view_.winrate_bound(move));
+      add_real("utilityLcb", view_.utility_bound(move));
       add_real("weight", move.weight);
-      if (move.symmetry_of) add("isSymmetryOf " + point_name(*move.symmetry_of, board_));
+      if (move.symmetry_of) add("isSymmetryOf " + point_name(*move.symmetry_of, root_.board()));
     }
     add_count("order", order);
-    add_variation(move.variation);
-    if (request_.shows_moves_ownership) add_array("movesOwnership", move.white_ownership, sign_);
+    add_variation(shown_steps(root_, cleanup_, move.variation));
+    if (request_.shows_moves_ownership) add_array("movesOwnership", move.white_ownership, view_.sign());
     if (request_.shows_moves_ownership_deviation)
       add_array("movesOwnershipStdev", move.ownership_deviation, 1);
   }
 
-  void add_variation(const std::vector<VariationStep>& steps) {
+  void add_variation(std::span<const VariationStep> steps) {
     add("pv");
-    for (const VariationStep& step : steps) add(point_name(step.point, board_));
+    for (const VariationStep& step : steps) add(point_name(step.point, root_.board()));
     const auto add_visits = [&](std::string_view key, int64_t VariationStep::*visits) {
       add(key);
       for (const VariationStep& step : steps) add(std::to_string(step.*visits));
@@ -152,8 +122,9 @@ class InfoWriter {
   }
 
   const AnalysisRequest& request_;
-  const Board& board_;
-  double sign_;
+  const Position& root_;
+  Cleanup cleanup_;
+  Viewpoint view_;
   std::string text_;
 };
 
@@ -163,7 +134,7 @@ AnalysisRequest parse_analysis(Arguments& arguments, Dialect dialect, const Posi
   AnalysisRequest request{.dialect = dialect, .player = position.to_move()};
   if (parse_player(arguments.peek())) request.player = arguments.player();
   if (real_number(arguments.peek())) request.interval_seconds = interval_of(arguments);
-  Restrictions restrictions(position.board());
+  Restrictions restrictions;
   while (arguments.left() > 0) {
     const std::string key = arguments.word("a key");
     const auto* found =
@@ -173,8 +144,11 @@ AnalysisRequest parse_analysis(Arguments& arguments, Dialect dialect, const Posi
     } else if (key == "minmoves" || key == "maxmoves") {
       (key == "minmoves" ? request.least_moves : request.most_moves) =
           std::min<int>(arguments.integer(key, 0, kMaxArgument), kMaxPoints + 1);
-    } else if (key == "allow" || key == "avoid") {
-      restrictions.read(arguments, key == "allow");
+    } else if (key == "avoid") {
+      restrictions.avoid(move_list_of(arguments, position.board()));
+    } else if (key == "allow") {
+      if (!restrictions.allow_only(move_list_of(arguments, position.board()), position.board()))
+        throw ConfigError("syntax error: give each player one 'allow', with all its vertices");
     } else if (found != kSwitches.end() && (dialect == Dialect::kKataGo || key.starts_with("pv"))) {
       request.*found->second = arguments.flag(key);
     } else {
@@ -193,9 +167,9 @@ ReportOptions report_options(const AnalysisRequest& request, int variation_moves
           .wants_moves_ownership = request.shows_moves_ownership || request.shows_moves_ownership_deviation};
 }
 
-std::string info_line(const SearchReport& report, const AnalysisRequest& request, const Board& board,
-                      Color viewer) {
-  return report.moves.empty() ? "" : InfoWriter(request, board, viewer).line(report);
+std::string info_line(const SearchReport& report, const AnalysisRequest& request, const Position& root,
+                      Cleanup cleanup, Color perspective) {
+  return report.moves.empty() ? "" : InfoWriter(request, root, cleanup, perspective).line(report);
 }
 
 }  // namespace warpfuse::go::gtp

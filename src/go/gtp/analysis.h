@@ -35,8 +35,9 @@ AnalysisRequest parse_analysis(Arguments& arguments, Dialect dialect, const Posi
 
 ReportOptions report_options(const AnalysisRequest& request, int variation_moves);
 
-/// With values from the side of `viewer`. Empty if the report has no move.
-std::string info_line(const SearchReport& report, const AnalysisRequest& request, const Board& board,
-                      Color viewer);
+/// With values from the side of `perspective`, where kNone is the player to move. Empty if the report has no
+/// move.
+std::string info_line(const SearchReport& report, const AnalysisRequest& request, const Position& root,
+                      Cleanup cleanup, Color perspective);
 
 }  // namespace warpfuse::go::gtp

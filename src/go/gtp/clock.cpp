@@ -47,7 +47,7 @@ TimeControl parse_periods(Arguments& arguments, Overtime overtime) {
   // A period in which no stone need be played is GTP's way to say that there is no limit.
   const bool is_unlimited =
       control.main_seconds == 0 || (period_seconds > 0 && overtime == Overtime::kCanadian);
-  return is_unlimited ? TimeControl{} : control;
+  return is_unlimited ? TimeControl{.is_unlimited = true} : control;
 }
 
 }  // namespace
@@ -58,7 +58,7 @@ TimeControl parse_canadian_control(Arguments& arguments) {
 
 TimeControl parse_named_control(Arguments& arguments) {
   const std::string word = arguments.word("the kind of time control"), kind = upper_case(word);
-  if (kind == "NONE") return {};
+  if (kind == "NONE") return {.is_unlimited = true};
   if (kind == "ABSOLUTE") return {.main_seconds = seconds_of(arguments, "the main time")};
   if (kind == "CANADIAN") return parse_periods(arguments, Overtime::kCanadian);
   if (kind == "BYOYOMI") return parse_periods(arguments, Overtime::kByoYomi);
@@ -86,8 +86,15 @@ void Clock::begin_period() {
 }
 
 void Clock::set_left(double seconds, int count) {
-  if (control_.main_seconds == kForever) return;
+  if (control_.is_unlimited) return;
   seconds = std::max(seconds, 0.0);
+  // With no time settings, the latest report is all that is known of them.
+  if (control_.main_seconds == kForever) {
+    control_ =
+        count == 0
+            ? TimeControl{}
+            : TimeControl{.overtime = Overtime::kCanadian, .period_seconds = seconds, .period_stones = count};
+  }
   begin_period();
   if (count == 0 || control_.overtime == Overtime::kNone) {
     main_seconds_ = seconds;

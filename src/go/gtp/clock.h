@@ -13,7 +13,7 @@ inline constexpr int kMaxClockCount = 1'000'000;
 
 enum class Overtime : uint8_t { kNone, kByoYomi, kCanadian };
 
-/// The default is no limit.
+/// The default is for a controller that has not said: no limit, until a `time_left` shows one.
 struct TimeControl {
   double main_seconds = kForever;
   Overtime overtime = Overtime::kNone;
@@ -24,6 +24,8 @@ struct TimeControl {
   double increment_seconds = 0;
   double most_main_seconds = kForever;
   double most_move_seconds = kForever;
+  /// The controller has said that there is no limit, so its `time_left` means nothing.
+  bool is_unlimited = false;
 };
 
 inline constexpr std::string_view kTimeControlKinds = "none absolute byoyomi canadian fischer fischer-capped";

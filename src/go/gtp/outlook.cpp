@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "go/gtp/sides.h"
+#include "go/config/reporting.h"
 
 namespace warpfuse::go::gtp {
 namespace {

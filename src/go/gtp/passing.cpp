@@ -1,5 +1,6 @@
 #include "go/gtp/passing.h"
 
+#include "go/config/reporting.h"
 #include "go/gtp/scoring.h"
 #include "go/gtp/sides.h"
 

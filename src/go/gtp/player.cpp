@@ -33,7 +33,7 @@ SearchLimits scaled(SearchLimits limits, double factor) {
 }  // namespace
 
 Player::Player(Engine& engine, const Parameters& parameters, std::seed_seq& seed)
-    : parameters_(parameters), search_(engine), cleanup_search_(engine), random_(seed) {}
+    : engine_(engine), parameters_(parameters), search_(engine), random_(seed) {}
 
 SearchParams Player::params_for(Color player) const {
   SearchParams params = parameters_.search.params;
@@ -92,13 +92,15 @@ int Player::cleanup_move(SearchRequest request, const SearchReport& report) {
   const Position& position = request.position;
   request.limits = {.visits = kCleanupVisits, .seconds = kCleanupShare * request.limits.seconds};
   request.prunes_useless_moves = false;
+  // Apart, so that the main graph survives it, and brief, since even an idle Search takes a share of memory.
+  Search search(engine_);
   for (const PointSet& candidates : cleanup_candidates(position, report)) {
     request.avoided.clear();
     for (int point = kPass; point < position.board().points(); ++point)
       if (point == kPass || !candidates[point]) request.avoided.push_back({{position.to_move(), point}});
-    cleanup_search_.start(request);
-    cleanup_search_.wait();
-    const SearchReport trial = cleanup_search_.report({.least_moves = 1}).value();
+    search.start(request);
+    search.wait();
+    const SearchReport trial = search.report({.least_moves = 1}).value();
     for (const MoveReport& move : trial.moves)
       if (move.point != kPass && is_harmless(position, move, report.values)) return move.point;
   }
@@ -124,11 +126,6 @@ Search& Player::analyse(const Position& position, std::vector<AvoidedMove> avoid
 void Player::stop() {
   search_.stop();
   search_.wait();
-}
-
-void Player::clear_graphs() {
-  search_.clear();
-  cleanup_search_.clear();
 }
 
 }  // namespace warpfuse::go::gtp

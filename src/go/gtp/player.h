@@ -39,7 +39,7 @@ class Player {
   void stop();
 
   void begin_game() { outlook_ = {}; }
-  void clear_graphs();
+  void clear_graph() { search_.clear(); }
 
  private:
   SearchParams params_for(Color player) const;
@@ -47,10 +47,9 @@ class Player {
   int with_manners(int point, const GameRecord& game, const Turn& turn, const SearchRequest& request);
   int cleanup_move(SearchRequest request, const SearchReport& report);
 
+  Engine& engine_;
   const Parameters& parameters_;
   Search search_;
-  /// Apart, so that the main graph survives it.
-  Search cleanup_search_;
   Outlook outlook_;
   std::mt19937_64 random_;
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "go/config/reporting.h"
 #include "go/gtp/sides.h"
 
 namespace warpfuse::go::gtp {

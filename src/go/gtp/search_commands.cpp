@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "go/config/reporting.h"
 #include "go/gtp/analysis.h"
 #include "go/gtp/commands.h"
 #include "go/gtp/displays.h"
@@ -53,8 +54,9 @@ bool stream_report(const Call& call, const AnalysisRequest& request, const Searc
   if (request.interval_seconds == kForever) return true;
   const Settings& settings = call.context.settings;
   const auto report = search.report(report_options(request, 1 + settings.parameters.variation_moves));
-  const Color viewer = settings.perspective == Color::kNone ? request.player : settings.perspective;
-  return !report || call.reply.stream(info_line(*report, request, call.context.game.board(), viewer));
+  const Position root = call.context.game.position_for(request.player);
+  return !report ||
+         call.reply.stream(info_line(*report, request, root, settings.cleanup, settings.perspective));
 }
 
 template <Dialect Form, Purpose Aim>
@@ -123,7 +125,7 @@ std::string raw_nn(const Call& call) {
 }
 
 std::string clear_cache(const Call& call) {
-  call.context.player.clear_graphs();
+  call.context.player.clear_graph();
   call.context.engine.clear_cache();
   return {};
 }

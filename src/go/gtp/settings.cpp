@@ -2,16 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "base/json_text.h"
+#include "go/config/game_keys.h"
+#include "go/config/key_tables.h"
 #include "go/rules/query.h"
 
 namespace warpfuse::go::gtp {
 namespace {
 
-constexpr int64_t kMaxCount = int64_t{1} << 50;
-constexpr double kMaxSeconds = 1e20;
 /// In the order of Habit.
 constexpr std::array<std::string_view, 3> kHabitNames = {"false", "true", "auto"};
 
@@ -26,7 +24,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kRuleKeys
     {"friendlyPassOk", "friendlyPassOk"},
 }};
 
-/// Calls `visit(key, value)`, with the range after it for a number. The search's own keys are elsewhere.
+/// The search's own keys are elsewhere.
 template <class AnyParameters, class Visit>
 void for_each_key(AnyParameters& parameters, Visit visit) {
   visit("searchFactorAfterOnePass", parameters.factors.after_one_pass, 0.0, 1.0);
@@ -39,34 +37,15 @@ void for_each_key(AnyParameters& parameters, Visit visit) {
   visit("resignConsecTurns", parameters.resignation.turns, 1, 100);
   visit("resignMinScoreDifference", parameters.resignation.least_deficit_points, 0.0, 1000.0);
   visit("resignMinMovesPerBoardArea", parameters.resignation.least_moves_per_point, 0.0, 1.0);
-  visit("cleanupBeforePass", parameters.cleanup_before_pass);
-  visit("friendlyPass", parameters.friendly_pass);
+  visit("cleanupBeforePass", parameters.cleanup_before_pass, kHabitNames);
+  visit("friendlyPass", parameters.friendly_pass, kHabitNames);
   visit("ponderingEnabled", parameters.ponders);
-  visit("maxVisitsPondering", parameters.pondering.visits, int64_t{1}, kMaxCount);
-  visit("maxPlayoutsPondering", parameters.pondering.playouts, int64_t{1}, kMaxCount);
-  visit("maxTimePondering", parameters.pondering.seconds, 0.0, kMaxSeconds);
+  visit("maxVisitsPondering", parameters.pondering.visits, AsLimit{});
+  visit("maxPlayoutsPondering", parameters.pondering.playouts, AsLimit{});
+  visit("maxTimePondering", parameters.pondering.seconds, AsLimit{});
   visit("analysisWideRootNoise", parameters.analysis_wide_root_noise, 0.0, 5.0);
   visit("analysisIgnorePreRootHistory", parameters.analysis_ignores_history);
   visit("analysisPVLen", parameters.variation_moves, 1, 1000);
-}
-
-struct KeyReader {
-  Config& config;
-
-  void operator()(std::string_view key, Habit& habit) const {
-    if (const auto choice = config.choose(key, kHabitNames)) habit = static_cast<Habit>(*choice);
-  }
-  template <class T, class... Bounds>
-  void operator()(std::string_view key, T& value, Bounds... bounds) const {
-    config.read(key, value, bounds...);
-  }
-};
-
-std::string text_of(bool flag) { return fmt::to_string(flag); }
-std::string text_of(Habit habit) { return std::string(kHabitNames.at(static_cast<size_t>(habit))); }
-template <class T>
-std::string text_of(T number, T /*low*/, T high) {
-  return fmt::to_string(std::min(number, high));
 }
 
 [[noreturn]] void refuse_unknown(const std::string& key) {
@@ -106,9 +85,7 @@ void read_game_keys(Config& config, Settings& settings) {
   if (double komi = 0; config.read("ignoreGTPAndForceKomi", komi, -kMaxKomi, kMaxKomi))
     read_text(config, "ignoreGTPAndForceKomi",
               [&](const std::string&) { settings.forced_komi = checked_komi(komi); });
-  config.read("assumeMultipleStartingBlackMovesAreHandicap", settings.conventions.opening_moves_are_handicap);
-  if (bool prevents = true; config.read("preventCleanupPhase", prevents) && !prevents)
-    settings.cleanup = Cleanup::kPlayed;
+  read_convention_keys(config, settings.conventions, settings.cleanup);
 }
 
 /// With no log, the keys for what goes into it stay unread, and so get their warning.
