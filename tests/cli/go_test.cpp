@@ -57,6 +57,18 @@ TEST(GoCli, DescribesASyntheticNetworkAndItsFiles) {
               fails(1, "cut.gz", "layer 'linear", "truncated"));
 }
 
+TEST(GoCli, BenchmarksEachNumberOfDescents) {
+  const Shell shell;
+  const std::string command = "warpfuse go benchmark -model b6c96 --device cpu -boardsize 5 -v 60 -t ";
+  const Outcome outcome = shell.run(command + "8,1 --json rows.json");
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("nnBatches/s"), HasSubstr("Recommended: numSearchThreads")));
+  const Json rows = Json::parse(shell.read("rows.json"))["rows"];
+  ASSERT_EQ(rows.size(), 2);
+  EXPECT_EQ(rows[0]["avgBatchSize"]["most"], 1);
+  EXPECT_GT(rows[1]["avgBatchSize"]["least"], 2);
+  EXPECT_THAT(shell.run(command + "8,many"), fails(2, "-t", "many"));
+}
+
 TEST(GoCli, RefusesBadUsageAndMissingFiles) {
   const Shell shell;
   EXPECT_THAT(shell.run("warpfuse go"), fails(2, "evaluate"));

@@ -140,7 +140,7 @@ TEST_P(SearchTest, KeepsWhatItKnowsOfLaterPositions) {
   const std::vector<VariationStep>& line = more.moves[0].variation;
   position.play(line[0].point);
   position.play(line[1].point);
-  EXPECT_EQ(finish(search, {position, {.prunes_symmetries = true}, {.visits = 1}}).visits, line[1].visits);
+  EXPECT_EQ(finish(search, {position, {}, {.visits = 1}}).visits, line[1].visits);
   position.set_komi(0.5);
   EXPECT_EQ(finish(search, {position, {}, {.visits = 1}}).visits, 1);
   finish(search, {position, {}, {.visits = 50}});

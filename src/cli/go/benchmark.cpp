@@ -18,7 +18,8 @@ struct BenchmarkFlags {
   EngineFlags engine{.model = "b20c256"};
   std::optional<int64_t> visits;
   std::string descents;
-  int64_t positions = measure::kFewestSamples;
+  int64_t positions = 2;
+  int64_t repeats = 3;
   int64_t board_size = go::kMaxSide;
 };
 
@@ -39,7 +40,16 @@ std::vector<int> listed_descents(const std::string& list) {
   return all;
 }
 
-/// The median over the positions, with its least and its most.
+/// As if they were one long search.
+go::SearchSpeed time_searches(go::Engine& engine, std::span<const go::Position> positions,
+                              const go::SearchSettings& settings) {
+  go::SearchSpeed total;
+  for (const go::Position& position : positions)
+    total += time_search(engine, {position, settings.params, settings.limits});
+  return total;
+}
+
+/// The median over the repeats, with its least and its most.
 template <class Rate>
 Results spread_of(const std::vector<go::SearchSpeed>& speeds, Rate rate) {
   std::vector<double> values(speeds.size());
@@ -69,12 +79,12 @@ Results benchmark(const BenchmarkFlags& flags, const CommonOptions& common) {
   const auto side = static_cast<int>(flags.board_size);
   const std::vector<go::Position> positions =
       go::middle_games(static_cast<int>(flags.positions), side, side, common.seed);
-  const go::SearchLimits limits =
-      flags.visits ? go::SearchLimits{.visits = *flags.visits} : go::SearchLimits{.seconds = 1};
+  // A config's limits are for play, and mostly too low to time.
+  settings.limits = flags.visits ? go::SearchLimits{.visits = *flags.visits} : go::SearchLimits{.seconds = 1};
 
   constexpr const char* kRow = "{:>16}  {:<28} {:<28} {:<28} {}\n";
-  fmt::print("{} on {} middle games of {}x{}: medians, with their ranges\n", engine->model().name,
-             positions.size(), side, side);
+  fmt::print("{} on {} middle games of {}x{}: medians of {} repeats, with their ranges\n",
+             engine->model().name, positions.size(), side, side, flags.repeats);
   fmt::print(kRow, "numSearchThreads", "visits/s", "nnEvals/s", "nnBatches/s", "avgBatchSize");
   Results rows = Results::array();
   int recommended = 0;
@@ -83,12 +93,12 @@ Results benchmark(const BenchmarkFlags& flags, const CommonOptions& common) {
     settings.params.descents = descents;
     std::vector<go::SearchSpeed> speeds;
     {
-      ProgressBar bar(std::ssize(positions), "positions");
+      ProgressBar bar(flags.repeats, "repeats");
       // A GPU records a graph for each size of batch when it first meets it.
       time_search(*engine, {positions.front(), settings.params, {.seconds = 0.2}});
-      for (const go::Position& position : positions) {
+      while (std::ssize(speeds) < flags.repeats) {
         bar.show(std::ssize(speeds));
-        speeds.push_back(time_search(*engine, {position, settings.params, limits}));
+        speeds.push_back(time_searches(*engine, positions, settings));
       }
     }
     const Results row = {{"numSearchThreads", descents},
@@ -114,12 +124,17 @@ Command go_benchmark_command() {
   const auto flags = std::make_shared<BenchmarkFlags>();
   std::vector<Option> options = engine_options(flags->engine);
   options.insert(options.end(),
-                 {{"-v,--visits", &flags->visits, "Visits for each position (default: those of one second)"},
+                 {{"-v,--visits", &flags->visits,
+                   "Visits for each position (default: those of one second, whatever the config's limits)"},
                   {"-t,--search-threads", &flags->descents,
                    "Values of numSearchThreads, with commas (default: four round the usual one)"},
                   {.names = "-n,--numpositions",
                    .target = &flags->positions,
-                   .help = "Positions for each (default: 6)",
+                   .help = "Positions in a repeat (default: 2)",
+                   .at_most = 1000},
+                  {.names = "--repeats",
+                   .target = &flags->repeats,
+                   .help = "For each value (default: 3)",
                    .at_most = 1000},
                   {.names = "--boardsize",
                    .target = &flags->board_size,

@@ -35,8 +35,8 @@ measure::Result score(const Device& device, const std::string& net, int descents
   int64_t unused = -engine.counts().evaluations;
   for (const Position& position : std::span(positions).subspan(1)) {
     const SearchSpeed speed = time(position);
-    result.samples.push_back(speed.evaluations_per_s);
-    visits.push_back(speed.visits_per_s);
+    result.samples.push_back(speed.evaluations_per_s());
+    visits.push_back(speed.visits_per_s());
     batch_sizes.push_back(speed.batch_size());
     unused -= std::min(speed.evaluations, speed.visits);
   }
@@ -78,9 +78,7 @@ SearchSpeed time_search(Engine& engine, const SearchRequest& request) {
   search.start(request);
   search.wait();
   const SearchReport report = search.report({.most_moves = 0}).value();
-  const auto rate = [&](int64_t count) { return static_cast<double>(count) / report.seconds; };
-  return {rate(report.visits), rate(report.evaluations), rate(engine.counts().batches - earlier_batches),
-          report.visits, report.evaluations};
+  return {report.visits, report.evaluations, engine.counts().batches - earlier_batches, report.seconds};
 }
 
 void register_search_benchmarks(measure::Registry& registry) {

@@ -6,14 +6,21 @@
 namespace warpfuse::go {
 
 struct SearchSpeed {
-  double visits_per_s;
+  int64_t visits = 0;
   /// Of distinct positions, each of which became a node.
-  double evaluations_per_s;
-  double batches_per_s;
-  int64_t visits;
-  int64_t evaluations;
+  int64_t evaluations = 0;
+  int64_t batches = 0;
+  double seconds = 0;
 
-  double batch_size() const { return evaluations_per_s / batches_per_s; }
+  SearchSpeed& operator+=(const SearchSpeed& other) {
+    return *this = {visits + other.visits, evaluations + other.evaluations, batches + other.batches,
+                    seconds + other.seconds};
+  }
+
+  double visits_per_s() const { return static_cast<double>(visits) / seconds; }
+  double evaluations_per_s() const { return static_cast<double>(evaluations) / seconds; }
+  double batches_per_s() const { return static_cast<double>(batches) / seconds; }
+  double batch_size() const { return evaluations_per_s() / batches_per_s(); }
 };
 
 /// One search from an empty graph and an empty cache. The engine must have no other.
