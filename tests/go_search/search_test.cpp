@@ -105,7 +105,7 @@ TEST_P(SearchTest, MakesExactlyItsVisitsWithAnyDescentsAndRules) {
     SCOPED_TRACE(i);
     ASSERT_EQ(report.visits, visits);
     ASSERT_EQ(edge_visits(report), visits - 1);
-    ASSERT_LE(std::abs(report.values.win_minus_loss), 1 + 1e-9);
+    ASSERT_LE(std::abs(report.values.win_minus_loss), 1);
     for (const float owned : report.white_ownership) ASSERT_LE(std::abs(owned), 1.001);
     for (const MoveReport& move : report.moves) {
       ASSERT_TRUE(position.is_legal(move.point));
@@ -124,8 +124,8 @@ TEST_P(SearchTest, PassesOnlyIfThatWins) {
     const SearchReport report =
         finish({position, {.is_conservative_pass = false, .wide_root_noise = 0.5}, {.visits = 1000}});
     const MoveReport& pass = *std::ranges::find(report.moves, kPass, &MoveReport::point);
-    EXPECT_EQ(pass.values.score, komi - 9);
-    EXPECT_EQ(pass.values.win_minus_loss, komi > 0 ? 1 : -1);
+    EXPECT_DOUBLE_EQ(pass.values.score, komi - 9);
+    EXPECT_DOUBLE_EQ(pass.values.win_minus_loss, komi > 0 ? 1 : -1);
     EXPECT_EQ(report.moves[0].point == kPass, komi < 0);
   }
 }

@@ -10,8 +10,13 @@ namespace {
 
 SearchValues values_of(const Tally& tally) {
   const Outcome& outcome = tally.outcome;
-  return {outcome.win_minus_loss, outcome.no_result,         outcome.lead,
-          outcome.score,          outcome.score_deviation(), tally.utility};
+  // Rounding can take a mean of certainties past 1.
+  return {std::clamp(outcome.win_minus_loss, -1.0, 1.0),
+          std::min(outcome.no_result, 1.0),
+          outcome.lead,
+          outcome.score,
+          outcome.score_deviation(),
+          tally.utility};
 }
 
 /// The mean over the lines that were searched, and its deviation. They are followed for as long as they
