@@ -76,7 +76,7 @@ std::string text_of(T number, Low /*low*/, High /*high*/) {
 
 template <class Enum>
 std::string text_of(Enum value, std::span<const std::string_view> names) {
-  return std::string(names[static_cast<size_t>(value)]);
+  return std::string{names[static_cast<size_t>(value)]};
 }
 
 inline std::string text_of(int64_t count, AsLimit /*form*/) {

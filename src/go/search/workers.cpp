@@ -139,7 +139,7 @@ bool Workers::next_round(Round& round, bool was_idle) {
                 [&] { return is_closing_ || (!runs_.empty() && (!was_idle || changes_ != round.changes)); });
   if (is_closing_) return false;
   // Whichever comes first has the most room in a batch.
-  std::ranges::rotate(runs_, runs_.begin() + 1);
+  std::rotate(runs_.begin(), runs_.begin() + 1, runs_.end());
   int64_t descents = 0;
   for (const auto& run : runs_) descents += run->descents();
   round.runs = runs_;
