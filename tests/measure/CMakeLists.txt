@@ -5,4 +5,3 @@ warpfuse_add_tests(measure GPU SOURCES ${sources} LINK warpfuse::measure warpfus
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O0)
 
 warpfuse_add_guide_test(measuring_guide measuring.md warpfuse::measure)
-set_tests_properties(measure PROPERTIES RUN_SERIAL TRUE) # It measures waits for cores.
