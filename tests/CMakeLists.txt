@@ -1,9 +1,6 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
-# Tests spend longer in the optimiser than it saves them.
-add_compile_options(-O1)
-
 set(skipped_status 77)
 # Whatever has been tuned on this machine must not choose the kernels under test.
 set(environment RC_PARAMS=seed=1 WARPFUSE_TUNING_DIR=${CMAKE_CURRENT_BINARY_DIR}/no_tunings)
