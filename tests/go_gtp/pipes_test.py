@@ -88,6 +88,19 @@ class Pipes(EngineTest):
             self.read_rest()
         self.assertEqual(self.engine.wait(), 0)
 
+    def test_the_next_line_makes_it_move_at_once(self):
+        self.send("kata-set-param maxTime 1000\nkata-genmove_analyze B 1")
+        self.assertEqual([self.read_rest(), self.read_line()], [["= "], "="])
+        self.assertRegex(self.read_line(), "^info move ")
+        self.send("name")
+        self.assertRegex(self.read_rest()[-1], f"^play ({VERTEX.pattern})$")
+        self.assertEqual(self.read_rest(), ["= warpfuse"])
+
+    def test_a_line_that_was_waiting_lets_the_search_finish(self):
+        self.send("kata-set-param maxVisits 300\nkata-genmove_analyze B 1 rootInfo true\nname")
+        self.read_rest()
+        self.assertIn("rootInfo visits 300 ", self.read_rest()[-2])
+
     def close_output_during(self, command):
         self.send(f"kata-set-param maxTime 1000\n{command}")
         self.assertEqual([self.read_rest(), self.read_line()], [["= "], "="])

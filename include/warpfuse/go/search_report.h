@@ -65,6 +65,8 @@ struct SearchReport {
   /// The visits that this search added, and those of them for which the network ran.
   int64_t playouts = 0;
   int64_t evaluations = 0;
+  /// The distinct positions in the graph.
+  int64_t nodes = 0;
   double seconds = 0;
   double weight = 0;
   SearchValues values;

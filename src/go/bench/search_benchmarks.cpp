@@ -38,14 +38,15 @@ measure::Result score(const Device& device, const std::string& net, int descents
     result.samples.push_back(speed.evaluations_per_s());
     visits.push_back(speed.visits_per_s());
     batch_sizes.push_back(speed.batch_size());
-    unused -= std::min(speed.evaluations, speed.visits);
+    unused -= std::min({speed.evaluations, speed.nodes, speed.visits});
   }
   unused += engine.counts().evaluations;
 
   const Features features = features_of(positions.back());
   const Logits logits = engine.evaluate(features);
   result.checks = check_logits(device, model, {&features, 1}, {&logits, 1});
-  result.checks.push_back({"evaluations that made no visit", static_cast<double>(std::abs(unused)), 0});
+  result.checks.push_back(
+      {"evaluations that made no node and visit", static_cast<double>(std::abs(unused)), 0});
   result.note = fmt::format("{:.0f} visits/s, batches of {:.1f}", measure::median(visits),
                             measure::median(batch_sizes));
   return result;
@@ -78,7 +79,8 @@ SearchSpeed time_search(Engine& engine, const SearchRequest& request) {
   search.start(request);
   search.wait();
   const SearchReport report = search.report({.most_moves = 0}).value();
-  return {report.visits, report.evaluations, engine.counts().batches - earlier_batches, report.seconds};
+  return {report.visits, report.evaluations, report.nodes, engine.counts().batches - earlier_batches,
+          report.seconds};
 }
 
 void register_search_benchmarks(measure::Registry& registry) {

@@ -7,14 +7,14 @@ namespace warpfuse::go {
 
 struct SearchSpeed {
   int64_t visits = 0;
-  /// Of distinct positions, each of which became a node.
   int64_t evaluations = 0;
+  int64_t nodes = 0;
   int64_t batches = 0;
   double seconds = 0;
 
   SearchSpeed& operator+=(const SearchSpeed& other) {
-    return *this = {visits + other.visits, evaluations + other.evaluations, batches + other.batches,
-                    seconds + other.seconds};
+    return *this = {visits + other.visits, evaluations + other.evaluations, nodes + other.nodes,
+                    batches + other.batches, seconds + other.seconds};
   }
 
   double visits_per_s() const { return static_cast<double>(visits) / seconds; }

@@ -49,6 +49,10 @@ std::string genmove(const Call& call) {
   return take_turn(call.context, {.player = player}, Aim);
 }
 
+double wait_seconds(const AnalysisRequest& request) {
+  return request.interval_seconds == kForever ? kSilentWaitSeconds : request.interval_seconds;
+}
+
 /// Returns false once nobody reads.
 bool stream_report(const Call& call, const AnalysisRequest& request, const Search& search) {
   if (request.interval_seconds == kForever) return true;
@@ -63,10 +67,17 @@ template <Dialect Form, Purpose Aim>
 std::string genmove_analyze(const Call& call) {
   const AnalysisRequest request = parse_analysis(call.arguments, Form, call.context.game.position());
   call.reply.open();
+  // A line that is already waiting comes from a script, which wants the whole search.
+  const bool is_scripted = call.context.controller.wait(0);
+  const auto watch = [&](const Search& search) {
+    const bool is_interrupted =
+        !is_scripted && call.context.controller.wait(0) && search.report({.most_moves = 0});
+    return stream_report(call, request, search) && !is_interrupted;
+  };
   const Turn turn{.player = request.player,
                   .avoided = request.avoided,
-                  .watch = [&](const Search& search) { return stream_report(call, request, search); },
-                  .watch_seconds = request.interval_seconds};
+                  .watch = watch,
+                  .watch_seconds = wait_seconds(request)};
   return "play " + take_turn(call.context, turn, Aim);
 }
 
@@ -76,8 +87,7 @@ std::string analyze(const Call& call) {
   const AnalysisRequest request = parse_analysis(call.arguments, Form, context.game.position());
   Search& search = context.player.analyse(context.game.position_for(request.player), request.avoided);
   call.reply.open();
-  const double seconds = request.interval_seconds == kForever ? kSilentWaitSeconds : request.interval_seconds;
-  while (!context.controller.wait(seconds)) {
+  while (!context.controller.wait(wait_seconds(request))) {
     // This throws if the search has failed.
     search.wait(0);
     if (!stream_report(call, request, search)) break;

@@ -11,14 +11,18 @@ namespace {
 
 constexpr int64_t kLeastMemoryBytes = 4 << 20;
 
-std::vector<Network> networks_on(std::span<const Device> devices, const Model& model,
-                                 const EngineOptions& options) {
-  if (devices.empty() || (devices.size() > 1 && !std::ranges::all_of(devices, &Device::is_gpu)))
-    throw ConfigError("Engine: give the CPU alone, or one or more GPUs");
+int64_t quarter_of_memory(const EngineOptions& options) {
   if (options.max_memory_bytes < kLeastMemoryBytes) {
     throw ConfigError(fmt::format("Engine: {} bytes of memory are too few; allow at least {}",
                                   options.max_memory_bytes, kLeastMemoryBytes));
   }
+  return options.max_memory_bytes / 4;
+}
+
+std::vector<Network> networks_on(std::span<const Device> devices, const Model& model,
+                                 const EngineOptions& options) {
+  if (devices.empty() || (devices.size() > 1 && !std::ranges::all_of(devices, &Device::is_gpu)))
+    throw ConfigError("Engine: give the CPU alone, or one or more GPUs");
   std::vector<Network> networks;
   for (const Device& device : devices) {
     const int usual_batch = device.is_gpu() ? 128 : 64;
@@ -35,7 +39,7 @@ Staffing staffing_for(std::span<const Device> devices, const Model& model) {
   constexpr double kFlopsPerPosition = 30e9;
   if (!devices.front().is_gpu()) return {};
   const double needed = std::ceil(1 + kFlopsPerPosition / static_cast<double>(summarize(model).flops));
-  const int most = std::clamp(devices.front().threads() / static_cast<int>(devices.size()), 2, 8);
+  const int most = std::clamp(devices.front().threads() / static_cast<int>(devices.size()), 2, 12);
   return {static_cast<int>(std::min<double>(needed + 2, most)),
           static_cast<int>(std::min<double>(needed, most))};
 }
@@ -44,9 +48,9 @@ Staffing staffing_for(std::span<const Device> devices, const Model& model) {
 
 Engine::State::State(std::span<const Device> devices, const Model& model, const EngineOptions& options)
     : commons{model.header,
-              {options.cache_entries, options.max_memory_bytes / 4},
+              {options.cache_entries, quarter_of_memory(options)},
               options.seed,
-              options.max_memory_bytes / 4 * 3},
+              3 * quarter_of_memory(options)},
       networks(networks_on(devices, model, options)),
       usual_descents(std::min(kMaxDescents, devices.front().is_gpu() ? 96 * static_cast<int>(devices.size())
                                                                      : 2 * devices.front().threads())),

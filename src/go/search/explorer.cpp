@@ -3,8 +3,6 @@
 #include <functional>
 #include <utility>
 
-#include "go/search/selection.h"
-
 namespace warpfuse::go {
 namespace {
 
@@ -159,8 +157,7 @@ Explorer::Arrival Explorer::expand(Wave& wave) {
   return Arrival::kLeaf;
 }
 
-Explorer::Arrival Explorer::descend(Wave& wave) {
-  const Selector selector{request_->params, utility(), avoided_, *root_, random_};
+Explorer::Arrival Explorer::descend(Wave& wave, Selector& selector) {
   path_.clear();
   for (Node* node = &root_->node;;) {
     const int depth = static_cast<int>(path_.size());
@@ -201,14 +198,16 @@ void Explorer::gather(Wave& wave, int leaves, int64_t visits) {
     wave.leaves.push_back({position, question, key, nullptr});
     return;
   }
+  Selector selector(request_->params, utility(), avoided_, *root_, random_);
   // A game's end takes a leaf's place, or it would gain visits faster than the lines that wait for the
   // network. The other two bounds keep the lock short.
   for (int blocked = leaves, known = 8 * leaves; leaves > 0 && visits > 0 && blocked > 0 && known > 0;) {
-    const Arrival arrival = descend(wave);
+    const Arrival arrival = descend(wave, selector);
     --(arrival == Arrival::kBlocked ? blocked : arrival == Arrival::kKnown ? known : leaves);
     if (arrival != Arrival::kBlocked) --visits;
     if (arrival == Arrival::kKnown || arrival == Arrival::kEnd) {
       back_up(path_);
+      selector.forget();
     } else {
       add_virtual_losses(path_, 1);
       std::vector<PathStep>& kept = arrival == Arrival::kLeaf ? wave.paths : wave.blocked_paths;

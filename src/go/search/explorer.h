@@ -10,6 +10,7 @@
 
 #include "go/search/evaluation_cache.h"
 #include "go/search/root.h"
+#include "go/search/selection.h"
 #include "go/search/valuation.h"
 
 namespace warpfuse::go {
@@ -64,6 +65,8 @@ class Explorer {
   int64_t visits() const { return is_root_ready_ ? root_->node.all.visits : 0; }
   /// The visits since `begin`.
   int64_t playouts() const { return is_root_ready_ ? visits() - kept_visits_ : 0; }
+  /// With the root.
+  int64_t nodes() const { return graph_.nodes() + 1; }
   int64_t bytes() const { return graph_.bytes(); }
 
  private:
@@ -72,7 +75,7 @@ class Explorer {
   const Node* find_earlier(const SearchRequest& request) const;
   Question question_at(Color to_move, int depth) const;
   void set_root(std::shared_ptr<const NetOutput> output);
-  Arrival descend(Wave& wave);
+  Arrival descend(Wave& wave, Selector& selector);
   Arrival expand(Wave& wave);
   void set_end(Node& node, const Position& position);
   void set_evaluation(Node& node, std::shared_ptr<const NetOutput> output, uint64_t bias_pattern);

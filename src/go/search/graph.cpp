@@ -74,6 +74,7 @@ void SearchGraph::shrink(Node& root, double freed_share, int64_t most_bytes) {
       if (node.edges.empty() || node.all.visits > least_visits) continue;
       node.edges = std::vector<Edge>();
       node.own = node.all;
+      node.children_weight = 0;
       // Its values now hold all that the bias stood in for.
       if (node.bias != nullptr) --std::exchange(node.bias, nullptr)->nodes;
     }

@@ -45,6 +45,8 @@ struct Node {
 
   /// `own` and the children together.
   Tally all;
+  /// Of its edges, when `all` was worked out.
+  double children_weight = 0;
   /// Descents in flight that pass through it.
   int virtual_losses = 0;
   Color to_move = Color::kBlack;
@@ -83,6 +85,7 @@ class SearchGraph {
   /// Lets the least visited nodes forget their children, but not their values, until it has `most_bytes`.
   void shrink(Node& root, double freed_share, int64_t most_bytes);
 
+  int64_t nodes() const { return std::ssize(nodes_); }
   int64_t bytes() const { return bytes_; }
 
  private:

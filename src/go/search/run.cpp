@@ -37,6 +37,7 @@ void Run::release() {
 void Run::forget() {
   const std::scoped_lock lock(mutex_);
   explorer_.forget();
+  is_damaged_ = false;
   count_bytes();
 }
 
@@ -59,6 +60,7 @@ std::optional<SearchReport> Run::report(const ReportOptions& options) const {
   if (explorer_.root() == nullptr) return std::nullopt;
   SearchReport report = report_of(explorer_, options);
   report.evaluations = evaluations_;
+  report.nodes = explorer_.nodes();
   report.seconds = seconds();
   return report;
 }

@@ -5,6 +5,8 @@
 namespace warpfuse::go {
 namespace {
 
+constexpr double kForbidden = -std::numeric_limits<double>::infinity();
+
 /// What a move with no visits is taken to be worth to its player. The more of the policy has been tried, the
 /// less is expected of the rest, and the more the node's values count beside its evaluation.
 double first_play_utility(const SearchParams& params, const Node& node, double tried_prior, bool is_root) {
@@ -31,44 +33,63 @@ double exploration_scale(const SearchParams& params, const Node& node, double ch
          std::sqrt(children_weight + 0.01) * std::lerp(1.0, deviation / prior, params.deviation_scale);
 }
 
-int Selector::choose(const Node& node, int depth) const {
-  const std::vector<Candidate>& moves = node.output->moves;
-  const int tried = static_cast<int>(node.edges.size());
+double Selector::merit(const Ranking& ranking, int move, int depth) {
+  const Node& node = *ranking.node;
+  const Candidate candidate = node.output->moves[move];
+  if (avoided_.forbids(node.to_move, candidate.point(), depth)) return kForbidden;
   const bool is_root = depth == 0;
-  double children_weight = 0, tried_prior = 0;
-  for (int i = 0; i < tried; ++i) {
-    children_weight += weight_of(node.edges[i]);
-    if (node.edges[i].child != nullptr) tried_prior += moves[i].prior();
+  const Edge edge = move < ranking.tried ? node.edges[move] : Edge{};
+  double weight = weight_of(edge), value = ranking.untried_utility, prior = candidate.prior();
+  if (edge.visits > 0) {
+    const Tally& child = edge.child->all;
+    value = node.sign() *
+            (child.utility + (is_root ? utility_.gain(child.outcome, root_.ending_bonuses[move]) : 0));
   }
-  const double scale = exploration_scale(params, node, children_weight);
-  const double untried_utility = first_play_utility(params, node, tried_prior, is_root);
+  if (edge.child != nullptr && edge.child->virtual_losses > 0) {
+    const double losses = params_.virtual_loss * edge.child->virtual_losses;
+    value += (-utility_.radius() - value) * losses / (losses + std::max(0.25, weight));
+    weight += losses;
+  }
+  if (is_root && params_.wide_root_noise > 0) {
+    prior = std::pow(prior, 1 / (4 * params_.wide_root_noise + 1));
+    value += params_.wide_root_noise * std::max(0.0, std::normal_distribution()(random_));
+  }
+  return value + ranking.exploration_scale * prior / (1 + weight);
+}
 
-  int best = -1;
-  double best_value = -std::numeric_limits<double>::infinity();
-  // Of the untried moves only the likeliest can be the best.
-  for (int i = 0; i < std::ssize(moves); ++i) {
-    if (avoided.forbids(node.to_move, moves[i].point(), depth)) continue;
-    const Edge edge = i < tried ? node.edges[i] : Edge{};
-    double weight = weight_of(edge), value = untried_utility, prior = moves[i].prior();
-    if (edge.visits > 0) {
-      const Tally& child = edge.child->all;
-      value =
-          node.sign() * (child.utility + (is_root ? utility.gain(child.outcome, root.ending_bonuses[i]) : 0));
-    }
-    if (edge.child != nullptr && edge.child->virtual_losses > 0) {
-      const double losses = params.virtual_loss * edge.child->virtual_losses;
-      value += (-utility.radius() - value) * losses / (losses + std::max(0.25, weight));
-      weight += losses;
-    }
-    if (is_root && params.wide_root_noise > 0) {
-      prior = std::pow(prior, 1 / (4 * params.wide_root_noise + 1));
-      value += params.wide_root_noise * std::max(0.0, std::normal_distribution()(random));
-    }
-    value += scale * prior / (1 + weight);
-    if (value > best_value) best = i, best_value = value;
-    if (i >= tried) break;
+int Selector::choose(const Node& node, int depth) {
+  if (depth >= std::ssize(rankings_)) rankings_.resize(depth + 1);
+  Ranking& ranking = rankings_[depth];
+  std::vector<double>& merits = ranking.merits;
+  const std::vector<Candidate>& moves = node.output->moves;
+  if (ranking.node != &node) {
+    ranking = {.node = &node,
+               .exploration_scale = exploration_scale(params_, node, node.children_weight),
+               .merits = std::move(merits)};
   }
-  return best;
+  merits.resize(ranking.tried);
+  for (; ranking.tried < std::ssize(node.edges); ++ranking.tried) {
+    if (node.edges[ranking.tried].child != nullptr) ranking.tried_prior += moves[ranking.tried].prior();
+  }
+  ranking.untried_utility = first_play_utility(params_, node, ranking.tried_prior, depth == 0);
+
+  if (ranking.chosen >= 0 && ranking.chosen < std::ssize(merits))
+    merits[ranking.chosen] = merit(ranking, ranking.chosen, depth);
+  for (auto move = static_cast<int>(merits.size()); move < std::ssize(moves); ++move) {
+    merits.push_back(merit(ranking, move, depth));
+    if (move >= ranking.tried && merits.back() != kForbidden) break;
+  }
+
+  double best = kForbidden;
+  ranking.chosen = -1;
+  for (int move = 0; move < std::ssize(merits); ++move) {
+    if (merits[move] > best) best = merits[move], ranking.chosen = move;
+  }
+  return ranking.chosen;
+}
+
+void Selector::forget() {
+  for (Ranking& ranking : rankings_) ranking.node = nullptr;
 }
 
 }  // namespace warpfuse::go

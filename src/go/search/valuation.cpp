@@ -84,7 +84,7 @@ double Valuation::bias_of(Node& node, double children_utility, double children_w
 
 void Valuation::update(Node& node) {
   Tally sum;
-  double unpruned_weight = 0;
+  node.children_weight = 0;
   children_.clear();
   for (size_t i = 0; i < node.edges.size(); ++i) {
     const Edge& edge = node.edges[i];
@@ -92,7 +92,7 @@ void Valuation::update(Node& node) {
     const Tally& child = edge.child->all;
     children_.push_back(
         {&child, node.sign() * child.utility, weight_of(edge), node.output->moves[i].prior()});
-    unpruned_weight += children_.back().weight;
+    node.children_weight += children_.back().weight;
     sum.visits += edge.visits;
   }
   if (children_.size() > 1) {
@@ -109,7 +109,7 @@ void Valuation::update(Node& node) {
     sum.weight_squares += part.weight_squares * (weight / part.weight) * (weight / part.weight);
   };
   for (const Child& child : children_) add(*child.tally, child.tally->utility, child.weight);
-  const double bias = bias_of(node, children_.empty() ? 0 : sum.utility / sum.weight, unpruned_weight);
+  const double bias = bias_of(node, children_.empty() ? 0 : sum.utility / sum.weight, node.children_weight);
   add(node.own, node.own.utility + bias, node.own.weight);
 
   const double utility = sum.utility / sum.weight;
