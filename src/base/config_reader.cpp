@@ -106,6 +106,16 @@ void ConfigReader::read(std::string_view key, float& value) {
   if (!std::isfinite(value)) refuse(key, "but must be below 3.4e38 in magnitude");
 }
 
+void ConfigReader::read(std::string_view key, std::vector<float>& values) {
+  const Json* found = find(key);
+  if (found == nullptr) return;
+  const auto fits = [](const Json& value) { return value.is_number() && std::isfinite(value.get<float>()); };
+  if (!found->is_array() || !std::all_of(found->begin(), found->end(), fits)) {
+    refuse(key, "but must be a list of numbers, like [1, 0.5]");
+  }
+  values = found->get<std::vector<float>>();
+}
+
 size_t ConfigReader::choose(std::string_view key, Names names, size_t fallback, Names unsupported) {
   const Json* found = find(key);
   if (found == nullptr) return fallback;

@@ -35,6 +35,7 @@ class ConfigReader {
   void read(std::string_view key, bool& value);
   void read(std::string_view key, int& value);
   void read(std::string_view key, float& value);
+  void read(std::string_view key, std::vector<float>& values);
   /// The position in `names` of the name under `key`. `unsupported` are real names that cannot be honoured.
   size_t choose(std::string_view key, Names names, size_t fallback, Names unsupported = {});
 

@@ -1,0 +1,77 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/config_reader.h"
+#include "spike/tasks/rubicon.h"
+
+namespace warpfuse::spike {
+namespace {
+
+void read_outcome_count(ConfigReader& config, std::string_view key, int least, int& count) {
+  config.read(key, count);
+  if (count < least || count > kMaxOutcomes) {
+    config.refuse(key, fmt::format("but must be from {} to {}", least, kMaxOutcomes));
+  }
+}
+
+std::vector<float> read_each(ConfigReader& config, std::string_view key, int count, float fallback) {
+  std::vector<float> values(count, fallback);
+  config.read(key, values);
+  if (std::ssize(values) != count) config.refuse(key, fmt::format("but must list {} numbers", count));
+  if (std::ranges::min(values) < 0) config.refuse(key, "but none may be negative");
+  return values;
+}
+
+void read_divisor(ConfigReader& config, std::string_view key, float& value) {
+  config.read(key, value);
+  if (value <= 0) config.refuse(key, "but must be above 0");
+}
+
+}  // namespace
+
+RubiconParams::RubiconParams(const Model& model) {
+  ConfigReader config(model.rubicon, model.name + ", rubicon");
+  read_outcome_count(config, "NPosUSs", 2, positive_outcomes);
+  read_outcome_count(config, "NNegUSs", 1, negative_outcomes);
+  config.expect_only("NCosts", kCosts);
+  for (const char* key : {"Drive.Base", "Drive.Tau", "Drive.Satisfaction"}) {
+    if (std::ranges::max(read_each(config, key, positive_outcomes, 0)) != 0) {
+      config.refuse(key, "which is not supported, since the task sets the drives; remove the key");
+    }
+  }
+
+  config.read("Drive.DriveMin", worth.least_drive);
+  config.read("USs.PVposGain", worth.positive_gain);
+  config.read("USs.PVnegGain", worth.negative_gain);
+  worth.positive_weights = read_each(config, "USs.PVposWts", positive_outcomes, 1);
+  worth.negative_weights = read_each(config, "USs.PVnegWts", negative_outcomes, 1);
+  worth.cost_weights = read_each(config, "USs.PVcostWts", kCosts, 0.02F);
+  worth.negative_gains = read_each(config, "USs.USnegGains", negative_outcomes, 2);
+  worth.cost_gains = read_each(config, "USs.CostGains", kCosts, 0.1F);
+
+  read_divisor(config, "Urgency.U50", urgency.half_effort);
+  config.read("Urgency.Power", urgency.power);
+  if (urgency.power < 1 || urgency.power > 6) config.refuse("Urgency.Power", "but must be from 1 to 6");
+  config.read("Urgency.Thr", urgency.threshold);
+  config.read("Urgency.DAtonic", urgency.tonic_dopamine);
+
+  config.read("LHb.VSPatchNonRewThr", habenula.prediction_threshold);
+  config.read("LHb.VSPatchGain", habenula.prediction_gain);
+  read_divisor(config, "LHb.VSPatchVarTau", habenula.variation_tau);
+  config.read("LHb.NegThr", habenula.negative_factor);
+  config.read("LHb.BurstGain", habenula.burst_gain);
+  config.read("LHb.DipGain", habenula.dip_gain);
+
+  config.read("GiveUp.ProbThr", giving_up.least_chance);
+  read_divisor(config, "GiveUp.MinGiveUpSum", giving_up.least_case);
+  config.read("GiveUp.Utility", giving_up.utility_weight);
+  config.read("GiveUp.Timing", giving_up.timing_weight);
+  config.read("GiveUp.Progress", giving_up.progress_weight);
+  config.read("GiveUp.MinUtility", giving_up.least_utility);
+  read_divisor(config, "GiveUp.VSPatchSumMax", giving_up.full_prediction);
+  read_divisor(config, "GiveUp.VSPatchVarMax", giving_up.full_variation);
+  read_divisor(config, "GiveUp.ProgressRateTau", giving_up.progress_tau);
+}
+
+}  // namespace warpfuse::spike
