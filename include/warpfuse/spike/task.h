@@ -33,6 +33,8 @@ struct TaskOptions {
   std::optional<PatternTable> patterns;
   /// A test goes through the patterns in order, and learns nothing.
   bool learns = true;
+  /// Hears of unknown keys under the model's "environment" and "rubicon".
+  WarningHandler warn;
 };
 
 /// Drives one network, which must outlive it. What a datum is shown follows from the seed and its number
@@ -46,7 +48,8 @@ class Task {
   /// With its inputs, its scoring and its learning. `run_cycles`, if given, is called in the place of
   /// Network::run_cycles, so that a caller can watch them.
   virtual void run_trial(const std::function<void(int count)>& run_cycles = {}) = 0;
-  /// Means over all ranks since the last call. Their names never vary, and the first is the main one.
+  /// Means over all ranks since the last call. Their names never vary, and the first is the main one. They
+  /// are NaN if nothing was scored.
   virtual std::vector<Score> take_scores() = 0;
   /// Whether an epoch with these has mastered the task, so that training may stop.
   virtual bool is_mastered(std::span<const Score> scores) const = 0;

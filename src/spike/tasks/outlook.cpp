@@ -47,7 +47,7 @@ std::vector<Outlook> read_outlooks(Network& network) {
   const Model& model = network.model();
   std::vector<Outlook> outlooks(network.ndata());
 
-  const int goal_layer = model.layer_index("PLutilPT");
+  const int goal_layer = model.layer_index(kGoalLayer);
   const std::vector<float> means = network.pool_values(goal_layer, "CaDAvg");
   const size_t pools = 1 + model.layers[goal_layer].pools();
   for (size_t datum = 0; datum < outlooks.size(); ++datum) {
@@ -63,8 +63,8 @@ std::vector<Outlook> read_outlooks(Network& network) {
           decoded(model.layers[layer].params.code, std::span(activity).subspan(datum * units, units));
     }
   };
-  decode_all("PVposP", &Outlook::gain);
-  decode_all("PVnegP", &Outlook::loss);
+  decode_all(kGainLayer, &Outlook::gain);
+  decode_all(kLossLayer, &Outlook::loss);
   return outlooks;
 }
 

@@ -16,7 +16,7 @@ inline constexpr int kCosts = 2;
 
 struct RubiconParams {
   /// From Model::rubicon. Throws ConfigError.
-  explicit RubiconParams(const Model& model);
+  explicit RubiconParams(const Model& model, const WarningHandler& warn = {});
 
   /// Each has a drive. The first is curiosity.
   int positive_outcomes = 2;
@@ -76,7 +76,11 @@ struct Outlook {
   Estimate loss;
 };
 
-/// Between trials: for each datum, from the layers PLutilPT, PVposP and PVnegP.
+inline constexpr const char* kGoalLayer = "PLutilPT";
+inline constexpr const char* kGainLayer = "PVposP";
+inline constexpr const char* kLossLayer = "PVnegP";
+
+/// Between trials: for each datum, from those three layers.
 std::vector<Outlook> read_outlooks(Network& network);
 
 /// A reward or punishment (US).

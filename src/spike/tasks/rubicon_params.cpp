@@ -2,18 +2,11 @@
 
 #include <algorithm>
 
-#include "base/config_reader.h"
 #include "spike/tasks/rubicon.h"
+#include "spike/tasks/settings.h"
 
 namespace warpfuse::spike {
 namespace {
-
-void read_outcome_count(ConfigReader& config, std::string_view key, int least, int& count) {
-  config.read(key, count);
-  if (count < least || count > kMaxOutcomes) {
-    config.refuse(key, fmt::format("but must be from {} to {}", least, kMaxOutcomes));
-  }
-}
 
 std::vector<float> read_each(ConfigReader& config, std::string_view key, int count, float fallback) {
   std::vector<float> values(count, fallback);
@@ -30,10 +23,10 @@ void read_divisor(ConfigReader& config, std::string_view key, float& value) {
 
 }  // namespace
 
-RubiconParams::RubiconParams(const Model& model) {
-  ConfigReader config(model.rubicon, model.name + ", rubicon");
-  read_outcome_count(config, "NPosUSs", 2, positive_outcomes);
-  read_outcome_count(config, "NNegUSs", 1, negative_outcomes);
+RubiconParams::RubiconParams(const Model& model, const WarningHandler& warn) {
+  ConfigReader config(model.rubicon, model.name + ", rubicon", warn);
+  positive_outcomes = read_within(config, "NPosUSs", positive_outcomes, 2, kMaxOutcomes);
+  negative_outcomes = read_within(config, "NNegUSs", negative_outcomes, 1, kMaxOutcomes);
   config.expect_only("NCosts", kCosts);
   for (const char* key : {"Drive.Base", "Drive.Tau", "Drive.Satisfaction"}) {
     if (std::ranges::max(read_each(config, key, positive_outcomes, 0)) != 0) {
@@ -51,8 +44,7 @@ RubiconParams::RubiconParams(const Model& model) {
   worth.cost_gains = read_each(config, "USs.CostGains", kCosts, 0.1F);
 
   read_divisor(config, "Urgency.U50", urgency.half_effort);
-  config.read("Urgency.Power", urgency.power);
-  if (urgency.power < 1 || urgency.power > 6) config.refuse("Urgency.Power", "but must be from 1 to 6");
+  urgency.power = read_within(config, "Urgency.Power", urgency.power, 1, 6);
   config.read("Urgency.Thr", urgency.threshold);
   config.read("Urgency.DAtonic", urgency.tonic_dopamine);
 
@@ -72,6 +64,11 @@ RubiconParams::RubiconParams(const Model& model) {
   read_divisor(config, "GiveUp.VSPatchSumMax", giving_up.full_prediction);
   read_divisor(config, "GiveUp.VSPatchVarMax", giving_up.full_variation);
   read_divisor(config, "GiveUp.ProgressRateTau", giving_up.progress_tau);
+
+  pass_over(config,
+            "Drive.Dt GiveUp.ProgressRateDt LHb.VSPatchVarDt USs.USposEst ValDecode.Clip ValDecode.Code "
+            "ValDecode.Max ValDecode.Min ValDecode.MinSum ValDecode.Sigma ValDecode.Thr");
+  config.finish();
 }
 
 }  // namespace warpfuse::spike
