@@ -1,6 +1,7 @@
 // A spiking network's structure and parameters.
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -16,6 +17,8 @@ inline constexpr int kMaxLayers = 1024;
 inline constexpr int kMaxPaths = 16384;
 inline constexpr int kMaxNeurons = 1 << 22;
 inline constexpr int64_t kMaxSynapses = int64_t{1} << 30;
+/// The units of each pathway's two layers, summed over the pathways.
+inline constexpr int64_t kMaxPathEnds = int64_t{1} << 27;
 inline constexpr int kMaxDelay = 62;
 inline constexpr int kMaxData = 4096;
 inline constexpr int kMaxTrialCycles = 2000;
@@ -35,12 +38,44 @@ struct Layer {
   LayerParams params;
 };
 
+/// Which units a pathway connects. docs/spike-models.md describes each kind.
+struct ConnectionPattern {
+  enum class Kind { kFull, kOneToOne, kPoolOneToOne, kPoolTile, kUniformRandom, kBlaNovel, kListed };
+
+  Kind kind = Kind::kFull;
+  /// Full and random: within one layer, a unit may reach itself.
+  bool connects_self = false;
+  /// Tiled and random: the mirror image of this pattern from the receiver to the sender.
+  bool is_reciprocal = false;
+
+  // One to one, of units or of pools. A count of 0 is as many as fit.
+  int count = 0;
+  int first_sender = 0;
+  int first_receiver = 0;
+
+  // Tiled, in rows and columns of pools
+  std::array<int, 2> size = {4, 4};
+  std::array<int, 2> skip = {2, 2};
+  std::array<int, 2> start = {-1, -1};
+  bool wraps = true;
+
+  // Random
+  float share = 0.5F;
+  int seed = 0;
+
+  /// Listed: those of each receiver, ascending.
+  std::vector<std::vector<int32_t>> senders;
+
+  bool operator==(const ConnectionPattern&) const = default;
+};
+
 struct Path {
   /// Indices into the model's layers.
   int sender = 0;
   int receiver = 0;
   std::vector<std::string> classes;
   PathParams params;
+  ConnectionPattern pattern;
 };
 
 struct Schedule {
@@ -58,6 +93,8 @@ struct Schedule {
 struct Model {
   /// Throws ConfigError, naming the nearest, if there is none.
   int layer_index(std::string_view layer_name) const;
+  /// Such as "InputToHidden". Two pathways between the same layers share a name.
+  std::string path_name(const Path& path) const;
 
   std::string name;
   Schedule schedule;
@@ -82,6 +119,13 @@ Model built_in_model(std::string_view name);
 /// A built-in model's name, or else a JSON file.
 Model load_model(const std::string& name_or_path, const WarningHandler& warn = {});
 std::string model_json(const Model& model);
+
+/// Sets `key` in every layer or pathway that `selector` picks by name, class or type ("*" picks all), or in the
+/// schedule if it is "context", and works out again what follows from it. `value` is a number, true, false or a
+/// name. Throws ConfigError, and changes nothing, if nothing is picked or the result could not run.
+void set_parameter(Model& model, std::string_view selector, std::string_view key, std::string_view value);
+/// The same for "SELECTOR:KEY=VALUE", such as "Hidden:Inhib.Layer.Gi=1.1".
+void set_parameter(Model& model, std::string_view assignment);
 
 /// Connects the layers and draws the weights. The same seed gives the same on every machine.
 Weights initial_weights(const Model& model, uint64_t seed);

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+
+#include "warpfuse/spike/model.h"
+
+namespace warpfuse::spike {
+
+/// The part of `check` that anything must pass before its units or synapses can be counted.
+void check_structure(const Model& model);
+
+/// How messages refer to them: "layer 'Hidden'", "pathway 'Input' to 'Hidden'".
+std::string described(const Layer& layer);
+std::string described(const Model& model, const Path& path);
+
+/// Calls `work`, and starts the message of its ConfigError with `place`.
+template <class Work>
+auto within(const std::string& place, Work work) {
+  try {
+    return work();
+  } catch (const ConfigError& error) {
+    throw ConfigError(place + ": " + error.what());
+  }
+}
+
+/// The plus phase tells such a layer what it should have done.
+inline bool is_target(LayerType type) { return type == LayerType::kTarget || type == LayerType::kPulvinar; }
+
+}  // namespace warpfuse::spike
