@@ -20,7 +20,7 @@ struct Point {
 };
 
 struct Curve {
-  enum class Look { kJoinedDots, kDots, kSpecks, kGuide };
+  enum class Look { kJoinedDots, kDots, kSpecks, kLine, kGuide };
 
   std::string label;
   Look look = Look::kJoinedDots;

@@ -1,8 +1,26 @@
 #include "measure/report/markup.h"
 
+#include <fmt/core.h>
+
 #include "measure/run_table.h"
 
 namespace warpfuse::measure {
+namespace {
+
+constexpr std::string_view kPageStyle = R"(
+body { margin: 2em auto; padding: 0 1em; max-width: 1120px; font: 14px/1.45 system-ui, sans-serif;
+  background: var(--paper); color: var(--ink); overflow-wrap: anywhere; }
+h2 { margin-top: 1.8em; border-bottom: 1px solid var(--rule); }
+svg { max-width: 100%; margin: 0 16px 12px 0; vertical-align: top; }
+.scrolls, pre { overflow-x: auto; }
+table { border-collapse: collapse; overflow-wrap: normal; }
+th, td { padding: 3px 14px 3px 0; text-align: left; vertical-align: top; border-bottom: 1px solid var(--rule); }
+.number { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums; }
+summary { cursor: pointer; }
+pre { font-size: 12px; }
+)";
+
+}  // namespace
 
 std::string escaped(std::string_view text) {
   std::string safe;
@@ -35,6 +53,24 @@ svg text { fill: currentColor; }
 .dashed { stroke-dasharray: 5 4; stroke-width: 1.2; }
 .dot { fill: currentColor; }
 )";
+}
+
+std::string html_page(std::string_view title, std::string_view body) {
+  return fmt::format(R"(<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>{0}</title>
+<style>{1}{2}</style>
+</head>
+<body>
+<h1>{0}</h1>
+{3}</body>
+</html>
+)",
+                     escaped(title), chart_style(), kPageStyle, body);
 }
 
 }  // namespace warpfuse::measure

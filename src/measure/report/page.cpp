@@ -13,19 +13,6 @@
 namespace warpfuse::measure {
 namespace {
 
-constexpr std::string_view kPageStyle = R"(
-body { margin: 2em auto; padding: 0 1em; max-width: 1120px; font: 14px/1.45 system-ui, sans-serif;
-  background: var(--paper); color: var(--ink); overflow-wrap: anywhere; }
-h2 { margin-top: 1.8em; border-bottom: 1px solid var(--rule); }
-svg { max-width: 100%; margin: 0 16px 12px 0; vertical-align: top; }
-.scrolls, pre { overflow-x: auto; }
-table { border-collapse: collapse; overflow-wrap: normal; }
-th, td { padding: 3px 14px 3px 0; text-align: left; vertical-align: top; border-bottom: 1px solid var(--rule); }
-.number { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums; }
-summary { cursor: pointer; }
-pre { font-size: 12px; }
-)";
-
 std::string cell(const std::string& text, std::string_view style = "") {
   return fmt::format(R"(<td class="{}">{}</td>)", style, escaped(text));
 }
@@ -99,21 +86,7 @@ std::string report_page(const Runs& runs) {
                      section("Ratios", ratio_plots(runs)) + section("Roofline", roofline_plots(runs)) +
                      section("Over time", timeline_plots(runs));
   for (const NamedRun& run : runs) body += run_section(run, runs.front());
-  return fmt::format(R"(<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>warpfuse report</title>
-<style>{}{}</style>
-</head>
-<body>
-<h1>warpfuse report</h1>
-{}</body>
-</html>
-)",
-                     chart_style(), kPageStyle, body);
+  return html_page("warpfuse report", body);
 }
 
 std::string report_picture(const Runs& runs) {
