@@ -22,8 +22,7 @@ inline constexpr int64_t kMaxPathEnds = int64_t{1} << 27;
 inline constexpr int kMaxDelay = 62;
 inline constexpr int kMaxData = 4096;
 inline constexpr int kMaxTrialCycles = 2000;
-/// Calcium is kept for learning in bins of so many cycles, and a phase is a whole number of them.
-inline constexpr int kBinCycles = 10;
+
 
 struct Layer {
   int units() const { return shape.size() == 4 ? pools() * shape[2] * shape[3] : shape[0] * shape[1]; }
@@ -120,9 +119,10 @@ Model built_in_model(std::string_view name);
 Model load_model(const std::string& name_or_path, const WarningHandler& warn = {});
 std::string model_json(const Model& model);
 
-/// Sets `key` in every layer or pathway that `selector` picks by name, class or type ("*" picks all), or in the
-/// schedule if it is "context", and works out again what follows from it. `value` is a number, true, false or a
-/// name. Throws ConfigError, and changes nothing, if nothing is picked or the result could not run.
+/// Sets `key` in every layer or pathway that `selector` picks by name, class or type ("*" picks all), or in
+/// the schedule if it is "context", and works out again what follows from it. `value` is a number, true,
+/// false or a name. Throws ConfigError, and changes nothing, if nothing is picked or the result could not
+/// run.
 void set_parameter(Model& model, std::string_view selector, std::string_view key, std::string_view value);
 /// The same for "SELECTOR:KEY=VALUE", such as "Hidden:Inhib.Layer.Gi=1.1".
 void set_parameter(Model& model, std::string_view assignment);
@@ -132,7 +132,8 @@ Weights initial_weights(const Model& model, uint64_t seed);
 /// Throws ShapeError, naming the layer or pathway, unless they fit the model and lie from 0 to kMaxWeight.
 void check(const Model& model, const Weights& weights);
 
-/// In emer/axon's .wts or .wts.gz format. What the file lacks is taken from `initial_weights(model, seed)`.
+/// In emer/axon's .wts or .wts.gz format. A file whose layers or pathways are not the model's is a
+/// ShapeError. Values that it has no place for are those of `initial_weights(model, seed)`.
 Weights read_weights(const std::filesystem::path& path, const Model& model, uint64_t seed = 0);
 void write_weights(const std::filesystem::path& path, const Model& model, const Weights& weights);
 

@@ -14,6 +14,7 @@ warpfuse_add_part(
   connections.cpp
   defaults.cpp
   derive.cpp
+  gzip.cpp
   initial_weights.cpp
   json_entry.cpp
   keys.cpp
@@ -21,7 +22,10 @@ warpfuse_add_part(
   parameters.cpp
   parse.cpp
   print.cpp
+  read_weights.cpp
+  saved_layers.cpp
   set_parameter.cpp
+  write_weights.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/built_in_files.cpp)
 target_link_libraries(warpfuse_spike_model PRIVATE warpfuse::base warpfuse::io nlohmann_json::nlohmann_json ZLIB::ZLIB)
 # A fused multiply-add would make a seed's weights depend on the processor.

@@ -25,7 +25,8 @@ std::optional<int64_t> units_in(std::string_view name) {
 const BuiltInFile* find_built_in(std::string_view name) {
   if (units_in(name)) name = kSizedModel;
   const std::span<const BuiltInFile> files = built_in_files();
-  const auto found = std::ranges::find_if(files, [&](const BuiltInFile& file) { return is_same_name(file.name, name); });
+  const auto found =
+      std::ranges::find_if(files, [&](const BuiltInFile& file) { return is_same_name(file.name, name); });
   return found == files.end() ? nullptr : &*found;
 }
 
@@ -50,7 +51,8 @@ void resize_layers(Model& model, int64_t units) {
 
 Model built_in_model(std::string_view name) {
   const BuiltInFile* file = find_built_in(name);
-  if (file == nullptr) throw ConfigError(fmt::format("{} is not a built-in model; {}", in_quotes(name), built_in_choices(name)));
+  if (file == nullptr)
+    throw ConfigError(fmt::format("{} is not a built-in model; {}", in_quotes(name), built_in_choices(name)));
   Model model = parse_model(file->json, std::string(file->name));
   if (const auto units = units_in(name)) within(std::string(name), [&] { resize_layers(model, *units); });
   return model;
@@ -59,7 +61,8 @@ Model built_in_model(std::string_view name) {
 Model load_model(const std::string& name_or_path, const WarningHandler& warn) {
   if (find_built_in(name_or_path) != nullptr) return built_in_model(name_or_path);
   std::error_code ignored;
-  if (name_or_path.find_first_of("./\\") == std::string::npos && !std::filesystem::exists(name_or_path, ignored)) {
+  if (name_or_path.find_first_of("./\\") == std::string::npos &&
+      !std::filesystem::exists(name_or_path, ignored)) {
     throw ConfigError(fmt::format("{} is neither a file nor a built-in model; {}", in_quotes(name_or_path),
                                   built_in_choices(name_or_path)));
   }

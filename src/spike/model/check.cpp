@@ -43,28 +43,29 @@ void check_shape(const std::vector<int>& shape) {
   }
 }
 
-void check_listed_senders(const std::vector<std::vector<int32_t>>& lists, const Layer& sender, const Layer& receiver) {
-  demand(std::ssize(lists) == receiver.units(), "senders has {} lists, but needs one for each of the {} receivers",
-         lists.size(), receiver.units());
+void check_listed_senders(const std::vector<std::vector<int32_t>>& lists, const Layer& sender,
+                          const Layer& receiver) {
+  demand(std::ssize(lists) == receiver.units(),
+         "senders has {} lists, but needs one for each of the {} receivers", lists.size(), receiver.units());
   for (size_t i = 0; i < lists.size(); ++i) {
-    const std::vector<int32_t>& list = lists[i];
-    demand(list.empty() || (list.front() >= 0 && list.back() < sender.units() &&
-                            std::ranges::adjacent_find(list, std::greater_equal()) == list.end()),
-           "the senders of receiver {} must ascend from 0 to at most {}, with none twice", i, sender.units() - 1);
+    demand(are_ascending_units(lists[i], sender),
+           "the senders of receiver {} must ascend from 0 to at most {}, with none twice", i,
+           sender.units() - 1);
   }
 }
 
 void check_pattern(const ConnectionPattern& pattern, const Layer& sender, const Layer& receiver) {
   demand(std::min({pattern.count, pattern.first_sender, pattern.first_receiver}) >= 0,
-         "the pattern's count, SendStart and RecvStart are {}, {} and {}, but must be at least 0", pattern.count,
-         pattern.first_sender, pattern.first_receiver);
+         "the pattern's count, SendStart and RecvStart are {}, {} and {}, but must be at least 0",
+         pattern.count, pattern.first_sender, pattern.first_receiver);
   demand(std::ranges::min(pattern.size) >= 1 && std::ranges::min(pattern.skip) >= 0,
-         "the tile's Size is [{}] and its Skip [{}], but they must be at least 1 and 0", fmt::join(pattern.size, ", "),
-         fmt::join(pattern.skip, ", "));
+         "the tile's Size is [{}] and its Skip [{}], but Size must be at least 1 and Skip at least 0",
+         fmt::join(pattern.size, ", "), fmt::join(pattern.skip, ", "));
   demand(pattern.share >= 0 && pattern.share <= 1, "PCon is {}, but must be from 0 to 1", pattern.share);
   demand(pattern.kind != ConnectionPattern::Kind::kBlaNovel || (sender.pools() > 0 && receiver.pools() > 0),
          "the pattern BLANovelPath needs pools in both layers; give their shapes four numbers");
-  if (pattern.kind == ConnectionPattern::Kind::kListed) check_listed_senders(pattern.senders, sender, receiver);
+  if (pattern.kind == ConnectionPattern::Kind::kListed)
+    check_listed_senders(pattern.senders, sender, receiver);
 }
 
 void check_ranges(std::span<const Parameter> parameters, const void* params, const Model& model) {
@@ -95,13 +96,15 @@ void check_driver(const Model& model, const Layer& layer) {
 
 void check_partner(const Model& model, const Layer& layer) {
   const int index = layer.params.striatum.partner;
-  demand(index != kNoLayer,
-         R"(a NoGo matrix needs its Go layer; add "links": {{"OtherName": "NAME"}}, or make it a Go layer with )"
-         "Learn.NeuroMod.DAMod D1Mod");
+  demand(
+      index != kNoLayer,
+      R"(a NoGo matrix needs its Go layer; add "links": {{"OtherName": "NAME"}}, or make it a Go layer with )"
+      "Learn.NeuroMod.DAMod D1Mod");
   const Layer& partner = model.layers[index];
   demand(partner.params.type == LayerType::kVsMatrix && partner.pools() == layer.pools() &&
              partner.params.neuromodulation.receptor == DopamineReceptor::kD1,
-         "its partner {} must be a VSMatrixLayer with D1Mod and {} pools", in_quotes(partner.name), layer.pools());
+         "its partner {} must be a VSMatrixLayer with D1Mod and {} pools", in_quotes(partner.name),
+         layer.pools());
 }
 
 void check_layer(const Model& model, const Layer& layer) {
@@ -110,18 +113,22 @@ void check_layer(const Model& model, const Layer& layer) {
   check_order("Acts.VmRange", p.vm_range);
   check_order("Acts.SMaint.ISI", p.self_maintenance.interval);
   check_order("Learn.TrgAvgAct.TrgRange", p.target_activity.range);
-  demand(p.code.range.min < p.code.range.max, "Acts.PopCode.Min is {}, but must be below Acts.PopCode.Max, {}",
-         p.code.range.min, p.code.range.max);
+  demand(p.code.range.min < p.code.range.max,
+         "Acts.PopCode.Min is {}, but must be below Acts.PopCode.Max, {}", p.code.range.min,
+         p.code.range.max);
   demand(p.timing.coincidence_cycles <= model.schedule.trial_cycles(),
          "Learn.Timing.SynCaCycles is {}, but a trial has only {} cycles", p.timing.coincidence_cycles,
          model.schedule.trial_cycles());
-  demand(!p.pool_inhibition.is_on || layer.pools() > 0, "Inhib.Pool.On needs pools; give its shape four numbers");
+  demand(!p.pool_inhibition.is_on || layer.pools() > 0,
+         "Inhib.Pool.On needs pools; give its shape four numbers");
 
   if (p.type == LayerType::kPulvinar) check_driver(model, layer);
-  if (p.type == LayerType::kVsMatrix && p.neuromodulation.receptor != DopamineReceptor::kD1) check_partner(model, layer);
+  if (p.type == LayerType::kVsMatrix && p.neuromodulation.receptor != DopamineReceptor::kD1)
+    check_partner(model, layer);
   demand(layer.pools() > 0 || (p.type != LayerType::kDrives && p.type != LayerType::kUs),
          "a {} has a pool for each outcome; give its shape four numbers", name_of(p.type));
-  if (p.type == LayerType::kVsMatrix || p.type == LayerType::kVsPatch || p.type >= LayerType::kBla || p.context.reports_goals)
+  if (p.type == LayerType::kVsMatrix || p.type == LayerType::kVsPatch || p.type >= LayerType::kBla ||
+      p.context.reports_goals)
     check_limit("pools, one for each outcome,", layer.pools(), kMaxOutcomes);
 }
 
@@ -129,14 +136,21 @@ void check_path(const Model& model, const Path& path) {
   const PathParams& p = path.params;
   check_ranges(path_parameters(), &p, model);
   check_order("SWts.Limit", p.slow.range);
-  demand(p.type != PathType::kCtCtxt || p.inlet == Inlet::kContext, "a CTCtxtPath must have Com.GType ContextG");
+  demand(p.type != PathType::kCtCtxt || p.inlet == Inlet::kContext,
+         "a CTCtxtPath must have Com.GType ContextG");
   // Context is sent so late in the plus phase that it arrives in the last cycle.
   const int longest_delay = model.schedule.plus_cycles - 2;
   demand(p.inlet != Inlet::kContext || p.delay <= longest_delay,
-         "Com.Delay is {}, but context must arrive within the plus phase, which allows {}", p.delay, longest_delay);
+         "Com.Delay is {}, but context must arrive within the plus phase, which allows {}", p.delay,
+         longest_delay);
 }
 
 }  // namespace
+
+bool are_ascending_units(std::span<const int32_t> units, const Layer& layer) {
+  return units.empty() || (units.front() >= 0 && units.back() < layer.units() &&
+                           std::ranges::adjacent_find(units, std::greater_equal()) == units.end());
+}
 
 std::string described(const Layer& layer) { return "layer " + in_quotes(layer.name); }
 
@@ -163,7 +177,8 @@ void check_structure(const Model& model) {
 
   int64_t ends = 0;
   for (const Path& path : model.paths) {
-    demand(std::min(path.sender, path.receiver) >= 0 && std::max(path.sender, path.receiver) < std::ssize(model.layers),
+    demand(std::min(path.sender, path.receiver) >= 0 &&
+               std::max(path.sender, path.receiver) < std::ssize(model.layers),
            "a pathway runs from layer {} to layer {}, but there are {} layers", path.sender, path.receiver,
            model.layers.size());
     const Layer& sender = model.layers[path.sender];
@@ -181,8 +196,8 @@ void check_structure(const Model& model) {
 void check(const Model& model) {
   check_structure(model);
   within("context", [&] { check_schedule(model); });
-  demand(std::ranges::count(kTaskNames, model.task) > 0, "the task {} is unknown; use one of {}", in_quotes(model.task),
-         fmt::join(kTaskNames, ", "));
+  demand(std::ranges::count(kTaskNames, model.task) > 0, "the task {} is unknown; use one of {}",
+         in_quotes(model.task), fmt::join(kTaskNames, ", "));
   for (const Layer& layer : model.layers) within(described(layer), [&] { check_layer(model, layer); });
   for (const Path& path : model.paths) within(described(model, path), [&] { check_path(model, path); });
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "warpfuse/spike/model.h"
@@ -8,6 +9,9 @@ namespace warpfuse::spike {
 
 /// The part of `check` that anything must pass before its units or synapses can be counted.
 void check_structure(const Model& model);
+
+/// With none twice.
+bool are_ascending_units(std::span<const int32_t> units, const Layer& layer);
 
 /// How messages refer to them: "layer 'Hidden'", "pathway 'Input' to 'Hidden'".
 std::string described(const Layer& layer);

@@ -43,8 +43,8 @@ class Wiring {
  public:
   Wiring(const Model& model, const Path& path)
       : pattern_(path.pattern),
-        is_mirrored_(pattern_.is_reciprocal &&
-                     (pattern_.kind == PatternKind::kPoolTile || pattern_.kind == PatternKind::kUniformRandom)),
+        is_mirrored_(pattern_.is_reciprocal && (pattern_.kind == PatternKind::kPoolTile ||
+                                                pattern_.kind == PatternKind::kUniformRandom)),
         from_(model.layers[is_mirrored_ ? path.receiver : path.sender]),
         to_(model.layers[is_mirrored_ ? path.sender : path.receiver]),
         skips_self_(path.sender == path.receiver && !pattern_.connects_self) {}
@@ -83,24 +83,31 @@ class Wiring {
   int random_senders() const { return static_cast<int>(std::lround(double{pattern_.share} * candidates())); }
 
   Pairing pairs_of(int senders, int receivers) const {
-    const int fitting =
-        std::min(from_.units / senders - pattern_.first_sender, to_.units / receivers - pattern_.first_receiver);
-    return {limited(fitting), int64_t{pattern_.first_sender} * senders, int64_t{pattern_.first_receiver} * receivers,
-            senders, receivers};
+    const int fitting = std::min(from_.units / senders - pattern_.first_sender,
+                                 to_.units / receivers - pattern_.first_receiver);
+    return {limited(fitting), int64_t{pattern_.first_sender} * senders,
+            int64_t{pattern_.first_receiver} * receivers, senders, receivers};
   }
 
-  int limited(int fitting) const { return std::clamp(fitting, 0, pattern_.count > 0 ? pattern_.count : kMaxNeurons); }
+  int limited(int fitting) const {
+    return std::clamp(fitting, 0, pattern_.count > 0 ? pattern_.count : kMaxNeurons);
+  }
 
   Pairing pairing() const {
     if (pattern_.kind == PatternKind::kBlaNovel)
       return {1, from_.pool_units, 0, from_.units - from_.pool_units, to_.pool_units};
-    if (pattern_.kind == PatternKind::kOneToOne || (!from_.has_pools && !to_.has_pools)) return pairs_of(1, 1);
+    if (pattern_.kind == PatternKind::kOneToOne || (!from_.has_pools && !to_.has_pools))
+      return pairs_of(1, 1);
     if (from_.has_pools && to_.has_pools) return pairs_of(from_.pool_units, to_.pool_units);
     // The layer without pools has either a unit for each pool of the other, or all its units for every one.
     if (to_.has_pools) {
       if (from_.units == to_.pools) return pairs_of(1, to_.pool_units);
-      return {limited(to_.pools - pattern_.first_receiver), 0, int64_t{pattern_.first_receiver} * to_.pool_units,
-              from_.units, to_.pool_units, true};
+      return {limited(to_.pools - pattern_.first_receiver),
+              0,
+              int64_t{pattern_.first_receiver} * to_.pool_units,
+              from_.units,
+              to_.pool_units,
+              true};
     }
     if (to_.units == from_.pools) return pairs_of(from_.pool_units, 1);
     return {1, int64_t{pattern_.first_sender} * from_.pool_units, 0,
@@ -111,7 +118,9 @@ class Wiring {
   std::array<std::array<int, 2>, 2> tile(int axis, int line) const {
     const int64_t extent = from_.extent[axis];
     const int64_t begin = pattern_.start[axis] + int64_t{line} * pattern_.skip[axis];
-    const auto clipped = [&](int64_t position) { return static_cast<int>(std::clamp<int64_t>(position, 0, extent)); };
+    const auto clipped = [&](int64_t position) {
+      return static_cast<int>(std::clamp<int64_t>(position, 0, extent));
+    };
     if (!pattern_.wraps) return {{{0, 0}, {clipped(begin), clipped(begin + pattern_.size[axis])}}};
     const int64_t first = (begin % extent + extent) % extent;
     const int64_t end = first + std::min<int64_t>(pattern_.size[axis], extent);
@@ -159,7 +168,8 @@ class Wiring {
       for (const auto& [first_row, end_row] : tile(0, pool / to_.extent[1])) {
         for (int64_t row = first_row; has_columns && row < end_row; ++row) {
           for (const auto& [begin, end] : columns)
-            add_senders((row * from_.extent[1] + begin) * from_.pool_units, (row * from_.extent[1] + end) * from_.pool_units);
+            add_senders((row * from_.extent[1] + begin) * from_.pool_units,
+                        (row * from_.extent[1] + end) * from_.pool_units);
         }
       }
       end_receiver();
@@ -174,7 +184,8 @@ class Wiring {
     for (int receiver = 0; receiver < to_.units; ++receiver) {
       random.shuffle(std::span(order), chosen.size());
       std::ranges::sort(chosen);
-      for (const int32_t sender : chosen) result_.senders.push_back(skips_self_ && sender >= receiver ? sender + 1 : sender);
+      for (const int32_t sender : chosen)
+        result_.senders.push_back(skips_self_ && sender >= receiver ? sender + 1 : sender);
       end_receiver();
     }
   }
@@ -190,7 +201,8 @@ class Wiring {
     PathWeights mirror = {.first_synapses = std::vector<int64_t>(from_.units + 1),
                           .senders = std::vector<int32_t>(result_.senders.size())};
     for (const int32_t sender : result_.senders) ++mirror.first_synapses[sender + 1];
-    std::partial_sum(mirror.first_synapses.begin(), mirror.first_synapses.end(), mirror.first_synapses.begin());
+    std::partial_sum(mirror.first_synapses.begin(), mirror.first_synapses.end(),
+                     mirror.first_synapses.begin());
     std::vector<int64_t> next = mirror.first_synapses;
     for (int receiver = 0; receiver < to_.units; ++receiver) {
       for (int64_t i = result_.first_synapses[receiver]; i < result_.first_synapses[receiver + 1]; ++i)

@@ -190,7 +190,8 @@ void set_without_slow_weights(PathParams& p, float mean, float spread, float rat
 
 LayerParams default_params(const Layer& layer, const Schedule& schedule) {
   LayerParams p = {.type = layer.params.type};
-  p.context.decay_tau *= static_cast<float>(schedule.trial_cycles()) / static_cast<float>(Schedule().trial_cycles());
+  p.context.decay_tau *=
+      static_cast<float>(schedule.trial_cycles()) / static_cast<float>(Schedule().trial_cycles());
   p.timing.coincidence_cycles = std::min(p.timing.coincidence_cycles, schedule.trial_cycles());
   add_cortex_defaults(p, layer.shape.size() == 4);
   add_basal_ganglia_defaults(p);

@@ -1,4 +1,5 @@
-// Every step is in single precision and in emer/axon's order, so that the results are its own to the last bit.
+// Every step is in single precision and in emer/axon's order, so that the results are its own to the last
+// bit.
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -50,7 +51,8 @@ void derive_rates(CascadeParams& p) {
 /// What makes the difference of two exponentials peak at 1.
 float peak_factor(float rise_tau, float decay_tau) {
   if (rise_tau == decay_tau) return std::numbers::e_v<float>;
-  return static_cast<float>(std::pow(double{decay_tau / rise_tau}, double{rise_tau / (decay_tau - rise_tau)}));
+  return static_cast<float>(
+      std::pow(double{decay_tau / rise_tau}, double{rise_tau / (decay_tau - rise_tau)}));
 }
 
 void derive_channels(LayerParams& p) {
@@ -101,9 +103,12 @@ float active_senders(const Model& model, const Path& path) {
   // A receiver that sees only part of a layer may see more than its share of the activity.
   constexpr float kMargin = 2;
   const Layer& sender = model.layers[path.sender];
-  const auto active_among = [&](float units) { return std::max(std::round(sender.params.activity.nominal * units), 1.0F); };
+  const auto active_among = [&](float units) {
+    return std::max(std::round(sender.params.activity.nominal * units), 1.0F);
+  };
   const auto units = static_cast<float>(sender.units());
-  const double mean_seen = static_cast<double>(count_synapses(model, path)) / model.layers[path.receiver].units();
+  const double mean_seen =
+      static_cast<double>(count_synapses(model, path)) / model.layers[path.receiver].units();
   const float seen = std::max(static_cast<float>(mean_seen), 1.0F);
   if (seen == units) return active_among(units);
   return std::min({active_among(seen) + kMargin, active_among(units), std::floor(seen)});
@@ -139,7 +144,8 @@ void derive(Model& model) {
   for (Path& path : model.paths) {
     PathParams& p = path.params;
     const float total = total_strengths[strength_group(path)];
-    p.scale = total > 0 ? p.absolute_strength * p.relative_strength * (1 / active_senders(model, path)) / total : 0;
+    p.scale =
+        total > 0 ? p.absolute_strength * p.relative_strength * (1 / active_senders(model, path)) / total : 0;
   }
 }
 

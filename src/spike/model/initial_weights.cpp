@@ -17,14 +17,15 @@ std::vector<float> draw_target_shares(const Layer& layer, PortableRandom& random
   const size_t size = is_by_pool ? layer.units() / layer.pools() : layer.units();
   const float step = size > 1 ? (p.range.max - p.range.min) / static_cast<float>(size - 1) : 0;
   std::vector<float> shares(layer.units());
-  for (size_t unit = 0; unit < shares.size(); ++unit) shares[unit] = p.range.min + step * static_cast<float>(unit % size);
+  for (size_t unit = 0; unit < shares.size(); ++unit)
+    shares[unit] = p.range.min + step * static_cast<float>(unit % size);
   for (size_t first = 0; p.permutes && first < shares.size(); first += size)
     random.shuffle(std::span(shares).subspan(first, size), size);
   return shares;
 }
 
-/// Moves one receiver's slow weights so that their mean is the pathway's. Those at the limit in the way do not
-/// count among the weights that share the sum.
+/// Moves one receiver's slow weights so that their mean is the pathway's. Those at the limit in the way do
+/// not count among the weights that share the sum.
 void center_slow_weights(const PathParams& p, std::span<float> slow_weights) {
   const Range range = p.slow.range;
   const float sum = std::accumulate(slow_weights.begin(), slow_weights.end(), 0.0F);
@@ -40,7 +41,8 @@ PathWeights draw_path(const Model& model, const Path& path, PortableRandom rando
   const PathParams p = path.params;
   const bool centers = p.slow.adapts && !is_target(model.layers[path.receiver].params.type);
   PathWeights drawn = connect(model, path);
-  for (auto* values : {&drawn.weights, &drawn.slow_weights, &drawn.linear_weights}) values->resize(drawn.senders.size());
+  for (auto* values : {&drawn.weights, &drawn.slow_weights, &drawn.linear_weights})
+    values->resize(drawn.senders.size());
 
   for (size_t receiver = 0; receiver + 1 < drawn.first_synapses.size(); ++receiver) {
     const int64_t first = drawn.first_synapses[receiver];
@@ -51,19 +53,22 @@ PathWeights draw_path(const Model& model, const Path& path, PortableRandom rando
     for (size_t i = 0; i < count; ++i) {
       const float deviation = p.initial.spread * 2 * (random.uniform() - 0.5F);
       weights[i] = std::max(p.initial.mean + deviation, 0.0F);
-      slow[i] = p.initial.slow_share == 0
-                    ? kNeutralSlowWeight
-                    : std::clamp(p.initial.mean + p.initial.slow_share * deviation, p.slow.range.min, p.slow.range.max);
+      slow[i] = p.initial.slow_share == 0 ? kNeutralSlowWeight
+                                          : std::clamp(p.initial.mean + p.initial.slow_share * deviation,
+                                                       p.slow.range.min, p.slow.range.max);
     }
-    for (size_t i = 0; i < count; ++i) linear[i] = linear_from_weight(weights[i], slow[i], p.slow.sigmoid_gain);
+    for (size_t i = 0; i < count; ++i)
+      linear[i] = linear_from_weight(weights[i], slow[i], p.slow.sigmoid_gain);
     if (!centers || count < 2) continue;
     center_slow_weights(p, slow);
-    for (size_t i = 0; i < count; ++i) weights[i] = weight_from_linear(linear[i], slow[i], p.slow.sigmoid_gain);
+    for (size_t i = 0; i < count; ++i)
+      weights[i] = weight_from_linear(linear[i], slow[i], p.slow.sigmoid_gain);
   }
   return drawn;
 }
 
-/// Gives each synapse of `back` the values of the one that runs the other way in `forth`, which may be itself.
+/// Gives each synapse of `back` the values of the one that runs the other way in `forth`, which may be
+/// itself.
 void mirror_weights(const PathWeights& forth, PathWeights& back) {
   std::vector<int64_t> next = back.first_synapses;
   for (int32_t receiver = 0; receiver + 1 < std::ssize(forth.first_synapses); ++receiver) {
@@ -83,8 +88,9 @@ void make_symmetric(const Model& model, Weights& weights) {
   for (size_t i = 0; i < model.paths.size(); ++i) {
     const Path& forth = model.paths[i];
     if (!forth.params.initial.is_symmetric || forth.receiver < forth.sender) continue;
-    const auto back = std::ranges::find_if(
-        model.paths, [&](const Path& path) { return path.sender == forth.receiver && path.receiver == forth.sender; });
+    const auto back = std::ranges::find_if(model.paths, [&](const Path& path) {
+      return path.sender == forth.receiver && path.receiver == forth.sender;
+    });
     if (back != model.paths.end() && back->params.initial.is_symmetric)
       mirror_weights(weights.paths[i], weights.paths[back - model.paths.begin()]);
   }
@@ -104,8 +110,9 @@ LayerWeights initial_layer_weights(const Model& model, int layer, uint64_t seed)
   for (const float share : drawn.target_share) {
     drawn.mean_activity.push_back(p.activity.nominal * share);
     drawn.ge_base.push_back(around(p.initial.ge_base, p.initial.ge_deviation));
-    drawn.gi_base.push_back(p.target_activity.gi_base > 0 ? p.target_activity.gi_base * (p.target_activity.range.max - share)
-                                                          : around(p.initial.gi_base, p.initial.gi_deviation));
+    drawn.gi_base.push_back(p.target_activity.gi_base > 0
+                                ? p.target_activity.gi_base * (p.target_activity.range.max - share)
+                                : around(p.initial.gi_base, p.initial.gi_deviation));
   }
   return drawn;
 }

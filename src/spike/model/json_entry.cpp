@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <nlohmann/json.hpp>
 
@@ -39,6 +40,10 @@ void read_if(JsonEntry& entry, std::string_view key, T& value, Predicate fits, s
 
 }  // namespace
 
+std::string json_string(std::string_view text) {
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
 void Warnings::add(std::string_view place, std::string_view text) {
   if (!wants_more()) return;
   handler_(fmt::format("{}: {}{}{}", source_, place, place.empty() ? "" : ": ", text));
@@ -59,7 +64,8 @@ const nlohmann::json* JsonEntry::find(std::string_view key) {
   const Json* found = nullptr;
   for (const auto& [name, value] : object_.get_ref<const Json::object_t&>()) {
     if (!is_same_name(name, key)) continue;
-    if (found != nullptr) throw ConfigError(fmt::format("{} is given twice, in different letter case; keep one", key));
+    if (found != nullptr)
+      throw ConfigError(fmt::format("{} is given twice, in different letter case; keep one", key));
     found = &value;
   }
   return found == nullptr || found->is_null() ? nullptr : found;
@@ -78,7 +84,8 @@ const nlohmann::json& JsonEntry::list(std::string_view key, size_t max_size) {
   if (found == nullptr) return empty;
   if (!found->is_array()) refuse_json(key, *found, "a list in brackets");
   if (found->size() > max_size)
-    throw ConfigError(fmt::format("{} has {} entries, which is past the limit of {}", key, found->size(), max_size));
+    throw ConfigError(
+        fmt::format("{} has {} entries, which is past the limit of {}", key, found->size(), max_size));
   return *found;
 }
 
@@ -86,11 +93,14 @@ std::vector<std::string> JsonEntry::names(std::string_view key, size_t max_size)
   const Json* found = find(key);
   if (found == nullptr) return {};
   if (found->is_string()) return {found->get<std::string>()};
-  if (!is_list_of(*found, std::mem_fn(&Json::is_string))) refuse_json(key, *found, "a name in quotes, or a list of them");
+  if (!is_list_of(*found, std::mem_fn(&Json::is_string)))
+    refuse_json(key, *found, "a name in quotes, or a list of them");
   return list(key, max_size).get<std::vector<std::string>>();
 }
 
-void JsonEntry::read(std::string_view key, std::string& value) { read_if(*this, key, value, &Json::is_string, "text in quotes"); }
+void JsonEntry::read(std::string_view key, std::string& value) {
+  read_if(*this, key, value, &Json::is_string, "text in quotes");
+}
 
 void JsonEntry::read(std::string_view key, bool& value) {
   read_if(*this, key, value, &Json::is_boolean, "true or false, without quotes");
@@ -109,8 +119,9 @@ void JsonEntry::read(std::string_view key, std::vector<int>& value) {
 }
 
 void JsonEntry::read(std::string_view key, std::vector<std::vector<int>>& value) {
-  read_if(*this, key, value, [](const Json& lists) { return is_list_of(lists, is_list_of_whole); },
-          "a list of lists of whole numbers");
+  read_if(
+      *this, key, value, [](const Json& lists) { return is_list_of(lists, is_list_of_whole); },
+      "a list of lists of whole numbers");
 }
 
 void JsonEntry::require(std::string_view key) {

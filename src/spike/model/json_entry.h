@@ -1,4 +1,5 @@
-// One object of a model file. Unlike ConfigReader it gives lists, text and keys that are not known beforehand.
+// One object of a model file. Unlike ConfigReader it gives lists, text and keys that are not known
+// beforehand.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
@@ -11,10 +12,14 @@
 
 namespace warpfuse::spike {
 
+/// In quotes, with what JSON cannot hold escaped or replaced.
+std::string json_string(std::string_view text);
+
 /// Passes on the first so many, since finding the nearest key for each of a million would take minutes.
 class Warnings {
  public:
-  Warnings(std::string source, WarningHandler handler) : source_(std::move(source)), handler_(std::move(handler)) {}
+  Warnings(std::string source, WarningHandler handler)
+      : source_(std::move(source)), handler_(std::move(handler)) {}
 
   bool wants_more() const { return handler_ && count_ < kMost; }
   void add(std::string_view place, std::string_view text);
@@ -28,8 +33,8 @@ class Warnings {
   int count_ = 0;
 };
 
-/// Keys match in any letter case, and null is as good as absent. Every error is a ConfigError that starts with
-/// the key.
+/// Keys match in any letter case, and null is as good as absent. Every error is a ConfigError that starts
+/// with the key.
 class JsonEntry {
  public:
   using Json = nlohmann::json;

@@ -339,7 +339,9 @@ void list_learning(KeyTable& table, const LayerParams& p) {
 }
 
 void list_layer_types(KeyTable& table, const LayerParams& p) {
-  table.under("Bursts").number("ThrRel", p.burst.relative_threshold, kShare).number("ThrAbs", p.burst.threshold);
+  table.under("Bursts")
+      .number("ThrRel", p.burst.relative_threshold, kShare)
+      .number("ThrAbs", p.burst.threshold);
   table.under("CT")
       .number("GeGain", p.context.gain)
       .number("DecayTau", p.context.decay_tau)
@@ -367,7 +369,8 @@ void list_layer_types(KeyTable& table, const LayerParams& p) {
 std::vector<Parameter> list_layer() {
   const LayerParams p;
   KeyTable table(&p);
-  for (const auto list : {list_membrane, list_inputs, list_channels, list_inhibition, list_learning, list_layer_types})
+  for (const auto list :
+       {list_membrane, list_inputs, list_channels, list_inhibition, list_learning, list_layer_types})
     list(table, p);
   return table.take();
 }
@@ -392,7 +395,9 @@ std::vector<Parameter> list_path() {
       .number("HiMeanDecay", p.slow.high_mean_decay)
       .number("HiMeanThr", p.slow.high_mean)
       .number("SigGain", p.slow.sigmoid_gain, kDivisor);
-  table.under("SWts.Limit").number("Min", p.slow.range.min, kHalfWeight).number("Max", p.slow.range.max, kHalfWeight);
+  table.under("SWts.Limit")
+      .number("Min", p.slow.range.min, kHalfWeight)
+      .number("Max", p.slow.range.max, kHalfWeight);
   table.under("Learn").flag("Learn", p.learning.is_on);
   table.under("Learn.LRate")
       .number("Base", p.learning.base_rate)
@@ -456,8 +461,8 @@ bool is_unused_key(std::string_view key) {
        // Of pathways
        "Com.DelLen", "Com.MaxDelay", "GScale.Rel",
        // Of the context
-       "AdaptGiCounter", "Cycle", "CyclesTotal", "MinusPhase", "Mode", "PhaseCycle", "PlusPhase", "SlowCounter",
-       "Testing", "ThetaCycles", "ThetaStart", "Time", "TimePerCycle", "TrialsTotal"});
+       "AdaptGiCounter", "Cycle", "CyclesTotal", "MinusPhase", "Mode", "PhaseCycle", "PlusPhase",
+       "SlowCounter", "Testing", "ThetaCycles", "ThetaStart", "Time", "TimePerCycle", "TrialsTotal"});
   return position_of(key.substr(0, key.find('.')), kGroups) || position_of(key, kKeys);
 }
 

@@ -36,15 +36,17 @@ constexpr auto kUnsupportedTypes = std::to_array<UnsupportedType>({
 });
 
 int type_position(std::string_view name, std::span<const std::string_view> names, std::string_view suffix) {
-  const bool has_suffix = name.size() >= suffix.size() && is_same_name(name.substr(name.size() - suffix.size()), suffix);
+  const bool has_suffix =
+      name.size() >= suffix.size() && is_same_name(name.substr(name.size() - suffix.size()), suffix);
   const std::string full_name = fmt::format("{}{}", name, has_suffix ? "" : suffix);
   if (const auto position = position_of(full_name, names)) return *position;
   for (const UnsupportedType& type : kUnsupportedTypes) {
     if (is_same_name(type.name, full_name))
-      throw ConfigError(fmt::format("the type {} belongs to {}, which is not supported", type.name, type.family));
+      throw ConfigError(
+          fmt::format("the type {} belongs to {}, which is not supported", type.name, type.family));
   }
-  throw ConfigError(
-      fmt::format("the type {} is unknown; the nearest is {}", in_quotes(name), nearest_of(full_name, names)));
+  throw ConfigError(fmt::format("the type {} is unknown; the nearest is {}", in_quotes(name),
+                                nearest_of(full_name, names)));
 }
 
 /// `suffix` is "Layer" or "Path", which alone picks every one.
@@ -68,7 +70,8 @@ bool is_same_name(std::string_view a, std::string_view b) {
 }
 
 std::optional<int> position_of(std::string_view name, std::span<const std::string_view> names) {
-  const auto found = std::ranges::find_if(names, [&](std::string_view each) { return is_same_name(each, name); });
+  const auto found =
+      std::ranges::find_if(names, [&](std::string_view each) { return is_same_name(each, name); });
   return found == names.end() ? std::nullopt : std::optional(static_cast<int>(found - names.begin()));
 }
 
@@ -77,7 +80,8 @@ std::string in_quotes(std::string_view text) {
   size_t length = std::min(text.size(), kShownBytes);
   while (length > 0 && length < text.size() && (text[length] & 0xc0) == 0x80) --length;  // Within a character
   std::string start(text.substr(0, length));
-  std::ranges::replace_if(start, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; }, '?');
+  std::ranges::replace_if(
+      start, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; }, '?');
   return fmt::format("'{}{}'", start, length < text.size() ? "..." : "");
 }
 
@@ -102,8 +106,9 @@ int Model::layer_index(std::string_view layer_name) const {
   names.reserve(layers.size());
   for (const Layer& layer : layers) names.emplace_back(layer.name);
   if (const auto position = position_of(layer_name, names)) return *position;
-  throw ConfigError(fmt::format("there is no layer {}{}", in_quotes(layer_name),
-                                names.empty() ? "" : "; the nearest is " + in_quotes(nearest_of(layer_name, names))));
+  throw ConfigError(
+      fmt::format("there is no layer {}{}", in_quotes(layer_name),
+                  names.empty() ? "" : "; the nearest is " + in_quotes(nearest_of(layer_name, names))));
 }
 
 std::string Model::path_name(const Path& path) const {

@@ -1,4 +1,5 @@
-// What model files call things, and how a name is looked up: in any letter case, and with the nearest on a miss.
+// What model files call things, and how a name is looked up: in any letter case, and with the nearest on a
+// miss.
 #pragma once
 
 #include <algorithm>
@@ -19,11 +20,13 @@ inline constexpr auto kLayerTypeNames = std::to_array<std::string_view>(
      "PTMaintLayer", "PTPredLayer", "VSMatrixLayer", "VSPatchLayer", "VSGatedLayer", "STNLayer",
      "GPLayer",      "BGThalLayer", "BLALayer",      "CeMLayer",     "LHbLayer",     "DrivesLayer",
      "UrgencyLayer", "USLayer",     "PVLayer",       "LDTLayer",     "VTALayer"});
-inline constexpr auto kPathTypeNames = std::to_array<std::string_view>(
-    {"ForwardPath", "BackPath", "LateralPath", "InhibPath", "CTCtxtPath", "BLAPath", "VSPatchPath", "VSMatrixPath"});
+inline constexpr auto kPathTypeNames =
+    std::to_array<std::string_view>({"ForwardPath", "BackPath", "LateralPath", "InhibPath", "CTCtxtPath",
+                                     "BLAPath", "VSPatchPath", "VSMatrixPath"});
 inline constexpr auto kInletNames =
     std::to_array<std::string_view>({"ExcitatoryG", "InhibitoryG", "ModulatoryG", "MaintG", "ContextG"});
-inline constexpr auto kReceptorNames = std::to_array<std::string_view>({"NoDAMod", "D1Mod", "D2Mod", "D1AbsMod"});
+inline constexpr auto kReceptorNames =
+    std::to_array<std::string_view>({"NoDAMod", "D1Mod", "D2Mod", "D1AbsMod"});
 inline constexpr auto kValenceNames = std::to_array<std::string_view>({"Positive", "Negative", "Cost"});
 inline constexpr auto kConnectionPatternNames = std::to_array<std::string_view>(
     {"Full", "OneToOne", "PoolOneToOne", "PoolTile", "UniformRand", "BLANovelPath", "Listed"});
@@ -45,8 +48,9 @@ std::string in_quotes(std::string_view text);
 template <class Names>
 std::string nearest_of(std::string_view name, const Names& names) {
   constexpr size_t kComparedLetters = 80;
-  return std::string(*std::ranges::min_element(
-      names, {}, [&](std::string_view other) { return edit_distance(name.substr(0, kComparedLetters), other); }));
+  return std::string(*std::ranges::min_element(names, {}, [&](std::string_view other) {
+    return edit_distance(name.substr(0, kComparedLetters), other);
+  }));
 }
 
 /// "Input" is as good as "InputLayer", and "Back" as "BackPath". These throw ConfigError for any that is

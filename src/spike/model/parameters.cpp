@@ -31,10 +31,12 @@ std::string wanted_by(const Parameter& parameter) {
     case Parameter::Kind::kFlag: return "true or false, without quotes";
     case Parameter::Kind::kChoice: return fmt::format("one of {}", fmt::join(parameter.choices, ", "));
     case Parameter::Kind::kLayer: return "a layer's name, or its index, or -1 for none";
-    case Parameter::Kind::kWhole: return fmt::format("a whole number from {} to {}", parameter.min, parameter.max);
+    case Parameter::Kind::kWhole:
+      return fmt::format("a whole number from {} to {}", parameter.min, parameter.max);
     case Parameter::Kind::kNumber: break;
   }
-  if (parameter.max < kLargest) return fmt::format("a number from {:g} to {:g}", parameter.min, parameter.max);
+  if (parameter.max < kLargest)
+    return fmt::format("a number from {:g} to {:g}", parameter.min, parameter.max);
   if (parameter.min > -kLargest) return fmt::format("a finite number of at least {:g}", parameter.min);
   return "a finite number";
 }
@@ -88,14 +90,15 @@ std::string Parameter::text_of(double value) const {
 }
 
 const Parameter* find_parameter(std::span<const Parameter> parameters, std::string_view key) {
-  const auto found = std::ranges::find_if(parameters, [&](const Parameter& each) { return is_same_name(each.key, key); });
+  const auto found =
+      std::ranges::find_if(parameters, [&](const Parameter& each) { return is_same_name(each.key, key); });
   return found == parameters.end() ? nullptr : &*found;
 }
 
 std::string nearest_key(ParameterTables tables, std::string_view key) {
   std::vector<std::string_view> keys;
   for (const std::span<const Parameter> table : tables)
- for (const Parameter& parameter : table) keys.emplace_back(parameter.key);
+    for (const Parameter& parameter : table) keys.emplace_back(parameter.key);
   return nearest_of(key, keys);
 }
 

@@ -1,5 +1,5 @@
-// A parameter's value comes from the last of these to give one: its type's defaults, the styles in their order,
-// and the entry's own "params" and "links".
+// A parameter's value comes from the last of these to give one: its type's defaults, the styles in their
+// order, and the entry's own "params" and "links".
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -62,7 +62,8 @@ struct StatedType {
   Type or_else(Type fallback, Type (*named)(std::string_view)) const {
     const Type type = outer.empty() ? (inner.empty() ? fallback : named(inner)) : named(outer);
     if (!inner.empty() && named(inner) != type)
-      throw ConfigError(fmt::format("its type is {}, but params has Type {}; make them agree", name_of(type), name_of(named(inner))));
+      throw ConfigError(fmt::format("its type is {}, but params has Type {}; make them agree", name_of(type),
+                                    name_of(named(inner))));
     return type;
   }
 
@@ -76,7 +77,8 @@ struct StatedType {
 /// For files that emer/axon has written, which do not name one.
 std::string task_suggested_by(const Model& model) {
   const auto has = [&](std::string_view name, LayerType type) {
-    return std::ranges::any_of(model.layers, [&](const Layer& layer) { return layer.name == name && layer.params.type == type; });
+    return std::ranges::any_of(
+        model.layers, [&](const Layer& layer) { return layer.name == name && layer.params.type == type; });
   };
   if (has("VMatrixGo", LayerType::kVsMatrix) && has("Dist", LayerType::kInput)) return "maze";
   if (has("VMatrixGo", LayerType::kVsMatrix) && has("ACCPos", LayerType::kInput)) return "go_no_go";
@@ -95,7 +97,8 @@ class ModelParser {
     int version = kModelFormatVersion;
     root.read("version", version);
     if (version != kModelFormatVersion) {
-      throw ConfigError(fmt::format("its format has version {}, but this warpfuse reads version {}", version, kModelFormatVersion));
+      throw ConfigError(fmt::format("its format has version {}, but this warpfuse reads version {}", version,
+                                    kModelFormatVersion));
     }
     root.read("name", model_.name);
     within("context", [&] { read_context(root.object("context")); });
@@ -106,7 +109,8 @@ class ModelParser {
     for (const Json& layer : layers)
       within(fmt::format("layers[{}]", entries.size()), [&] { name_layer(entries.emplace_back(layer)); });
     for (const Json& style : root.list("styles", kMaxStyles)) read_style(style);
-    for (size_t i = 0; i < entries.size(); ++i) within(described(model_.layers[i]), [&] { read_layer(entries[i], i); });
+    for (size_t i = 0; i < entries.size(); ++i)
+      within(described(model_.layers[i]), [&] { read_layer(entries[i], i); });
     const Json& paths = root.list("paths", kMaxPaths);
     for (size_t i = 0; i < paths.size(); ++i) read_paths(paths[i], i);
     warn_of_idle_styles();
@@ -116,7 +120,8 @@ class ModelParser {
     for (const Statement& statement : statements_) honour(statement);
     check(model_);
     for (const auto& [path, synapses] : stated_synapses_)
-      compare_count(described(model_, model_.paths[path]), "synapses", synapses, count_synapses(model_, model_.paths[path]));
+      compare_count(described(model_, model_.paths[path]), "synapses", synapses,
+                    count_synapses(model_, model_.paths[path]));
     compare_total(root, "neurons", count_neurons(model_));
     compare_total(root, "synapses", count_synapses(model_));
     root.warn_of_the_rest("", warnings_);
@@ -134,7 +139,8 @@ class ModelParser {
         const Parameter* parameter = find_parameter(std::data(tables)[i], key);
         if (parameter == nullptr) continue;
         if (std::ranges::count(lists[i], parameter, &Setting::parameter) > 0)
-          throw ConfigError(fmt::format("{} is given twice, in different letter case; keep one", parameter->key));
+          throw ConfigError(
+              fmt::format("{} is given twice, in different letter case; keep one", parameter->key));
         lists[i].push_back(setting_for(*parameter, value, model_));
         is_known = true;
       }
@@ -147,8 +153,10 @@ class ModelParser {
     int pause_cycles = 0;
     JsonEntry(context).read("ISICycles", pause_cycles);
     if (pause_cycles != 0)
-      throw ConfigError(fmt::format("ISICycles is {}, but cycles between trials are not supported; make it 0", pause_cycles));
-    const std::vector<Settings> settings = read_settings(context, {schedule_parameters()}, "context", "ISICycles");
+      throw ConfigError(fmt::format("ISICycles is {}, but cycles between trials are not supported; make it 0",
+                                    pause_cycles));
+    const std::vector<Settings> settings =
+        read_settings(context, {schedule_parameters()}, "context", "ISICycles");
     for (const auto& [parameter, value] : settings[0]) parameter->set(&model_.schedule, value);
   }
 
@@ -165,7 +173,8 @@ class ModelParser {
       entry.require("select");
       Style& style = styles_.emplace_back(Style{entry.names("select", kMaxSelectors)});
       style.has_selected.resize(style.selectors.size());
-      std::vector<Settings> settings = read_settings(entry.object("params"), {layer_parameters(), path_parameters()}, place, "");
+      std::vector<Settings> settings =
+          read_settings(entry.object("params"), {layer_parameters(), path_parameters()}, place, "");
       style.of_layers = std::move(settings[0]);
       style.of_paths = std::move(settings[1]);
       entry.warn_of_the_rest(place, warnings_);
@@ -179,7 +188,8 @@ class ModelParser {
     const auto set = [&](const Setting& setting, bool is_stated) {
       setting.parameter->set(params, setting.value);
       if (!is_stated) return;
-      std::erase_if(statements, [&](const Setting& earlier) { return earlier.parameter == setting.parameter; });
+      std::erase_if(statements,
+                    [&](const Setting& earlier) { return earlier.parameter == setting.parameter; });
       statements.push_back(setting);
     };
     for (Style& style : styles_) {
@@ -187,7 +197,8 @@ class ModelParser {
       bool applies = false;
       for (size_t i = 0; i < style.selectors.size() && !settings.empty(); ++i)
         if (is_selected(style.selectors[i])) style.has_selected[i] = applies = true;
-      for (size_t i = 0; applies && i < settings.size(); ++i) set(settings[i], settings[i].parameter->is_derived);
+      for (size_t i = 0; applies && i < settings.size(); ++i)
+        set(settings[i], settings[i].parameter->is_derived);
     }
     for (const Setting& setting : own) set(setting, true);
     for (const Setting& setting : statements) statements_.push_back({is_of_layer, index, setting});
@@ -199,7 +210,8 @@ class ModelParser {
     const auto read = [&](std::string_view key, const Parameter& parameter) {
       const Json* value = links.find(key);
       if (value == nullptr) return;
-      const Setting setting = within(fmt::format("links: {}", key), [&] { return setting_for(parameter, *value, model_); });
+      const Setting setting =
+          within(fmt::format("links: {}", key), [&] { return setting_for(parameter, *value, model_); });
       const auto stated = std::ranges::find(own, &parameter, &Setting::parameter);
       if (stated != own.end() && stated->value != setting.value)
         warnings_.add(place, fmt::format("{} disagrees with the link {}, which is used", parameter.key, key));
@@ -224,10 +236,12 @@ class ModelParser {
     entry.require("shape");
     entry.read("shape", layer.shape);
     layer.classes = entry.names("class", kMaxClasses);
-    layer.params = type.is_complete() ? unlisted_params(layer.params.type) : default_params(layer, model_.schedule);
+    layer.params =
+        type.is_complete() ? unlisted_params(layer.params.type) : default_params(layer, model_.schedule);
     Settings own = read_settings(entry.object("params"), {layer_parameters()}, place, "Type")[0];
     read_links(entry.object("links"), type.is_complete(), place, own);
-    apply(&layer.params, true, index, [&](std::string_view selector) { return selects(selector, layer); }, own);
+    apply(
+        &layer.params, true, index, [&](std::string_view selector) { return selects(selector, layer); }, own);
     entry.warn_of_the_rest(place, warnings_);
   }
 
@@ -244,8 +258,9 @@ class ModelParser {
     }
     const auto kind = position_of(name, kConnectionPatternNames);
     if (!kind) {
-      throw ConfigError(fmt::format(R"(the pattern {} is unknown; use one of {}, or list its "senders")", in_quotes(name),
-                                    fmt::join(std::span(kConnectionPatternNames).first<kConnectionPatternNames.size() - 1>(), ", ")));
+      throw ConfigError(fmt::format(
+          R"(the pattern {} is unknown; use one of {}, or list its "senders")", in_quotes(name),
+          fmt::join(std::span(kConnectionPatternNames).first<kConnectionPatternNames.size() - 1>(), ", ")));
     }
     pattern.kind = static_cast<ConnectionPattern::Kind>(*kind);
     visit_pattern_keys(pattern, [&](std::string_view key, auto& member) { params.read(key, member); });
@@ -264,7 +279,8 @@ class ModelParser {
       entry.require("recv");
       entry.read("recv", receiver);
       path.receiver = model_.layer_index(receiver);
-      for (const std::string& name : entry.names("send", kMaxLayers)) senders.push_back(model_.layer_index(name));
+      for (const std::string& name : entry.names("send", kMaxLayers))
+        senders.push_back(model_.layer_index(name));
       if (senders.empty()) throw ConfigError(R"(it has no layer under "send")");
       if (model_.paths.size() + senders.size() > kMaxPaths)
         throw ConfigError(fmt::format("it takes the model past the limit of {} pathways", kMaxPaths));
@@ -290,7 +306,9 @@ class ModelParser {
       Path& added = model_.paths.emplace_back(path);
       added.sender = sender;
       const std::string name = model_.path_name(added);
-      apply(&added.params, false, index, [&](std::string_view selector) { return selects(selector, added, name); }, own);
+      apply(
+          &added.params, false, index,
+          [&](std::string_view selector) { return selects(selector, added, name); }, own);
       if (synapses >= 0) stated_synapses_.emplace_back(index, synapses);
     }
     entry.warn_of_the_rest(place, warnings_);
@@ -300,8 +318,9 @@ class ModelParser {
     for (size_t i = 0; i < styles_.size(); ++i) {
       for (size_t j = 0; j < styles_[i].selectors.size(); ++j) {
         if (styles_[i].has_selected[j]) continue;
-        warnings_.add(fmt::format("styles[{}]", i),
-                      fmt::format("{} selects nothing that has these parameters", in_quotes(styles_[i].selectors[j])));
+        warnings_.add(
+            fmt::format("styles[{}]", i),
+            fmt::format("{} selects nothing that has these parameters", in_quotes(styles_[i].selectors[j])));
       }
     }
   }
@@ -323,15 +342,20 @@ class ModelParser {
     const double computed = parameter->get(params);
     if (parameter->is_derived) parameter->set(params, stated);
     if (std::fabs(stated - computed) <= kTolerance * std::fabs(stated)) return;
-    warnings_.add(statement.is_of_layer ? described(model_.layers[statement.index]) : described(model_, model_.paths[statement.index]),
-                  fmt::format(fmt::runtime(parameter->is_derived
-                                               ? "{} is {}, which is used, but the rest of the model gives {}; remove it to use that"
-                                               : "{} is {}, but can only be {} here, which is used"),
-                              parameter->key, parameter->text_of(stated), parameter->text_of(computed)));
+    warnings_.add(
+        statement.is_of_layer ? described(model_.layers[statement.index])
+                              : described(model_, model_.paths[statement.index]),
+        fmt::format(
+            fmt::runtime(
+                parameter->is_derived
+                    ? "{} is {}, which is used, but the rest of the model gives {}; remove it to use that"
+                    : "{} is {}, but can only be {} here, which is used"),
+            parameter->key, parameter->text_of(stated), parameter->text_of(computed)));
   }
 
   void compare_count(const std::string& place, std::string_view key, int64_t stated, int64_t actual) {
-    if (stated != actual) warnings_.add(place, fmt::format("{} is {}, but there are {}; the key can go", key, stated, actual));
+    if (stated != actual)
+      warnings_.add(place, fmt::format("{} is {}, but there are {}; the key can go", key, stated, actual));
   }
 
   void compare_total(JsonEntry& root, std::string_view key, int64_t actual) {
@@ -351,8 +375,8 @@ class ModelParser {
 
 Model parse_model(std::string_view json, const std::string& source, const WarningHandler& warn) {
   if (std::ssize(json) > kMaxModelBytes) {
-    throw ConfigError(fmt::format("{}: {} bytes is past the limit of {} for a model; is this the right file?", source,
-                                  json.size(), kMaxModelBytes));
+    throw ConfigError(fmt::format("{}: {} bytes is past the limit of {} for a model; is this the right file?",
+                                  source, json.size(), kMaxModelBytes));
   }
   const Json root = parse_json_object(json, source, "a model");
   // A recorded case holds its model under this key.

@@ -14,7 +14,8 @@ namespace warpfuse::spike {
 class PortableRandom {
  public:
   /// Each `stream` of a seed is independent of the others.
-  PortableRandom(uint64_t seed, uint64_t stream) : seed_(field::random_bits(field::random_bits(seed, 0), stream)) {}
+  PortableRandom(uint64_t seed, uint64_t stream)
+      : seed_(field::random_bits(field::random_bits(seed, 0), stream)) {}
 
   /// From 0 to below 1.
   float uniform() { return static_cast<float>(static_cast<int32_t>(bits() >> 40)) * 0x1p-24F; }

@@ -17,7 +17,8 @@ std::string_view without_spaces(std::string_view text) {
 Parameter::Value value_in(std::string_view text) {
   if (is_same_name(text, "true")) return true;
   if (is_same_name(text, "false")) return false;
-  if (text.size() >= 2 && text.starts_with('"') && text.ends_with('"')) return std::string(text.substr(1, text.size() - 2));
+  if (text.size() >= 2 && text.starts_with('"') && text.ends_with('"'))
+    return std::string(text.substr(1, text.size() - 2));
   double number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (error == std::errc() && end == text.data() + text.size()) return number;
@@ -26,25 +27,28 @@ Parameter::Value value_in(std::string_view text) {
 
 [[noreturn]] void refuse_key(std::string_view key, ParameterTables tables) {
   if (is_unused_key(key)) throw ConfigError(fmt::format("the key {} has no effect here", in_quotes(key)));
-  throw ConfigError(fmt::format("the key {} is unknown; the nearest is {}", in_quotes(key), nearest_key(tables, key)));
+  throw ConfigError(
+      fmt::format("the key {} is unknown; the nearest is {}", in_quotes(key), nearest_key(tables, key)));
 }
 
 template <class Entry>
-[[noreturn]] void refuse_selector(std::string_view selector, std::string_view noun, const std::vector<Entry>& entries,
-                                  std::vector<std::string> names) {
+[[noreturn]] void refuse_selector(std::string_view selector, std::string_view noun,
+                                  const std::vector<Entry>& entries, std::vector<std::string> names) {
   names.emplace_back("*");
   for (const Entry& entry : entries) {
     names.emplace_back(name_of(entry.params.type));
     names.insert(names.end(), entry.classes.begin(), entry.classes.end());
   }
-  throw ConfigError(fmt::format("no {} has the name, class or type {}; the nearest is {}", noun, in_quotes(selector),
-                                in_quotes(nearest_of(selector, names))));
+  throw ConfigError(fmt::format("no {} has the name, class or type {}; the nearest is {}", noun,
+                                in_quotes(selector), in_quotes(nearest_of(selector, names))));
 }
 
 /// The structs that `selector` picks, among those that have the parameter `key`.
-std::pair<const Parameter*, std::vector<void*>> pick(Model& model, std::string_view selector, std::string_view key) {
+std::pair<const Parameter*, std::vector<void*>> pick(Model& model, std::string_view selector,
+                                                     std::string_view key) {
   if (is_same_name(selector, "context")) {
-    if (const Parameter* parameter = find_parameter(schedule_parameters(), key)) return {parameter, {&model.schedule}};
+    if (const Parameter* parameter = find_parameter(schedule_parameters(), key))
+      return {parameter, {&model.schedule}};
     refuse_key(key, {schedule_parameters()});
   }
   std::vector<void*> picked;
@@ -70,8 +74,8 @@ std::pair<const Parameter*, std::vector<void*>> pick(Model& model, std::string_v
 
 /// A derived value that a file has stated stays, unless what it follows from has changed.
 template <class Entry>
-void keep_stated(std::span<const Parameter> parameters, const std::vector<Entry>& stated, const std::vector<Entry>& computed,
-                 std::vector<Entry>& recomputed) {
+void keep_stated(std::span<const Parameter> parameters, const std::vector<Entry>& stated,
+                 const std::vector<Entry>& computed, std::vector<Entry>& recomputed) {
   for (size_t i = 0; i < stated.size(); ++i) {
     for (const Parameter& parameter : parameters) {
       if (parameter.is_derived && parameter.get(&computed[i].params) == parameter.get(&recomputed[i].params))

@@ -23,7 +23,8 @@ inline float weight_from_linear(float linear, float slow, float gain) {
   if (gain == 1 || linear <= 0 || linear >= 1) return 2 * slow * linear;
   const float odds = (1 - linear) / linear;
   const float cube = odds * odds * odds;
-  const float power = gain == kUsualSigmoidGain ? cube * cube : static_cast<float>(std::pow(double{odds}, double{gain}));
+  const float power =
+      gain == kUsualSigmoidGain ? cube * cube : static_cast<float>(std::pow(double{odds}, double{gain}));
   return 2 * slow / (1 + power);
 }
 
@@ -34,7 +35,8 @@ inline float linear_from_weight(float weight, float slow, float gain) {
   if (share < kLeastShare) return 0;
   if (gain == 1) return share;
   const float odds = (1 - share) / share;
-  return 1 / (1 + (gain == kUsualSigmoidGain ? sixth_root(odds) : static_cast<float>(std::pow(double{odds}, 1.0 / gain))));
+  return 1 / (1 + (gain == kUsualSigmoidGain ? sixth_root(odds)
+                                             : static_cast<float>(std::pow(double{odds}, 1.0 / gain))));
 }
 
 }  // namespace warpfuse::spike
