@@ -15,6 +15,12 @@ using Flag = int32_t;
 /// An index into the model's layers.
 inline constexpr int32_t kNoLayer = -1;
 
+/// Calcium is kept for learning in bins of so many cycles, and a phase is a whole number of them.
+inline constexpr int kBinCycles = 10;
+
+/// A weight that passes this has diverged.
+inline constexpr float kMaxWeight = 4;
+
 struct Range {
   float min = 0;
   float max = 1;

@@ -4,10 +4,11 @@
 #include <cstdint>
 #include <vector>
 
+#include "warpfuse/spike/params.h"
+
 namespace warpfuse::spike {
 
-/// Integer sums of spikes are only known to be safe below this.
-inline constexpr float kMaxWeight = 4;
+
 
 /// Receiver by receiver, with senders ascending.
 struct PathWeights {

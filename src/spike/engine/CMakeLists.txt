@@ -1,0 +1,18 @@
+add_subdirectory(cuda)
+
+warpfuse_add_part(
+  spike
+  layout.cpp
+  network.cpp
+  reading.cpp
+  saved_state.cpp
+  storage.cpp
+  variable_names.cpp
+  wiring.cpp
+  cpu/backend.cpp
+  cpu/cycles.cpp)
+target_link_libraries(warpfuse_spike PUBLIC warpfuse::io warpfuse::runtime warpfuse::spike_model
+                      PRIVATE warpfuse::spike_gpu)
+warpfuse_use_simd(warpfuse_spike)
+# Lanes only pass between functions that are always inlined, so no calling convention applies.
+target_compile_options(warpfuse_spike PRIVATE -Wno-psabi)

@@ -1,0 +1,18 @@
+// The names that variables are read and saved by.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace warpfuse::spike {
+
+/// `word` counts the floats before it in a Neuron<float> or a Pool.
+struct NamedWord {
+  std::string name;
+  int word;
+};
+
+const std::vector<NamedWord>& neuron_words();
+const std::vector<NamedWord>& pool_words();
+
+}  // namespace warpfuse::spike
