@@ -25,12 +25,6 @@ void check_limit(std::string_view things, int64_t count, int64_t limit) {
   demand(count <= limit, "{} {} are past the limit of {}", count, things, limit);
 }
 
-void check_name(std::string_view name) {
-  const auto is_control = [](unsigned char byte) { return byte < ' ' || byte == 0x7f; };
-  demand(!name.empty() && name.size() <= kMaxNameBytes && std::ranges::none_of(name, is_control),
-         "a name takes from 1 to {} bytes, and no control characters", kMaxNameBytes);
-}
-
 void check_shape(const std::vector<int>& shape) {
   demand(shape.size() == 2 || shape.size() == 4,
          "its shape has {} numbers, but must be [rows, columns] or [pool rows, pool columns, rows, columns]",
@@ -146,6 +140,12 @@ void check_path(const Model& model, const Path& path) {
 }
 
 }  // namespace
+
+void check_name(std::string_view name) {
+  const auto is_control = [](unsigned char byte) { return byte < ' ' || byte == 0x7f; };
+  demand(!name.empty() && name.size() <= kMaxNameBytes && std::ranges::none_of(name, is_control),
+         "a name takes from 1 to {} bytes, and no control characters", kMaxNameBytes);
+}
 
 bool are_ascending_units(std::span<const int32_t> units, const Layer& layer) {
   return units.empty() || (units.front() >= 0 && units.back() < layer.units() &&

@@ -9,6 +9,8 @@ namespace warpfuse::spike {
 
 /// The part of `check` that anything must pass before its units or synapses can be counted.
 void check_structure(const Model& model);
+/// Of a layer or a class.
+void check_name(std::string_view name);
 
 /// With none twice.
 bool are_ascending_units(std::span<const int32_t> units, const Layer& layer);

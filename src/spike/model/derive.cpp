@@ -1,5 +1,5 @@
 // Every step is in single precision and in emer/axon's order, so that the results are its own to the last
-// bit.
+// bit, except where it approximates an exponential.
 #include <algorithm>
 #include <cmath>
 #include <numbers>

@@ -51,6 +51,12 @@ Setting setting_for(const Parameter& parameter, const Json& value, const Model& 
   throw ConfigError(fmt::format("{} is {}, but must be a single value", parameter.key, shown(value)));
 }
 
+std::vector<std::string> read_classes(JsonEntry& entry) {
+  std::vector<std::string> classes = entry.names("class", kMaxClasses);
+  for (const std::string& name : classes) within("class " + in_quotes(name), [&] { check_name(name); });
+  return classes;
+}
+
 /// An entry's type is under "type", and in emer/axon's own lists under "Type" in its parameters as well.
 struct StatedType {
   explicit StatedType(JsonEntry& entry) {
@@ -164,6 +170,7 @@ class ModelParser {
   void name_layer(JsonEntry& entry) {
     entry.require("name");
     entry.read("name", model_.layers.emplace_back().name);
+    check_name(model_.layers.back().name);
   }
 
   void read_style(const Json& object) {
@@ -235,7 +242,7 @@ class ModelParser {
     layer.params.type = type.or_else(LayerType::kSuper, layer_type_named);
     entry.require("shape");
     entry.read("shape", layer.shape);
-    layer.classes = entry.names("class", kMaxClasses);
+    layer.classes = read_classes(entry);
     layer.params =
         type.is_complete() ? unlisted_params(layer.params.type) : default_params(layer, model_.schedule);
     Settings own = read_settings(entry.object("params"), {layer_parameters()}, place, "Type")[0];
@@ -294,7 +301,7 @@ class ModelParser {
     const StatedType type(entry);
     path.params.type = type.or_else(PathType::kForward, path_type_named);
     if (!type.is_complete()) path.params = default_params(path.params.type);
-    path.classes = entry.names("class", kMaxClasses);
+    path.classes = read_classes(entry);
     path.pattern = read_pattern(entry, place);
     if (path.pattern.kind == ConnectionPattern::Kind::kListed && senders.size() > 1)
       throw ConfigError(R"(a pathway that lists its "senders" has one layer under "send")");

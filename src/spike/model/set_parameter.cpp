@@ -43,15 +43,14 @@ template <class Entry>
                                 in_quotes(selector), in_quotes(nearest_of(selector, names))));
 }
 
-/// The structs that `selector` picks, among those that have the parameter `key`.
-std::pair<const Parameter*, std::vector<void*>> pick(Model& model, std::string_view selector,
-                                                     std::string_view key) {
+/// The parameter `key`. Adds to `picked` the structs with it that `selector` picks.
+const Parameter* pick(Model& model, std::string_view selector, std::string_view key,
+                      std::vector<void*>& picked) {
   if (is_same_name(selector, "context")) {
-    if (const Parameter* parameter = find_parameter(schedule_parameters(), key))
-      return {parameter, {&model.schedule}};
+    picked.push_back(&model.schedule);
+    if (const Parameter* parameter = find_parameter(schedule_parameters(), key)) return parameter;
     refuse_key(key, {schedule_parameters()});
   }
-  std::vector<void*> picked;
   std::vector<std::string> names;
   if (const Parameter* parameter = find_parameter(layer_parameters(), key)) {
     for (Layer& layer : model.layers) {
@@ -59,7 +58,7 @@ std::pair<const Parameter*, std::vector<void*>> pick(Model& model, std::string_v
       names.push_back(layer.name);
     }
     if (picked.empty()) refuse_selector(selector, "layer", model.layers, names);
-    return {parameter, picked};
+    return parameter;
   }
   if (const Parameter* parameter = find_parameter(path_parameters(), key)) {
     for (Path& path : model.paths) {
@@ -67,7 +66,7 @@ std::pair<const Parameter*, std::vector<void*>> pick(Model& model, std::string_v
       if (selects(selector, path, names.back())) picked.push_back(&path.params);
     }
     if (picked.empty()) refuse_selector(selector, "pathway", model.paths, names);
-    return {parameter, picked};
+    return parameter;
   }
   refuse_key(key, {layer_parameters(), path_parameters()});
 }
@@ -90,7 +89,8 @@ void set_parameter(Model& model, std::string_view selector, std::string_view key
   Model computed = model;
   derive(computed);
   Model changed = model;
-  const auto [parameter, picked] = pick(changed, selector, key);
+  std::vector<void*> picked;
+  const Parameter* parameter = pick(changed, selector, key, picked);
   const double number = parameter->number_for(value_in(value), model);
   for (void* params : picked) parameter->set(params, number);
   derive(changed);
@@ -98,6 +98,10 @@ void set_parameter(Model& model, std::string_view selector, std::string_view key
   keep_stated(path_parameters(), model.paths, computed.paths, changed.paths);
   if (parameter->is_derived)
     for (void* params : picked) parameter->set(params, number);
+  if (std::ranges::none_of(picked, [&](void* params) { return parameter->get(params) == number; })) {
+    throw ConfigError(fmt::format("{} can only be {} in {}", parameter->key,
+                                  parameter->text_of(parameter->get(picked.front())), in_quotes(selector)));
+  }
   check(changed);
   model = std::move(changed);
 }
