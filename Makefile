@@ -12,8 +12,8 @@ PREFIX ?= /usr/local
 PACKAGES := cmake g++ ninja-build pkgconf python3 \
             libcli11-dev libfmt-dev libhwy-dev libjpeg-dev libopenexr-dev libpng-dev libstb-dev libxxhash-dev \
             nlohmann-json3-dev zlib1g-dev libgmock-dev libgtest-dev librapidcheck-dev
-# Mesa's software driver runs the GLSL that decodes textures.
-TEST_PACKAGES := libegl1 libegl-mesa0 libgl1-mesa-dri
+# Mesa's software driver runs the GLSL that decodes textures, and Open MPI trains spiking networks in two processes.
+TEST_PACKAGES := libegl1 libegl-mesa0 libgl1-mesa-dri openmpi-bin
 WARPFUSE := build/bin/warpfuse
 VENV := $(CURDIR)/build/venv
 

@@ -65,7 +65,8 @@ struct Command {
   std::string summary;
   std::string example;
   std::vector<Option> options;
-  /// Prints its results and returns them. It owns what `options` point to.
+  /// Prints its results and returns them, or null if another process reports them. It owns what `options`
+  /// point to.
   std::function<Results(const CommonOptions&)> run;
 };
 
@@ -87,6 +88,11 @@ Command info_command();
 Command precompile_command();
 Command profile_command();
 Command report_command();
+Command spike_benchmark_command();
+Command spike_model_command();
+Command spike_replay_command();
+Command spike_test_command();
+Command spike_train_command();
 Command texture_command();
 Command tune_command();
 

@@ -17,11 +17,12 @@ enum ExitStatus { kSuccess = 0, kFailure = 1, kBadUsage = 2, kSignalBase = 128 }
 
 std::vector<Command> all_commands() {
   return {
-      info_command(),          field_fit_command(),    field_eval_command(), field_render_command(),
-      field_weights_command(), field_export_command(), field_draw_command(), texture_command(),
-      bench_command(),         profile_command(),      tune_command(),       compare_command(),
-      report_command(),        precompile_command(),   go_info_command(),    go_synthesize_command(),
-      go_evaluate_command(),   go_analysis_command(),  go_gtp_command(),     go_benchmark_command(),
+      info_command(),          field_fit_command(),    field_eval_command(),  field_render_command(),
+      field_weights_command(), field_export_command(), field_draw_command(),  texture_command(),
+      bench_command(),         profile_command(),      tune_command(),        compare_command(),
+      report_command(),        precompile_command(),   go_info_command(),     go_synthesize_command(),
+      go_evaluate_command(),   go_analysis_command(),  go_gtp_command(),      go_benchmark_command(),
+      spike_train_command(),   spike_test_command(),   spike_model_command(), spike_benchmark_command(),
   };
 }
 
@@ -141,6 +142,9 @@ int run(int argc, char** argv) {
   app.add_subcommand("go", "Run KataGo's networks")
       ->require_subcommand(0, 1)
       ->footer("Example:\n  warpfuse go info b20c256");
+  app.add_subcommand("spike", "Train and test biologically based spiking networks")
+      ->require_subcommand(0, 1)
+      ->footer("Example:\n  warpfuse spike train ra25 --report ra25.html");
   app.footer("Example:\n  warpfuse field fit photo.jpg --output photo.safetensors");
 
   const std::vector<Command> commands = all_commands();
@@ -173,7 +177,8 @@ int run(int argc, char** argv) {
   const Results results = chosen->run(common);
   if (std::fflush(stdout) != 0) throw FileError("cannot write the results to standard output");
   // File names need not be valid UTF-8.
-  if (json_file) publish(*json_file, results.dump(2, ' ', false, Results::error_handler_t::replace) + "\n");
+  if (json_file && !results.is_null())
+    publish(*json_file, results.dump(2, ' ', false, Results::error_handler_t::replace) + "\n");
   if (results.contains(kErrorKey)) throw Error(results[kErrorKey].get<std::string>());
   return caught_signal() != 0 ? kSignalBase + caught_signal() : kSuccess;
 }

@@ -11,6 +11,7 @@
 #include "go/bench/rules_benchmarks.h"
 #include "go/bench/search_benchmarks.h"
 #include "linalg/bench/benchmarks.h"
+#include "spike/bench/benchmarks.h"
 #include "texture/bench/benchmarks.h"
 
 namespace warpfuse::cli {
@@ -75,6 +76,7 @@ measure::Registry Selection::registry(field::Method chosen_method) const {
   go::register_rules_benchmarks(registry);
   go::register_network_benchmarks(registry);
   go::register_search_benchmarks(registry);
+  spike::register_benchmarks(registry);
   return registry;
 }
 

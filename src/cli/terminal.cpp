@@ -31,7 +31,9 @@ void print_warning(std::string_view message) { put(fmt::format("warpfuse: warnin
 ProgressBar::ProgressBar(int64_t total, std::string unit)
     : total_(total), unit_(std::move(unit)), visible_(isatty(STDERR_FILENO) != 0) {}
 
-ProgressBar::~ProgressBar() {
+ProgressBar::~ProgressBar() { wipe(); }
+
+void ProgressBar::wipe() const {
   if (visible_) static_cast<void>(std::fputs(kWipeLine, stderr));
 }
 

@@ -24,6 +24,8 @@ class ProgressBar {
 
   /// The rate counts from the first call, so start-up costs do not spoil it.
   void show(int64_t done, std::string_view note = {});
+  /// Makes way for a line of output, until the next `show`.
+  void wipe() const;
 
  private:
   int64_t total_;

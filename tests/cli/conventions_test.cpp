@@ -8,9 +8,11 @@ using ::testing::HasSubstr;
 
 TEST(Cli, EveryHelpShowsAnExample) {
   for (const std::string command :
-       {"",           "info",    "bench",     "profile",    "tune",          "compare",       "report",
-        "precompile", "field",   "field fit", "field eval", "field render",  "field weights", "field export",
-        "field draw", "texture", "go",        "go info",    "go synthesize", "go evaluate"}) {
+       {"",           "info",         "bench",         "profile",       "tune",
+        "compare",    "report",       "precompile",    "field",         "field fit",
+        "field eval", "field render", "field weights", "field export",  "field draw",
+        "texture",    "go",           "go info",       "go synthesize", "go evaluate",
+        "spike",      "spike train",  "spike test",    "spike model",   "spike benchmark"}) {
     const Outcome help = Shell().run("warpfuse " + command + " --help");
     EXPECT_THAT(help, succeeds());
     EXPECT_THAT(help.out, HasSubstr("Example:\n  warpfuse " + command));

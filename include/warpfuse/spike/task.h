@@ -35,6 +35,8 @@ struct TaskOptions {
   bool learns = true;
   /// Hears of unknown keys under the model's "environment" and "rubicon".
   WarningHandler warn;
+  /// Hears of the scores of each of this rank's data that is scored, in their order.
+  std::function<void(std::vector<Score>)> on_scores;
 };
 
 /// Drives one network, which must outlive it. What a datum is shown follows from the seed and its number

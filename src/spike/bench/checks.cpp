@@ -1,0 +1,157 @@
+#include "spike/bench/checks.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace warpfuse::spike {
+namespace {
+
+/// Clamped units spike in step, about so far apart, so fewer cycles could miss them all.
+constexpr int kSampledCycles = 8;
+/// Each term of a sum is cut to a multiple of 2^-24, and some hundreds of senders may spike at once.
+constexpr double kInputLimit = 1e-4;
+/// Rounding moves a spike only where the voltage was at the threshold.
+constexpr double kOverrideLimit = 0.02;
+constexpr double kLearningLimit = 0.02;
+
+std::vector<float> of_all_neurons(Network& network, std::string_view variable) {
+  std::vector<float> all;
+  for (int layer = 0; layer < std::ssize(network.model().layers); ++layer) {
+    const std::vector<float> values = network.neuron_values(layer, variable);
+    all.insert(all.end(), values.begin(), values.end());
+  }
+  return all;
+}
+
+TrialOutcome outcome_of(Network& network) { return {network.weights(), of_all_neurons(network, "CaD")}; }
+
+double spike_count(const TrialSpikes& spikes) {
+  double count = 0;
+  for (const auto& layer : spikes) {
+    for (const std::vector<int>& cycles : layer) count += std::ssize(cycles);
+  }
+  return count;
+}
+
+double squared_distance(const Weights& a, const Weights& b) {
+  double sum = 0;
+  for (size_t path = 0; path < a.paths.size(); ++path) {
+    const std::vector<float>& ours = a.paths[path].weights;
+    const std::vector<float>& theirs = b.paths[path].weights;
+    for (size_t i = 0; i < ours.size(); ++i) sum += std::pow(double{ours[i]} - theirs[i], 2);
+  }
+  return sum;
+}
+
+void note_cycle(Network& network, int cycle, WatchedTrial& trial) {
+  const Model& model = network.model();
+  const int cycles_left = model.schedule.minus_cycles - 1 - cycle;
+  for (int layer = 0; layer < std::ssize(model.layers); ++layer) {
+    const std::vector<float> spikes = network.neuron_values(layer, "Spike");
+    for (size_t neuron = 0; neuron < spikes.size(); ++neuron) {
+      if (spikes[neuron] != 0) trial.spikes[layer][neuron].push_back(cycle);
+    }
+    // Other types add input of their own.
+    const LayerType type = model.layers[layer].params.type;
+    if (type != LayerType::kSuper && type != LayerType::kTarget) continue;
+    if (cycles_left < 0 || cycles_left >= kSampledCycles) continue;
+    const int datum = network.ndata() * (kSampledCycles - cycles_left) / (kSampledCycles + 1);
+    const std::ptrdiff_t units = model.layers[layer].units();
+    const std::vector<float> all = network.neuron_values(layer, "GeRaw");
+    trial.inputs.push_back(
+        {layer, datum, cycle, {all.begin() + datum * units, all.begin() + (datum + 1) * units}});
+  }
+}
+
+/// Adds what one datum's receivers should get through a pathway in `cycle`.
+void add_input(const Model& model, const WatchedTrial& trial, size_t path_index, int datum, int cycle,
+               std::vector<double>& sums) {
+  const Path& path = model.paths[path_index];
+  const PathWeights& synapses = trial.weights_before.paths[path_index];
+  std::vector<char> spiked(model.layers[path.sender].units());
+  for (size_t unit = 0; unit < spiked.size(); ++unit) {
+    spiked[unit] = std::ranges::binary_search(trial.spikes[path.sender][datum * spiked.size() + unit],
+                                              cycle - path.params.delay - 1);
+  }
+  for (size_t unit = 0; unit < sums.size(); ++unit) {
+    for (int64_t i = synapses.first_synapses[unit]; i < synapses.first_synapses[unit + 1]; ++i)
+      sums[unit] += double{path.params.scale} * synapses.weights[i] * spiked[synapses.senders[i]];
+  }
+}
+
+}  // namespace
+
+WatchedTrial watch_trial(const Device& device, const io::Safetensors& checkpoint) {
+  Trainer trainer(device, checkpoint);
+  Network& network = trainer.network();
+  const Model& model = network.model();
+  WatchedTrial trial{.weights_before = network.weights()};
+  for (const Layer& layer : model.layers)
+    trial.spikes.emplace_back(size_t{1} * layer.units() * network.ndata());
+  trainer.run_trial([&](int count) {
+    for (int i = 0; i < count; ++i) {
+      const int cycle = network.cycle();
+      network.run_cycles(1);
+      note_cycle(network, cycle, trial);
+    }
+  });
+  trial.outcome = outcome_of(network);
+  return trial;
+}
+
+measure::Check check_input(const Model& model, const WatchedTrial& trial) {
+  measure::Check check{"GeRaw against float64 sums of spikes", 0, kInputLimit};
+  for (const auto& [layer, datum, cycle, values] : trial.inputs) {
+    std::vector<double> sums(values.size());
+    for (size_t path = 0; path < model.paths.size(); ++path) {
+      if (model.paths[path].receiver == layer && model.paths[path].params.inlet == Inlet::kExcitatory)
+        add_input(model, trial, path, datum, cycle, sums);
+    }
+    for (size_t unit = 0; unit < sums.size(); ++unit) {
+      const double error = std::abs(sums[unit] - values[unit]);
+      if (error > check.error || std::isnan(error)) check.error = error;
+    }
+  }
+  return check;
+}
+
+std::vector<measure::Check> check_on_cpu(const io::Safetensors& checkpoint, const WatchedTrial& trial) {
+  Trainer trainer(Device({"cpu"}), checkpoint);
+  Network& network = trainer.network();
+  for (int layer = 0; layer < std::ssize(trial.spikes); ++layer) {
+    const size_t units = network.model().layers[layer].units();
+    for (int datum = 0; datum < network.ndata(); ++datum)
+      network.force_spikes(layer, datum, std::span(trial.spikes[layer]).subspan(datum * units, units));
+  }
+  trainer.run_trial();
+  const std::vector<float> overrides = of_all_neurons(network, "SpikeOverrides");
+  const Weights weights = network.weights();
+  const double error = squared_distance(weights, trial.outcome.weights);
+  return {
+      {"share of spikes that the CPU would have placed otherwise",
+       std::reduce(overrides.begin(), overrides.end(), 0.0) / spike_count(trial.spikes), kOverrideLimit},
+      {"weight changes against the CPU's",
+       error == 0 ? 0 : std::sqrt(error / squared_distance(weights, trial.weights_before)), kLearningLimit}};
+}
+
+std::vector<measure::Check> check_training(Trainer& trainer, const Weights& earlier) {
+  Network& network = trainer.network();
+  const io::Safetensors checkpoint = trainer.checkpoint();
+  trainer.run_trial();
+  const TrialOutcome timed = outcome_of(network);
+  const WatchedTrial watched = watch_trial(network.device(), checkpoint);
+
+  const auto unless = [](bool holds) { return holds ? 0.0 : 1.0; };
+  std::vector<measure::Check> checks = {
+      {"a trial without spikes", unless(spike_count(watched.spikes) > 0), 0},
+      {"training without learning", unless(squared_distance(timed.weights, earlier) > 0), 0},
+      {"activity that differs when stepped", unless(timed.calcium == watched.outcome.calcium), 0},
+      {"weights that differ when stepped", unless(timed.weights == watched.outcome.weights), 0},
+      check_input(network.model(), watched)};
+  if (network.device().is_gpu())
+    std::ranges::copy(check_on_cpu(checkpoint, watched), std::back_inserter(checks));
+  return checks;
+}
+
+}  // namespace warpfuse::spike

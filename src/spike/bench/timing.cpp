@@ -1,0 +1,23 @@
+#include "spike/bench/timing.h"
+
+#include <chrono>
+
+namespace warpfuse::spike {
+
+double time_trials(Trainer& trainer, int64_t trials) {
+  trainer.network().synchronize();
+  const auto start = std::chrono::steady_clock::now();
+  for (int64_t trial = 0; trial < trials; ++trial) trainer.run_trial();
+  trainer.network().synchronize();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+int64_t slow_period(const Network& network) {
+  return std::max(1, (network.model().schedule.slow_interval + network.ndata() - 1) / network.ndata());
+}
+
+double warm_up(Trainer& trainer) {
+  return time_trials(trainer, trainer.network().device().is_gpu() ? slow_period(trainer.network()) : 1);
+}
+
+}  // namespace warpfuse::spike

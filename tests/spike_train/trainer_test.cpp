@@ -1,0 +1,162 @@
+#include "warpfuse/spike/trainer.h"
+
+#include <gmock/gmock.h>
+
+#include <algorithm>
+
+#include "spike/bench/checks.h"
+#include "spike/train/checkpoint.h"
+#include "spike/train/report.h"
+#include "support/backends.h"
+
+namespace warpfuse::spike {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+using ::testing::ThrowsMessage;
+
+Device one_core() { return Device({"cpu", 1}); }
+
+Setup setup_for(const char* model, int ndata) {
+  return {.model = built_in_model(model), .ndata = ndata, .seed = 5};
+}
+
+void train(Trainer& trainer, int trials) {
+  for (int trial = 0; trial < trials; ++trial) trainer.run_trial();
+}
+
+bool all_pass(const std::vector<measure::Check>& checks) {
+  return std::ranges::all_of(checks, &measure::Check::passed);
+}
+
+class SpikeTrainer : public testing::BackendTest {};
+WARPFUSE_ON_EVERY_BACKEND(SpikeTrainer);
+
+TEST_P(SpikeTrainer, ResumesExactlyFromWithinAnEpoch) {
+  for (const char* model : {"ra25", "deepfsa", "bgventral"}) {
+    spike::Setup setup = setup_for(model, 3);
+    setup.model.environment = R"({"Trials": 6})";
+    setup.model.schedule.slow_interval = 12;
+    Trainer original(device(), setup);
+    train(original, 2);
+    Trainer resumed(device(), original.checkpoint());
+    train(original, 8);
+    train(resumed, 8);
+    EXPECT_FALSE(resumed.epochs().empty()) << model;
+    EXPECT_TRUE(resumed.checkpoint() == original.checkpoint()) << model;
+  }
+}
+
+TEST_P(SpikeTrainer, PassesTheChecksOfItsBenchmark) {
+  Trainer trainer(device(), setup_for("ra25", 2));
+  const Weights earlier = trainer.network().weights();
+  train(trainer, 2);
+  for (const measure::Check& check : check_training(trainer, earlier))
+    EXPECT_LE(check.error, check.limit) << check.what;
+}
+
+TEST(SpikeChecks, NoticeWrongInputWrongSpikesAndWrongLearning) {
+  const spike::Setup setup = setup_for("ra25", 2);
+  const io::Safetensors start = Trainer(one_core(), setup).checkpoint();
+  const WatchedTrial right = watch_trial(one_core(), start);
+  EXPECT_TRUE(check_input(setup.model, right).passed());
+  EXPECT_TRUE(all_pass(check_on_cpu(start, right)));
+
+  Model late = setup.model;
+  for (Path& path : late.paths) ++path.params.delay;
+  EXPECT_FALSE(check_input(late, right).passed());
+
+  const auto run_altered = [&](const std::function<void(Model&)>& alter) {
+    spike::Setup altered = setup;
+    alter(altered.model);
+    derive(altered.model);
+    return watch_trial(one_core(), Trainer(one_core(), altered).checkpoint());
+  };
+  const WatchedTrial leaky =
+      run_altered([](Model& model) { model.layers[1].params.conductance.leak *= 1.05F; });
+  EXPECT_FALSE(check_on_cpu(start, leaky).front().passed());
+  const WatchedTrial hasty = run_altered([](Model& model) {
+    for (Path& path : model.paths) path.params.learning.base_rate *= 1.05F;
+  });
+  EXPECT_FALSE(check_on_cpu(start, hasty).back().passed());
+}
+
+TEST(SpikeRuns, ALaterRunIsTheFirstOfItsSeed) {
+  spike::Setup setup = setup_for("ra25", 2);
+  Trainer later(one_core(), setup);
+  train(later, 1);
+  later.start_next_run();
+  ++setup.seed;
+  Trainer first(one_core(), setup);
+  train(later, 2);
+  train(first, 2);
+  EXPECT_TRUE(later.network().weights() == first.network().weights());
+}
+
+TEST(SpikeCheckpoint, CountsMasteredEpochsInARowWithinTheRun) {
+  io::Safetensors file = Trainer(one_core(), setup_for("ra25", 1)).checkpoint();
+  file.metadata["run"] = "2";
+  const auto is_over = [&](const std::vector<Epoch>& epochs, int64_t wanted) {
+    checkpoint::put_epochs(file, epochs);
+    checkpoint::seal(file);
+    Trainer trainer(one_core(), file);
+    trainer.plan().mastered_epochs = wanted;
+    return trainer.is_run_over();
+  };
+  EXPECT_TRUE(is_over({{2, 1, {}, true}, {2, 2, {}, true}}, 2));
+  EXPECT_FALSE(is_over({{2, 1, {}, true}, {2, 2, {}, true}}, 0));
+  EXPECT_FALSE(is_over({{2, 1, {}, true}, {2, 2, {}, false}, {2, 3, {}, true}}, 2));
+  EXPECT_FALSE(is_over({{1, 1, {}, true}, {2, 1, {}, true}}, 2));
+}
+
+TEST(SpikeCheckpoint, RefusesDamageAndOtherFormats) {
+  const io::Safetensors intact = Trainer(one_core(), setup_for("ra25", 1)).checkpoint();
+  const auto opening = [&](const std::function<void(io::Safetensors&)>& change) {
+    return [&intact, change] {
+      io::Safetensors file = intact;
+      change(file);
+      const Trainer trainer(one_core(), file);
+    };
+  };
+  EXPECT_THAT(opening([](auto& file) { file.tensors.at("network.pools").bytes.at(0) ^= 1; }),
+              ThrowsMessage<FileError>(HasSubstr("checksum")));
+  EXPECT_THAT(opening([](auto& file) { file.metadata["version"] = "2"; }),
+              ThrowsMessage<FileError>(HasSubstr("version 2")));
+  EXPECT_THAT(opening([](auto& file) { file.metadata.clear(); }),
+              ThrowsMessage<FileError>(HasSubstr("not a checkpoint")));
+}
+
+TEST(SpikeTest, AFreshPatternScoresTheSameAtAnyNData) {
+  spike::Setup setup = setup_for("ra25", 1);
+  setup.model.environment = R"({"Patterns": 5})";
+  const TestResults alone = run_test(one_core(), setup, {.resets_activity = true});
+  setup.ndata = 3;
+  const TestResults together = run_test(one_core(), setup, {.resets_activity = true});
+  ASSERT_EQ(together.patterns.size(), 5U);
+  EXPECT_EQ(together.patterns.back().outputs.size(), 25U);
+  EXPECT_NE(together.patterns[3].outputs, together.patterns[4].outputs);
+  EXPECT_EQ(test_log(setup.model, together), test_log(setup.model, alone));
+}
+
+TEST(SpikeReport, ShowsTheSpikesThatATraceShowsAndKeepsNamesAsText) {
+  spike::Setup setup = setup_for("ra25", 1);
+  setup.model.name = setup.model.layers[0].name = "<script>";
+  std::vector<Tracer> tracers;
+  for (int unit = 0; unit < 25; ++unit) tracers.push_back({0, "Spike", unit});
+  const Recording recording = record_trials(one_core(), setup, 2, tracers);
+  size_t spikes = 0;
+  for (int unit = 0; unit < 25; ++unit) {
+    std::vector<float> expected(400);
+    for (const int cycle : recording.spikes[0][unit]) expected.at(cycle) = 1;
+    EXPECT_EQ(recording.traces[unit].values, expected);
+    spikes += recording.spikes[0][unit].size();
+  }
+  EXPECT_GT(spikes, 100U);
+  const std::string page = report_page(setup.model, {{"fact", "<script>"}}, {}, recording);
+  EXPECT_THAT(page, Not(HasSubstr("<script")));
+  EXPECT_THAT(page, HasSubstr("&#60;script&#62;, unit 24"));
+}
+
+}  // namespace
+}  // namespace warpfuse::spike
