@@ -79,7 +79,7 @@ double Float64Model::noise() const {
 /// from its rounded result.
 Curve Float64Model::activation(Activation kind, double x) const {
   const Curve curve = exact_activation(kind, x);
-  if (is_piecewise_linear(kind)) return curve;
+  if (has_straight_pieces(kind)) return curve;
   return {curve.value + noise() / 4, curve.slope + noise() / 4, curve.curvature + noise() / 4};
 }
 
@@ -99,7 +99,7 @@ auto Float64Model::run_layers(std::span<const float> params, const Traces& featu
       const Jet bias{layer.n_biases > 0 ? params[layer.first_bias + r] : 0};
       const float* weights = &params[layer.first_weight + r * layer.cols];
       sums[r] = std::transform_reduce(input.begin(), input.end(), weights, bias);
-      if (!is_piecewise_linear(layer.activation)) sums[r] = stored(sums[r]);
+      if (!has_straight_pieces(layer.activation)) sums[r] = stored(sums[r]);
       values[r] = stored(activation(layer.activation, sums[r].value).value_at(sums[r]));
     }
   }

@@ -77,7 +77,7 @@ class Float64Model {
 };
 
 /// Whether it is made of straight lines.
-inline bool is_piecewise_linear(Activation kind) {
+inline bool has_straight_pieces(Activation kind) {
   return kind == Activation::kNone || kind == Activation::kReLU || kind == Activation::kLeakyReLU;
 }
 

@@ -41,7 +41,7 @@ double margin_of(const Float64Model& model, const Floats& params, const Floats& 
     const double square = std::max(square_of_terms, sum_of_squares(pass.sums[i]) / layer.n_used_rows);
     const double size = std::sqrt(square * static_cast<double>(i + 1));
     for (const Jet& sum : pass.sums[i]) {
-      if (!is_piecewise_linear(layer.activation)) {
+      if (!has_straight_pieces(layer.activation)) {
         if (std::abs(sum.value) > kMostSpreads * spread_of(model, i)) return 0;
       } else if (layer.activation != Activation::kNone && size > 0) {
         margin = std::min(margin, std::abs(sum.value) / size);

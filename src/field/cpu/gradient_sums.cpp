@@ -16,7 +16,7 @@ void move_and_add(float* from, int64_t count, float* to) {
 
 }  // namespace
 
-GradientSums::GradientSums(const Device& device, const ModelLayout& layout) : layout_(&layout) {
+CpuGradientSums::CpuGradientSums(const Device& device, const ModelLayout& layout) : layout_(&layout) {
   const int64_t bias_size = whole_lines(layout.n_network_params - layout.n_weights);
   int64_t size = bias_size;
   for (const Layer& layer : layout.layers) size += layer.rows * whole_lines(layer.cols);
@@ -31,11 +31,11 @@ GradientSums::GradientSums(const Device& device, const ModelLayout& layout) : la
   }
 }
 
-float* GradientSums::bias(size_t layer) const {
+float* CpuGradientSums::bias(size_t layer) const {
   return memory_.data() + (layout_->layers[layer].first_bias - layout_->n_weights);
 }
 
-void GradientSums::collect(int threads, std::span<const GradientSums> parts, float* d_params) {
+void CpuGradientSums::collect(int threads, std::span<const CpuGradientSums> parts, float* d_params) {
   const ModelLayout& layout = *parts.front().layout_;
   // Each task takes the same share of every layer's rows.
   run_tasks(threads, threads, [&](int64_t task, int) {
@@ -44,7 +44,7 @@ void GradientSums::collect(int threads, std::span<const GradientSums> parts, flo
       const int64_t n_rows = parts.front().weights(i).rows();
       const int64_t first = n_rows * task / threads;
       const int64_t end = n_rows * (task + 1) / threads;
-      for (const GradientSums& part : parts) {
+      for (const CpuGradientSums& part : parts) {
         for (int64_t row = first; row < end; ++row) {
           move_and_add(&part.weights(i)(row, 0), layer.cols, d_params + layer.first_param + row * layer.cols);
         }

@@ -89,7 +89,7 @@ Columns Mlp::forward(Columns input, int64_t rows) {
   return stages_.back().result;
 }
 
-void Mlp::add_gradients(size_t layer, const GradientSums& sums) const {
+void Mlp::add_gradients(size_t layer, const CpuGradientSums& sums) const {
   const Columns input = input_of(layer);
   const Columns delta = stages_[layer].result;
   const MatrixView<float> d_weights = sums.weights(layer);
@@ -104,7 +104,7 @@ void Mlp::add_gradients(size_t layer, const GradientSums& sums) const {
   if (stages_[layer].bias != nullptr) add_column_sums(delta, rows_, sums.bias(layer));
 }
 
-void Mlp::backward(const GradientSums* sums, bool to_input) const {
+void Mlp::backward(const CpuGradientSums* sums, bool to_input) const {
   for (size_t layer = stages_.size(); layer-- > 0;) {
     const Stage& stage = stages_[layer];
     if (stage.slopes.count > 0) multiply_elements(stage.result, stage.slopes);

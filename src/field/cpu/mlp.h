@@ -24,7 +24,7 @@ class Mlp {
 
   /// Once the output has been replaced by its gradient. Adds to `sums`, unless that is null. With `to_input`,
   /// replaces forward()'s input by its gradient.
-  void backward(const GradientSums* sums, bool to_input) const;
+  void backward(const CpuGradientSums* sums, bool to_input) const;
 
  private:
   struct Stage {
@@ -41,7 +41,7 @@ class Mlp {
   /// Lands `weights` times each sample of `from` on `to`.
   void multiply(MatrixView<const float> weights, const float* bias, Columns from, Columns to,
                 linalg::TileEpilogue epilogue) const;
-  void add_gradients(size_t layer, const GradientSums& sums) const;
+  void add_gradients(size_t layer, const CpuGradientSums& sums) const;
 
   std::vector<Stage> stages_;
   bool has_biases_;

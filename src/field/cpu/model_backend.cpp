@@ -120,7 +120,7 @@ class CpuModel final : public ModelBackend {
       const int64_t share_rows = sharing_.rows_each(rows.count, call.input.rows());
       run_pieces(device_.threads(), rows.count, share_rows, [&](Range part, int worker) {
         const int64_t share = part.first / share_rows;
-        const GradientSums* sums = d_network != nullptr ? &sums_[share] : nullptr;
+        const CpuGradientSums* sums = d_network != nullptr ? &sums_[share] : nullptr;
         double share_loss = 0;
         for_pieces(part, kTileRows, [&](Range tile) {
           share_loss += seed(Range{rows.first + tile.first, tile.count}, worker, forward(tile, worker));
@@ -132,7 +132,7 @@ class CpuModel final : public ModelBackend {
       encoder_.end_chunk();
       const int64_t n_shares = ceil_div(rows.count, share_rows);
       if (d_network != nullptr)
-        GradientSums::collect(device_.threads(), std::span(sums_).first(n_shares), d_network);
+        CpuGradientSums::collect(device_.threads(), std::span(sums_).first(n_shares), d_network);
       loss = std::accumulate(losses_.begin(), losses_.begin() + n_shares, loss);
     });
     return loss;
@@ -146,7 +146,7 @@ class CpuModel final : public ModelBackend {
   Encoder encoder_;
   std::vector<Worker> workers_;
   // For each share.
-  std::vector<GradientSums> sums_;
+  std::vector<CpuGradientSums> sums_;
   std::vector<double> losses_;
 };
 

@@ -54,7 +54,7 @@ bool keeps_threads_busy(int64_t tasks, int64_t threads) {
 
 Blocking blocking_of(const Problem& problem, Along b_grain, int threads) {
   const int64_t most_cols =
-      problem.m <= kStripRows && b_grain == Along::kColumn ? kMostColsOfFewRows : kMostCols;
+      problem.m <= kCpuStripRows && b_grain == Along::kColumn ? kMostColsOfFewRows : kMostCols;
   Blocking blocking{problem.batch,
                     cut(problem.m, ceil_div(problem.m, kMostRows), kRowMultiple),
                     cut(problem.n, ceil_div(problem.n, most_cols), kColMultiple),

@@ -8,7 +8,7 @@
 namespace warpfuse::linalg {
 
 /// Rows of A that are multiplied at a time: a multiple of every register block's.
-inline constexpr int64_t kStripRows = 48;
+inline constexpr int64_t kCpuStripRows = 48;
 
 /// One of m, n and k, cut into parts.
 struct Cut {

@@ -118,7 +118,7 @@ class CpuPlan final : public Plan {
   };
 
   bool is_split() const { return blocking_.k.size < problem_.k; }
-  int64_t strip_rows() const { return std::min(kStripRows, blocking_.m.size); }
+  int64_t strip_rows() const { return std::min(kCpuStripRows, blocking_.m.size); }
   int64_t block_floats() const { return blocking_.m.size * stride_; }
   int64_t packed_floats() const { return Factor::scratch_floats(blocking_.n.size, blocking_.step_depth); }
   int64_t strip_floats() const { return Factor::scratch_floats(strip_rows(), blocking_.step_depth); }
@@ -156,10 +156,10 @@ class CpuPlan final : public Plan {
       const int64_t depth = steps.size_of(step);
       const MatrixView<const float> b =
           piece_of_b(operands.b, {corner.matrix, corner.col, first_k}, cols, depth, scratch.packed_b);
-      for (int64_t row = 0; row < rows; row += kStripRows) {
+      for (int64_t row = 0; row < rows; row += kCpuStripRows) {
         const MatrixView<const float> a =
-            a_.view(operands.a, {corner.matrix, corner.row + row, first_k}, std::min(kStripRows, rows - row),
-                    depth, scratch.strip_of_a, a_.grain());
+            a_.view(operands.a, {corner.matrix, corner.row + row, first_k},
+                    std::min(kCpuStripRows, rows - row), depth, scratch.strip_of_a, a_.grain());
         const MatrixView<Sum> sums =
             matrix(scratch.sums + (keeps_sums ? row * stride_ : 0), a.rows(), b.cols());
         multiply(a, b, sums, step == 0, scratch.step_sums);
@@ -213,15 +213,15 @@ class CpuPlan final : public Plan {
   }
 
   void add_parts(const Operands& operands, Sum* parts) const {
-    const int64_t strips = ceil_div(blocking_.m.size, kStripRows);
+    const int64_t strips = ceil_div(blocking_.m.size, kCpuStripRows);
     cpu::parallel_for(threads_, blocking_.blocks() * strips, [&](int64_t strip, int /*worker*/) {
       const int64_t index = strip / strips;
-      const int64_t row = strip % strips * kStripRows;
+      const int64_t row = strip % strips * kCpuStripRows;
       const Block block = block_at(index);
       if (row >= block.rows) return;
       const auto sums_of = [&](int64_t part) {
         return matrix(parts + (index * blocking_.k.parts() + part) * block_floats() + row * stride_,
-                      std::min(kStripRows, block.rows - row), block.cols);
+                      std::min(kCpuStripRows, block.rows - row), block.cols);
       };
       for (int64_t part = 1; part < blocking_.k.parts(); ++part) add(sums_of(0), sums_of(part));
       finish_strip(operands, block, row, sums_of(0));

@@ -155,7 +155,7 @@ class CpuTrainer final : public TrainerBackend {
   }
 
   void update_network(const Step& step) {
-    field::GradientSums::collect(threads_, network_sums_, param_sums_.data());
+    field::CpuGradientSums::collect(threads_, network_sums_, param_sums_.data());
     const int first_tap = shape_.first_tap();
     field::run_pieces(threads_, shape_.params(), 1024, [&](field::Range range, int /*worker*/) {
       for (Part& part : parts_) {
@@ -185,7 +185,7 @@ class CpuTrainer final : public TrainerBackend {
   LatentArrays arrays_ = {};
 
   std::vector<Worker> workers_;
-  std::vector<field::GradientSums> network_sums_;
+  std::vector<field::CpuGradientSums> network_sums_;
   std::vector<Part> parts_;
 };
 
