@@ -41,7 +41,6 @@ warpfuse_add_part(
   cuda/fused_tuning.cpp
   cuda/grid_encoder.cpp
   cuda/grid_plan.cpp
-  cuda/job_runner.cpp
   cuda/layered_pass.cpp
   cuda/layered_plan.cpp
   cuda/model_backend.cpp
