@@ -4,6 +4,7 @@
 #include "examples.h"
 #include "field/cuda/optimizer_programs.h"
 #include "field/optimizer_plan.h"
+#include "runtime/cpu.h"
 #include "runtime/cuda/kernel_cache.h"
 #include "support/compiler.h"
 
@@ -31,16 +32,20 @@ INSTANTIATE_TEST_SUITE_P(For, OptimizerCompileTest, ::testing::ValuesIn(testing:
 
 TEST_P(OptimizerCompileTest, EveryPassCompilesCleanly) {
   const cuda::Arch arch = cuda::arch_named(GetParam());
-  const cuda::KernelCache cache;
+  std::vector<cuda::Program> programs;
   std::set<std::string> texts;
   for (const auto& [name, optimizer] : example_optimizers()) {
     for (const cuda::Program& program : programs_of(optimizer)) {
-      if (!texts.insert(program.text).second) continue;
-      const cuda::Cubin cubin = cache.find_or_compile(compiler(), program, {arch, arch.sm});
-      EXPECT_THAT(cubin.log, ::testing::HasSubstr(" 0 bytes stack frame")) << program.text;
-      EXPECT_THAT(cubin.log, ::testing::Not(::testing::HasSubstr("warning"))) << program.text;
+      if (texts.insert(program.text).second) programs.push_back(program);
     }
   }
+  const cuda::KernelCache cache;
+  cpu::parallel_for(cpu::available_threads(), std::ssize(programs), [&](int64_t i, int /*worker*/) {
+    const cuda::Program& program = programs[i];
+    const cuda::Cubin cubin = cache.find_or_compile(compiler(), program, {arch, arch.sm});
+    EXPECT_THAT(cubin.log, ::testing::HasSubstr(" 0 bytes stack frame")) << program.text;
+    EXPECT_THAT(cubin.log, ::testing::Not(::testing::HasSubstr("warning"))) << program.text;
+  });
   // Adam has two: with a schedule and without.
   EXPECT_EQ(texts.size(), std::variant_size_v<optim::OptimizerPass::Rule> + 1);
 }

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "base/os.h"
+#include "runtime/cpu.h"
 #include "runtime/cuda/gpu.h"
 #include "subjects.h"
 #include "support/backends.h"
@@ -125,14 +126,16 @@ TEST(CudaSource, FindsLatentsBeyond32BitsOfOffset) {
 class CudaSourceCompileTest : public testing::CompilerTest {};
 
 TEST_F(CudaSourceCompileTest, NvrtcKeepsEachInRegistersWithoutWarnings) {
-  for (const Subject& subject : subjects()) {
+  const std::vector<Subject> all = subjects();
+  cpu::parallel_for(cpu::available_threads(), std::ssize(all), [&](int64_t i, int /*worker*/) {
+    const Subject& subject = all[i];
     for (const std::string& name : testing::compiled_archs()) {
       const cuda::Arch arch = cuda::arch_named(name);
       EXPECT_THAT(compiler().compile(program_of(subject), {arch, arch.sm}).log,
                   AllOf(Not(HasSubstr("warning")), HasSubstr(" 0 bytes stack frame")))
           << subject.name << " for " << name;
     }
-  }
+  });
 }
 
 class CudaSourceGpuTest : public testing::BackendTest {};
