@@ -30,4 +30,7 @@ function(warpfuse_embed_kernels part)
     DEPENDS ${paths} ${script}
     VERBATIM)
   target_sources(warpfuse_${part} PRIVATE ${output})
+  # As a step of the part alone, the command would hold up its compiling until every library that it links is built.
+  add_custom_target(warpfuse_${part}_kernels DEPENDS ${output})
+  add_dependencies(warpfuse_${part} warpfuse_${part}_kernels)
 endfunction()
