@@ -201,7 +201,8 @@ void Harness::explain(const Stream& stream, const Benchmark& benchmark, std::vec
     why.peak_flops_per_s = hold_against_ceiling(benchmark.arithmetic);
     for (const Demand& demand : benchmark.other_gpu_demands) hold_against_ceiling(demand);
   } else {
-    const auto seen = result.cpu_peak_gflops ? std::optional(*result.cpu_peak_gflops * 1e9) : std::nullopt;
+    std::optional<double> seen = result.cpu_peak_gflops;
+    if (seen) *seen *= 1e9;
     why.peak_flops_per_s = hold_against_ceiling(cpu_arithmetic_demand(why.flops_per_call), seen);
   }
   for (KernelReport& kernel : why.kernels) kernel.diagnosis = diagnose_kernel(kernel, why);
