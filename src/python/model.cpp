@@ -39,10 +39,10 @@ struct SharedTrainer {
   field::Trainer trainer;
 };
 
-using HostArray = nb::ndarray<nb::ro, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+using HostVector = nb::ndarray<nb::ro, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
 template <class T>
-std::vector<T> values_of(const HostArray& array) {
+std::vector<T> values_of(const HostVector& array) {
   const T* const values = static_cast<const T*>(array.data());
   return {values, values + array.size()};
 }
@@ -56,7 +56,7 @@ nb::dict to_dict(field::TrainerState&& state) {
   return arrays;
 }
 
-field::TrainerState to_state(const std::map<std::string, HostArray>& arrays) {
+field::TrainerState to_state(const std::map<std::string, HostVector>& arrays) {
   field::TrainerState state;
   for (const auto& [name, array] : arrays) {
     if (array.dtype() == nb::dtype<float>()) {
@@ -199,7 +199,7 @@ void bind_shared_trainer(nb::module_& module) {
       .def("state", [](SharedTrainer& self,
                        StreamHandle handle) { return to_dict(on_stream<&Trainer::state>(self, handle)); })
       .def("set_state",
-           [](SharedTrainer& self, StreamHandle handle, const std::map<std::string, HostArray>& arrays) {
+           [](SharedTrainer& self, StreamHandle handle, const std::map<std::string, HostVector>& arrays) {
              self.owner->use(handle, [&](const Stream& stream, const ArrayReader&) {
                self.trainer.set_state(stream, to_state(arrays));
              });

@@ -81,9 +81,10 @@ void forward(Operator& self, StreamHandle stream, nb::handle allocate, const InA
                            .saved = read.bytes("saved", saved)});
 }
 
-void backward(Operator& self, StreamHandle stream, nb::handle allocate, const InArray& params,
-              const InArray& input, const InArray& saved, const InArray& d_output, const InArray& d_params,
-              const InArray& d_input, const InArray& dd_input, const InArray& dd_output) {
+void operator_backward(Operator& self, StreamHandle stream, nb::handle allocate, const InArray& params,
+                       const InArray& input, const InArray& saved, const InArray& d_output,
+                       const InArray& d_params, const InArray& d_input, const InArray& dd_input,
+                       const InArray& dd_output) {
   const ArrayReader read(self.device());
   (dd_input.is_valid()
        ? run<&Operator::double_backward>
@@ -110,7 +111,7 @@ void bind_operator(nb::module_& module) {
                      return std::tuple(size.fixed_bytes, size.row_bytes, field::SavedSize::kRowMultiple);
                    })
       .def("forward", forward, "stream"_a, "allocate"_a, "params"_a, "input"_a, "saved"_a.none(), "output"_a)
-      .def("backward", backward, "stream"_a, "allocate"_a, "params"_a, "input"_a, "saved"_a.none(),
+      .def("backward", operator_backward, "stream"_a, "allocate"_a, "params"_a, "input"_a, "saved"_a.none(),
            "d_output"_a, "d_params"_a.none(), "d_input"_a.none(), "dd_input"_a.none(), "dd_output"_a.none());
 }
 

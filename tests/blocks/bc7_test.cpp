@@ -10,7 +10,7 @@
 namespace warpfuse::texture {
 namespace {
 
-constexpr BlockFormat kBc7 = BlockFormat::kBc7;
+using enum BlockFormat;
 
 /// Noise that grows downward, and is opaque on the left.
 io::Image varied_image() {

@@ -11,28 +11,28 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::StartsWith;
-using Row = std::map<std::string, std::string>;
+using CsvRow = std::map<std::string, std::string>;
 
 constexpr const char* kQuick = " --warmup-iterations=0 --profiling-iterations=1 ";
 
 /// Of a file with no comma inside a cell.
-std::vector<Row> rows_of(const std::string& csv) {
+std::vector<CsvRow> rows_of(const std::string& csv) {
   const std::vector<std::string> lines = split(csv, '\n');
   const std::vector<std::string> columns = split(lines.at(0), ',');
-  std::vector<Row> rows;
+  std::vector<CsvRow> rows;
   for (size_t i = 1; i + 1 < lines.size(); ++i) {
     const std::vector<std::string> cells = split(lines[i], ',');
     EXPECT_EQ(cells.size(), columns.size());
-    Row& row = rows.emplace_back();
+    CsvRow& row = rows.emplace_back();
     for (size_t j = 0; j < cells.size(); ++j) row[columns.at(j)] = cells[j];
   }
   return rows;
 }
 
-std::vector<std::string> column(const std::vector<Row>& rows, const std::string& name) {
+std::vector<std::string> column(const std::vector<CsvRow>& rows, const std::string& name) {
   std::vector<std::string> cells;
   cells.reserve(rows.size());
-  for (const Row& row : rows) cells.push_back(row.at(name));
+  for (const CsvRow& row : rows) cells.push_back(row.at(name));
   return cells;
 }
 
@@ -41,7 +41,7 @@ class Profile : public ::testing::Test {
   Outcome run(const std::string& flags) const {
     return shell_.run("warpfuse profile --device cpu" + (kQuick + flags));
   }
-  std::vector<Row> rows(const std::string& name) const { return rows_of(shell_.read(name)); }
+  std::vector<CsvRow> rows(const std::string& name) const { return rows_of(shell_.read(name)); }
 
   Shell shell_;
 };
@@ -64,7 +64,7 @@ TEST_F(Profile, WritesTheColumnsAndUnitsOfCutlassProfiler) {
   EXPECT_THAT(
       shell_.read("x.gemm.csv"),
       StartsWith("Problem,Provider,OperationKind,Operation,Disposition,Status,gemm_kind,m,n,k,A,B,C,D,"));
-  Row row = rows("x.gemm.csv").at(0);
+  CsvRow row = rows("x.gemm.csv").at(0);
   EXPECT_EQ(row["A"] + " " + row["B"] + " " + row["C"], "f16:column f16:row f32:column");
   constexpr int kBytes = 3 * (30 * 10 * 2 + 20 * 10 * 2 + 2 * 30 * 20 * 4);
   constexpr int kFlops = 3 * 2 * (30 * 20 * 10 + 30 * 20);
@@ -94,7 +94,7 @@ TEST_F(Profile, TakesAConvolutionsExtents) {
                   "--dilation_w=3 "
                   "--Activation=bf16:nhwc --beta=1 --output=x"),
               succeeds());
-  Row row = rows("x.conv2d.csv").at(0);
+  CsvRow row = rows("x.conv2d.csv").at(0);
   EXPECT_EQ(row["p"] + "x" + row["q"] + " " + row["Filter"] + " " + row["Disposition"],
             "5x9 bf16:nhwc passed");
   EXPECT_EQ(std::stoi(row["Flops"]), 2 * (2 * 5 * 9) * 6 * (3 * 2 * 5 + 1));

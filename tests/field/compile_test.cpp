@@ -14,7 +14,7 @@ namespace warpfuse::field {
 namespace {
 
 constexpr PassKind kInference;
-constexpr PassKind kBackward{.is_training = true, .input_gradient = true};
+constexpr PassKind kWithInputGradient{.is_training = true, .input_gradient = true};
 constexpr PassKind kSecondOrder{.is_training = true, .input_gradient = true, .is_second_order = true};
 
 class CompileTest : public testing::CompilerTest, public ::testing::WithParamInterface<std::string> {
@@ -105,7 +105,7 @@ TEST_P(CompileTest, AwkwardFusedModelsCompileWithoutWarnings) {
   using enum Activation;
   const NamedModel odd_and_deep{"", {kEveryPart, {100, 4, kSine, kSigmoid, true}}, 8, 20};
   add(odd_and_deep, kInference);
-  add(odd_and_deep, kBackward);
+  add(odd_and_deep, kWithInputGradient);
   add({"", {IdentityConfig{}, {64, 2, kSiLU}}, 3, 1},
       {.is_training = true, .input_gradient = true, .skips_params = true});
   add({"", {IdentityConfig{}, {32, 2, kSoftplus, kTanh, true}}, 3, 1}, kSecondOrder);
@@ -115,12 +115,12 @@ TEST_P(CompileTest, AwkwardFusedModelsCompileWithoutWarnings) {
        {.encoding = GridConfig{.n_levels = 3}, .network = {48, 1, kSoftplus}, .precision = Precision::kBf16},
        2,
        1},
-      kBackward);
+      kWithInputGradient);
   expect_no_warnings();
 }
 
 TEST_P(CompileTest, ArraysOf16BitsCompileWithoutWarnings) {
-  for (PassKind kind : {kBackward, kSecondOrder}) {
+  for (PassKind kind : {kWithInputGradient, kSecondOrder}) {
     kind.halves = {true, true};
     add({"", {IdentityConfig{}, {32, 1}}, 5, 3}, kind);
     add({"", {GridConfig{.n_levels = 3}}, 2, 0}, kind);
@@ -134,7 +134,7 @@ TEST_P(CompileTest, LayeredModelsCompileWithoutWarnings) {
   add({"", {.encoding = kEveryPart, .network = {32, 1, kSiLU, kTanh}, .precision = Precision::kFp32}, 8, 2},
       kSecondOrder);
   add({"", {kProduct, {300, 1}}, 3, 3}, {.is_training = true, .loss = Loss::kVariance, .has_pdf = true});
-  add({"", {IdentityConfig{}, {300, 1, kSine, kNone, true}}, 3, 1}, kBackward);
+  add({"", {IdentityConfig{}, {300, 1, kSine, kNone, true}}, 3, 1}, kWithInputGradient);
   expect_no_warnings();
 }
 

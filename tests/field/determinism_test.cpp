@@ -17,9 +17,9 @@ class DeterminismTest : public NamedTest {
 };
 
 class ModelDeterminismTest : public DeterminismTest {};
-const std::vector<std::string> kModels = {"hash_deterministic", "nerf", "nested_deterministic",
-                                          "bf16_128x6_bias", "layered_hash"};
-WARPFUSE_FOR_EVERY_NAME(ModelDeterminismTest, kModels);
+const std::vector<std::string> kDeterministicModels = {"hash_deterministic", "nerf", "nested_deterministic",
+                                                       "bf16_128x6_bias", "layered_hash"};
+WARPFUSE_FOR_EVERY_NAME(ModelDeterminismTest, kDeterministicModels);
 
 TEST_P(ModelDeterminismTest, TrainingAndPassesRepeat) {
   Subject subject = example_models().at(name()).subject;
@@ -47,8 +47,8 @@ TEST_P(ModelDeterminismTest, TrainingAndPassesRepeat) {
 }
 
 class EncodingDeterminismTest : public DeterminismTest {};
-const std::vector<std::string> kEncodings = {"hash2d_f2", "shared_and_unused"};
-WARPFUSE_FOR_EVERY_NAME(EncodingDeterminismTest, kEncodings);
+const std::vector<std::string> kDeterministicEncodings = {"hash2d_f2", "shared_and_unused"};
+WARPFUSE_FOR_EVERY_NAME(EncodingDeterminismTest, kDeterministicEncodings);
 
 TEST_P(EncodingDeterminismTest, PassesRepeat) {
   const auto& [n_inputs, config] = example_encodings().at(name());

@@ -108,9 +108,10 @@ class OperatorTest : public NamedTest {
 };
 
 class ModelOperatorTest : public OperatorTest {};
-const std::vector<std::string> kModels = {"hash_deterministic", "identity20_256x2", "grid_and_harmonics",
-                                          "product_of_planes",  "fp32_hash",        "hash2d_f1_no_hidden"};
-WARPFUSE_FOR_EVERY_NAME(ModelOperatorTest, kModels);
+const std::vector<std::string> kOperatorModels = {"hash_deterministic", "identity20_256x2",
+                                                  "grid_and_harmonics", "product_of_planes",
+                                                  "fp32_hash",          "hash2d_f1_no_hidden"};
+WARPFUSE_FOR_EVERY_NAME(ModelOperatorTest, kOperatorModels);
 
 TEST_P(ModelOperatorTest, EqualsTheModel) {
   const Subject& subject = example_models().at(name()).subject;
@@ -124,8 +125,9 @@ TEST_P(ModelOperatorTest, EqualsTheModel) {
 }
 
 class EncodingOperatorTest : public OperatorTest {};
-const std::vector<std::string> kEncodings = {"hash2d_f2", "hash6d_f1", "unaligned_grids", "nested", "nrc"};
-WARPFUSE_FOR_EVERY_NAME(EncodingOperatorTest, kEncodings);
+const std::vector<std::string> kOperatorEncodings = {"hash2d_f2", "hash6d_f1", "unaligned_grids", "nested",
+                                                     "nrc"};
+WARPFUSE_FOR_EVERY_NAME(EncodingOperatorTest, kOperatorEncodings);
 
 TEST_P(EncodingOperatorTest, EqualsTheEncoding) {
   const auto& [n_inputs, config] = example_encodings().at(name());

@@ -19,9 +19,9 @@ class QueueingTest : public NamedTest {
 
   Subject subject_ = example_models().at(name()).subject;
 };
-const std::vector<std::string> kModels = {"hash",      "hash_deterministic", "identity3_128x8_sine",
-                                          "fp32_hash", "layered_hash",       "product_of_planes"};
-WARPFUSE_FOR_EVERY_NAME(QueueingTest, kModels);
+const std::vector<std::string> kQueuedModels = {"hash",      "hash_deterministic", "identity3_128x8_sine",
+                                                "fp32_hash", "layered_hash",       "product_of_planes"};
+WARPFUSE_FOR_EVERY_NAME(QueueingTest, kQueuedModels);
 
 TEST_P(QueueingTest, AGraphReplaysPasses) {
   Model model = make_model(stream(), subject_);

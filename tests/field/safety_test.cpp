@@ -68,16 +68,16 @@ class ModelSafetyTest : public NamedTest {
  protected:
   Subject subject_ = example_models().at(name()).subject;
 };
-const std::vector<std::string> kModels = {"hash",
-                                          "hash_deterministic",
-                                          "layered_hash",
-                                          "bf16_hash",
-                                          "unaligned_grids",
-                                          "shared_and_unused",
-                                          "nested_deterministic",
-                                          "harmonics_32x1_tanh",
-                                          "identity3_128x8_sine"};
-WARPFUSE_FOR_EVERY_NAME(ModelSafetyTest, kModels);
+const std::vector<std::string> kSafetyModels = {"hash",
+                                                "hash_deterministic",
+                                                "layered_hash",
+                                                "bf16_hash",
+                                                "unaligned_grids",
+                                                "shared_and_unused",
+                                                "nested_deterministic",
+                                                "harmonics_32x1_tanh",
+                                                "identity3_128x8_sine"};
+WARPFUSE_FOR_EVERY_NAME(ModelSafetyTest, kSafetyModels);
 
 TEST_P(ModelSafetyTest, TakesAnyInput) {
   Model model = make_model(stream(), subject_);

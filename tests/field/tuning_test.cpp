@@ -8,8 +8,8 @@ namespace warpfuse::field {
 namespace {
 
 class TuningTest : public NamedTest {};
-const std::vector<std::string> kModels = {"hash", "frequency_64x2_squareplus", "identity3_128x8_sine"};
-WARPFUSE_FOR_EVERY_NAME(TuningTest, kModels);
+const std::vector<std::string> kTunedModels = {"hash", "frequency_64x2_squareplus", "identity3_128x8_sine"};
+WARPFUSE_FOR_EVERY_NAME(TuningTest, kTunedModels);
 
 TEST_P(TuningTest, SettingsThatFitMatchFloat64) {
   // Each costs a GPU seconds of compiling.

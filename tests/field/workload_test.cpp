@@ -7,15 +7,15 @@ namespace warpfuse::field {
 namespace {
 
 class WorkloadTest : public NamedTest {};
-const std::vector<std::string> kModels = {"hash",
-                                          "grid_and_harmonics",
-                                          "identity20_256x2",
-                                          "identity3_128x8_sine",
-                                          "frequency_64x2_squareplus",
-                                          "bf16_128x6_bias",
-                                          "fp32_nested_100x3_sine_bias",
-                                          "layered_hash"};
-WARPFUSE_FOR_EVERY_NAME(WorkloadTest, kModels);
+const std::vector<std::string> kWorkloadModels = {"hash",
+                                                  "grid_and_harmonics",
+                                                  "identity20_256x2",
+                                                  "identity3_128x8_sine",
+                                                  "frequency_64x2_squareplus",
+                                                  "bf16_128x6_bias",
+                                                  "fp32_nested_100x3_sine_bias",
+                                                  "layered_hash"};
+WARPFUSE_FOR_EVERY_NAME(WorkloadTest, kWorkloadModels);
 
 TEST_P(WorkloadTest, Verifies) {
   const Subject& subject = example_models().at(name()).subject;

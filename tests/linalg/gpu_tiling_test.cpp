@@ -7,7 +7,7 @@
 namespace warpfuse::linalg {
 namespace {
 
-constexpr int kShares = 6;
+constexpr int kTilingShares = 6;
 
 /// Each test takes a share of the tilings, so that processes can compile them side by side.
 class TilingTest : public testing::DeviceTest,
@@ -22,7 +22,7 @@ class TilingTest : public testing::DeviceTest,
     std::vector<Tiling> tilings = tilings_of(device(), trial.problem());
     std::ranges::sort(tilings);
     ASSERT_FALSE(tilings.empty());
-    for (int i = std::get<1>(GetParam()); i < count; i += kShares) {
+    for (int i = std::get<1>(GetParam()); i < count; i += kTilingShares) {
       Tiling tiling = tilings[(2 * i + 1) * tilings.size() / (2 * count)];
       tiling.splits = i % 4 == 3 ? 3 : 1;
       const std::unique_ptr<Plan> plan = make_plan(device(), trial.problem(), tiling);
@@ -34,7 +34,7 @@ class TilingTest : public testing::DeviceTest,
 };
 INSTANTIATE_TEST_SUITE_P(On, TilingTest,
                          ::testing::Combine(::testing::Values("cuda", "sm_86", "sm_75"),
-                                            ::testing::Range(0, kShares)),
+                                            ::testing::Range(0, kTilingShares)),
                          [](const auto& info) {
                            return std::get<0>(info.param) + "_" + std::to_string(std::get<1>(info.param));
                          });
@@ -82,7 +82,7 @@ TEST_P(TilingTest, OtherTypes) {
                            .type = type,
                            .d_type = type == Type::kS8 ? Type::kS32 : Type::kF32,
                            .math = math},
-                  kShares);
+                  kTilingShares);
   }
 }
 

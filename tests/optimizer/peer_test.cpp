@@ -5,7 +5,6 @@ namespace warpfuse::field {
 namespace {
 
 constexpr double kChangeLimit = 1e-3;
-constexpr double kFp16Limit = 5e-3;
 
 /// The peer's Average takes its ring of zeros to be full from the start, while its mean starts at the first
 /// parameters, which therefore stay added to it for good. Ours does the same only if it is put in that state.
@@ -17,10 +16,10 @@ void start_as_the_peer(const Stream& stream, Trainer& trainer) {
 }
 
 class PeerOptimizerTest : public RecordedTest {};
-const std::vector<std::string> kCases = {
+const std::vector<std::string> kOptimizerCases = {
     "opt_adam",    "opt_adam_adabound",  "opt_adam_default", "opt_adam_options", "opt_average",
     "opt_batched", "opt_ema_decay_adam", "opt_lookahead",    "opt_novograd",     "opt_sgd"};
-WARPFUSE_FOR_EVERY_NAME(PeerOptimizerTest, kCases);
+WARPFUSE_FOR_EVERY_NAME(PeerOptimizerTest, kOptimizerCases);
 
 TEST_P(PeerOptimizerTest, Agrees) {
   Model model(device(), plain_model(config_.optimizer), 2, 3);

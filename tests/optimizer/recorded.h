@@ -10,6 +10,9 @@
 
 namespace warpfuse::field {
 
+/// The relative error of values that the peer rounded to fp16.
+constexpr double kFp16Limit = 5e-3;
+
 class RecordedTest : public NamedTest {
  protected:
   void SetUp() override {

@@ -10,8 +10,6 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr double kFp16Limit = 5e-3;
-
 std::string bytes_in(const std::filesystem::path& path) { return io::read_file(path, 1 << 24); }
 Json unpacked(const std::filesystem::path& path) { return Json::from_msgpack(bytes_in(path)); }
 
@@ -25,8 +23,8 @@ class PeerSnapshotTest : public RecordedTest {
  protected:
   testing::TemporaryDirectory directory_;
 };
-const std::vector<std::string> kCases = {"snapshot_image"};
-WARPFUSE_FOR_EVERY_NAME(PeerSnapshotTest, kCases);
+const std::vector<std::string> kSnapshotCases = {"snapshot_image"};
+WARPFUSE_FOR_EVERY_NAME(PeerSnapshotTest, kSnapshotCases);
 
 TEST_P(PeerSnapshotTest, GivesTheSameOutputs) {
   io::write_file(directory_ / "text.json", "\xEF\xBB\xBF\n" + unpacked(file("snapshot.msgpack")).dump(1));

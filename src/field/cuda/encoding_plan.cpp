@@ -11,7 +11,7 @@
 namespace warpfuse::field {
 namespace {
 
-constexpr int64_t kMinChunk = 128;
+constexpr int64_t kMinEncodingChunk = 128;
 
 /// Tiles lose nothing that the caller's 16 bits would hold, unless they had to hold operands too.
 FeatureType feature_type(const EncodingLayout& encoding, const PassKind& kind) {
@@ -29,8 +29,8 @@ EncodingPlan::EncodingPlan(const ModelLayout& layout, const cuda::Arch& arch, co
                .table_gradient = kind.param_gradient(),
                .input_gradient = kind.input_gradient}),
       sample_bytes(int64_t{tile_cols(layout.encoding)} * feature_bytes(format.features)),
-      chunk_samples(std::clamp<int64_t>(std::bit_floor<uint64_t>(kWorkspaceBytes / sample_bytes), kMinChunk,
-                                        EncoderPlan::kMaxChunk)) {
+      chunk_samples(std::clamp<int64_t>(std::bit_floor<uint64_t>(kWorkspaceBytes / sample_bytes),
+                                        kMinEncodingChunk, EncoderPlan::kMaxChunk)) {
   const std::string preamble = encoding_preamble(
       layout.encoding, format, fmt::format("constexpr int kCols = {};\n", layout.n_outputs));
   for (const char* kernel : {"write_features", "read_gradients"}) {

@@ -11,7 +11,7 @@
 namespace warpfuse::field {
 namespace {
 
-constexpr int64_t kMinChunk = 1 << 12;
+constexpr int64_t kMinFusedChunk = 1 << 12;
 // Tensor cores round their running sums towards zero, so a gradient must not stay in registers for too long.
 constexpr int64_t kMaxChunkWithoutWorkspace = 1 << 23;
 
@@ -250,7 +250,7 @@ FusedPlan::FusedPlan(const ModelLayout& layout, const cuda::Arch& arch, const Pa
   chunk_samples = sample_bytes == 0
                       ? kMaxChunkWithoutWorkspace
                       : std::clamp<int64_t>(std::bit_floor<uint64_t>(kWorkspaceBytes / sample_bytes),
-                                            kMinChunk, EncoderPlan::kMaxChunk);
+                                            kMinFusedChunk, EncoderPlan::kMaxChunk);
 }
 
 std::vector<cuda::Program> FusedPlan::all_programs() const {

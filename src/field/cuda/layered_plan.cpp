@@ -17,7 +17,7 @@ namespace {
 
 using linalg::Type;
 
-constexpr int64_t kMinChunk = 128;
+constexpr int64_t kMinLayeredChunk = 128;
 constexpr int64_t kMaxChunk = 1 << 18;
 // Of 16-bit numbers.
 constexpr int64_t kLine = linalg::kLineBytes / 2;
@@ -25,7 +25,7 @@ constexpr int64_t kLine = linalg::kLineBytes / 2;
 constexpr int kTypicalSmCount = 132;
 
 // Tangents have no bound that 16 bits could rely on.
-FeatureType feature_type(const PassKind& kind, Precision precision) {
+FeatureType layered_feature_type(const PassKind& kind, Precision precision) {
   if (kind.is_second_order) return FeatureType::kDuals;
   return precision == Precision::kFp32 ? FeatureType::kFloats : FeatureType::kHalves;
 }
@@ -56,7 +56,7 @@ std::vector<cuda::Program> end_programs(const LayeredPlan& plan) {
 LayeredPlan::LayeredPlan(const ModelLayout& layout, const cuda::Arch& arch, const PassKind& kind)
     : kind(kind),
       network(layout.network),
-      format{feature_type(kind, working_precision(layout, arch)), working_precision(layout, arch),
+      format{layered_feature_type(kind, working_precision(layout, arch)), working_precision(layout, arch),
              layout.n_network_params, layout.deterministic, kind.halves},
       type(product_type(format)),
       encoder(layout.encoding, format, arch, {true, kind.param_gradient(), kind.input_gradient}),
@@ -184,7 +184,7 @@ int64_t LayeredPlan::row_stride(int64_t n_samples) {
 int64_t LayeredPlan::chunk_samples() const {
   const int64_t room = kWorkspaceBytes - (kind.param_gradient() ? linalg::kMaxSplitBytes : 0);
   const uint64_t fitting = room / (n_rows() * feature_bytes(format.features));
-  return std::clamp(static_cast<int64_t>(std::bit_floor(fitting)), kMinChunk, kMaxChunk);
+  return std::clamp(static_cast<int64_t>(std::bit_floor(fitting)), kMinLayeredChunk, kMaxChunk);
 }
 
 int64_t LayeredPlan::first_weight(int layer) const {

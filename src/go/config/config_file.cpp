@@ -64,7 +64,7 @@ std::string_view included_name(std::string_view line, const std::string& origin)
   return name;
 }
 
-std::string text_of(const std::filesystem::path& file) {
+std::string contents_of(const std::filesystem::path& file) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   const std::string text = io::read_file(file, kMaxFileBytes);
   if (text.find('\0') != std::string::npos)
@@ -105,7 +105,7 @@ struct FileWalk {
     }
     std::string text;
     try {
-      text = text_of(file);
+      text = contents_of(file);
     } catch (const FileError& error) {
       throw FileError(fmt::format("{}: {}", origin, error.what()));
     }
@@ -117,7 +117,7 @@ struct FileWalk {
 
 std::vector<Setting> read_config_file(const std::filesystem::path& file, const WarningHandler& warn) {
   FileWalk walk{.warn = warn};
-  walk.add(file, text_of(file));
+  walk.add(file, contents_of(file));
   return std::move(walk.settings);
 }
 

@@ -164,7 +164,7 @@ std::string final_status_list(const Call& call) {
   return fmt::to_string(fmt::join(chains, "\n"));
 }
 
-constexpr auto kCommands = std::to_array<Command>({
+constexpr auto kGameCommands = std::to_array<Command>({
     {"boardsize", boardsize},
     {"rectangular_boardsize", boardsize},
     {"clear_board", clear_board},
@@ -183,6 +183,6 @@ constexpr auto kCommands = std::to_array<Command>({
 
 }  // namespace
 
-std::span<const Command> game_commands() { return kCommands; }
+std::span<const Command> game_commands() { return kGameCommands; }
 
 }  // namespace warpfuse::go::gtp

@@ -143,7 +143,7 @@ std::string clear_cache(const Call& call) {
 /// By now the line itself has ended any analysis or pondering.
 std::string stop(const Call& /*call*/) { return {}; }
 
-constexpr auto kCommands = std::to_array<Command>({
+constexpr auto kSearchCommands = std::to_array<Command>({
     {"genmove", genmove<Purpose::kPlay>},
     {"kgs-genmove_cleanup", genmove<Purpose::kCleanUp>},
     {"reg_genmove", genmove<Purpose::kSuggest>},
@@ -160,6 +160,6 @@ constexpr auto kCommands = std::to_array<Command>({
 
 }  // namespace
 
-std::span<const Command> search_commands() { return kCommands; }
+std::span<const Command> search_commands() { return kSearchCommands; }
 
 }  // namespace warpfuse::go::gtp

@@ -78,7 +78,7 @@ std::string time_left(const Call& call) {
   return {};
 }
 
-constexpr auto kCommands = std::to_array<Command>({
+constexpr auto kSettingCommands = std::to_array<Command>({
     {"komi", komi},
     {"get_komi", get_komi, kKeepsPondering},
     {"kata-get-rules", get_rules, kKeepsPondering},
@@ -97,6 +97,6 @@ constexpr auto kCommands = std::to_array<Command>({
 
 }  // namespace
 
-std::span<const Command> setting_commands() { return kCommands; }
+std::span<const Command> setting_commands() { return kSettingCommands; }
 
 }  // namespace warpfuse::go::gtp

@@ -10,3 +10,4 @@ warpfuse_add_part(
   ../net/lowering.cpp)
 target_link_libraries(warpfuse_go_model PRIVATE warpfuse::io ZLIB::ZLIB)
 warpfuse_use_simd(warpfuse_go_model)
+target_compile_definitions(warpfuse_go_model PRIVATE ZLIB_CONST)

@@ -11,7 +11,7 @@
 namespace warpfuse::cuda {
 namespace {
 
-constexpr std::string_view kFormat = "warpfuse kernel 1";
+constexpr std::string_view kEntryFormat = "warpfuse kernel 1";
 constexpr int64_t kMaxEntryBytes = int64_t{256} << 20;
 
 }  // namespace
@@ -23,7 +23,7 @@ std::string source_key(const Program& program, const Target& target) {
 }
 
 std::string KernelCache::key(const Compiler& compiler, const Program& program, const Target& target) {
-  std::string digests = digest(kFormat) + digest(compiler.build()) + source_key(program, target);
+  std::string digests = digest(kEntryFormat) + digest(compiler.build()) + source_key(program, target);
   for (const std::string& option : compiler.options(target)) digests += digest(option);
   return digest(digests);
 }

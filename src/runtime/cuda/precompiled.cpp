@@ -10,7 +10,7 @@ namespace warpfuse::cuda {
 namespace {
 
 constexpr const char* kManifest = "precompiled.txt";
-constexpr std::string_view kFormat = "warpfuse precompiled kernels 1";
+constexpr std::string_view kManifestFormat = "warpfuse precompiled kernels 1";
 constexpr int64_t kMaxManifestBytes = 4096;
 
 std::string next_line(std::istream& text) {
@@ -30,7 +30,7 @@ PrecompiledFolder::PrecompiledFolder(const std::filesystem::path& directory) : d
     throw FileError(fmt::format("'{}' is not a folder that `warpfuse precompile` made: {}",
                                 directory.string(), error.what()));
   }
-  const bool is_known = next_line(manifest).ends_with(kFormat);
+  const bool is_known = next_line(manifest).ends_with(kManifestFormat);
   compiler_name_ = next_line(manifest);
   if (!is_known || compiler_name_.empty()) {
     throw FileError(fmt::format("'{}' is damaged, or from a later warpfuse; precompile into a new folder",
@@ -43,7 +43,7 @@ PrecompiledFolder PrecompiledFolder::create(const std::filesystem::path& directo
   std::error_code reported_by_the_write;
   std::filesystem::create_directories(directory, reported_by_the_write);
   if (!std::filesystem::exists(directory / kManifest, reported_by_the_write))
-    io::write_file(directory / kManifest, fmt::format("{}\n{}\n", kFormat, compiler.name()));
+    io::write_file(directory / kManifest, fmt::format("{}\n{}\n", kManifestFormat, compiler.name()));
   io::check_writable(directory / kManifest);
   PrecompiledFolder folder(directory);
   if (folder.compiler_name_ != compiler.name()) {

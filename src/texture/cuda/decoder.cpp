@@ -11,7 +11,7 @@
 namespace warpfuse::texture {
 namespace {
 
-constexpr std::string_view kPurpose = "a texture set";
+constexpr std::string_view kForDecoding = "a texture set";
 
 /// Along one axis: the first and the number of the tiles that hold the cells round some texels.
 std::pair<int, int> tiles_round(Grid grid, int first_texel, int texels, int cells, int tile_side) {
@@ -30,19 +30,20 @@ class GpuDecoder final : public DecoderBackend {
       : device_(stream.device()),
         geometry_(contents.description.geometry),
         shape_(contents.network.shape),
-        words_(stream, contents.latents.words, kPurpose),
-        mask_(stream, contents.description.mask, kPurpose),
-        working_copy_(stream, working_copy(shape_, contents.network.params), kPurpose),
+        words_(stream, contents.latents.words, kForDecoding),
+        mask_(stream, contents.description.mask, kForDecoding),
+        working_copy_(stream, working_copy(shape_, contents.network.params), kForDecoding),
         biases_(stream,
                 std::span(contents.network.params).first(shape_.first_tap()).subspan(shape_.first_bias(0)),
-                kPurpose),
+                kForDecoding),
         network_{working_copy_.data(), biases_.data(), contents.description.finish_with(mask_.data())},
         codes_{.shape = shape_, .words = words_.data(), .fixed = contents.latents.fixed} {
     if (const auto& model = contents.latents.model) {
       codes_.tile_starts =
-          (tile_starts_ = Buffer<uint64_t>(stream, contents.latents.tile_starts, kPurpose)).data();
-      codes_.transitions = (transitions_ = Buffer<uint16_t>(stream, model->transitions(), kPurpose)).data();
-      codes_.choices = (choices_ = Buffer<unsigned char>(stream, model->choices, kPurpose)).data();
+          (tile_starts_ = Buffer<uint64_t>(stream, contents.latents.tile_starts, kForDecoding)).data();
+      codes_.transitions =
+          (transitions_ = Buffer<uint16_t>(stream, model->transitions(), kForDecoding)).data();
+      codes_.choices = (choices_ = Buffer<unsigned char>(stream, model->choices, kForDecoding)).data();
     }
   }
 

@@ -11,7 +11,7 @@
 namespace warpfuse::texture {
 namespace {
 
-constexpr std::string_view kPurpose = "a texture set in training";
+constexpr std::string_view kForTraining = "a texture set in training";
 
 class GpuTrainer final : public TrainerBackend {
  public:
@@ -46,7 +46,7 @@ class GpuTrainer final : public TrainerBackend {
               .slopes = reinterpret_cast<uint16_t*>(zeros(codes_, latents)),
               .gradients = zeros<uint16_t>(first_gradient(shape_, geometry.patches, 0, 0)),
               .classes = zeros(classes_, Cell{kCoarse, geometry.patches, 0}.index()),
-              .params = (params_ = Buffer<float>(stream, params, kPurpose)).data(),
+              .params = (params_ = Buffer<float>(stream, params, kForTraining)).data(),
               .param_moments = zeros<float>(int64_t{2} * shape_.params()),
               .working_copy = copied<uint16_t>(working_copy(shape_, start.params)),
               .places = copied<int>(own_places),
@@ -104,7 +104,7 @@ class GpuTrainer final : public TrainerBackend {
 
   template <class T>
   T* zeros(Buffer<T>& buffer, int64_t count) {
-    buffer = Buffer<T>(stream_.device(), count, kPurpose);
+    buffer = Buffer<T>(stream_.device(), count, kForTraining);
     buffer.zero(stream_);
     return buffer.data();
   }
@@ -112,12 +112,12 @@ class GpuTrainer final : public TrainerBackend {
   // For arrays that only kernels read.
   template <class T>
   T* zeros(int64_t count) {
-    others_.emplace_back(stream_.device(), count, sizeof(T), kPurpose).zero(stream_);
+    others_.emplace_back(stream_.device(), count, sizeof(T), kForTraining).zero(stream_);
     return static_cast<T*>(others_.back().data());
   }
   template <class T>
   T* copied(std::span<const T> values) {
-    others_.emplace_back(stream_.device(), std::ssize(values), sizeof(T), kPurpose)
+    others_.emplace_back(stream_.device(), std::ssize(values), sizeof(T), kForTraining)
         .upload(stream_, std::as_bytes(values));
     return static_cast<T*>(others_.back().data());
   }

@@ -41,7 +41,7 @@ class Range {
   uint32_t high_ = UINT32_MAX;
 };
 
-class Encoder : Range {
+class RangeEncoder : Range {
  public:
   bool code(Chance& chance, bool bit) {
     narrow(chance, bit, [&](uint32_t byte) { bytes_ += static_cast<char>(byte); });
@@ -53,9 +53,9 @@ class Encoder : Range {
   std::string bytes_;
 };
 
-class Decoder : Range {
+class RangeDecoder : Range {
  public:
-  explicit Decoder(std::string_view bytes) : bytes_(bytes) {
+  explicit RangeDecoder(std::string_view bytes) : bytes_(bytes) {
     for (int i = 0; i < 4; ++i) shift_in();
   }
   bool code(Chance& chance, bool /*unknown*/) {
@@ -166,13 +166,13 @@ Mask mask_of(const Geometry& geometry, const Texture& texture, int channel) {
 }
 
 std::string encode_mask(const Geometry& geometry, const Mask& mask) {
-  Encoder encoder;
+  RangeEncoder encoder;
   code_mask(encoder, geometry, &mask);
   return encoder.finished();
 }
 
 Mask decode_mask(const Geometry& geometry, std::string_view bytes) {
-  Decoder decoder(bytes);
+  RangeDecoder decoder(bytes);
   return code_mask(decoder, geometry, nullptr);
 }
 
