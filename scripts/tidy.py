@@ -1,16 +1,34 @@
-"""Runs clang-tidy on each translation unit that has changed since it last passed."""
+"""Runs clang-tidy on each source file that has changed since it last passed."""
 
 import argparse
 import hashlib
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 QUOTED_INCLUDE = re.compile(r'#\s*include\s*"(.+?)"')
+BATCH_SUFFIX = ".unity.cpp"  # see cmake/Unity.cmake
+
+
+def separate_units(database: Path) -> list[dict[str, str]]:
+    """The entries of a compilation database, with each file of a batch as if it were compiled on its own."""
+    units = []
+    for unit in json.loads(database.read_text(encoding="utf-8")):
+        names = [unit["file"]]
+        if unit["file"].endswith(BATCH_SUFFIX):
+            names = QUOTED_INCLUDE.findall(Path(unit["file"]).read_text(encoding="utf-8"))
+        words = shlex.split(unit["command"])
+        compiler_and_flags = words[: words.index("-o")]
+        for name in names:
+            command = shlex.join([*compiler_and_flags, "-c", name])
+            units.append({"directory": unit["directory"], "file": name, "command": command})
+    return units
 
 
 def files_read(source: Path, root: Path) -> list[Path]:
@@ -54,8 +72,9 @@ def main() -> int:
     root = Path.cwd()
     version = subprocess.check_output(["clang-tidy", "--version"], text=True)
 
+    units = separate_units(root / "build/compile_commands.json")
     stamps: dict[Path, Path] = {}
-    for unit in json.loads((root / "build/compile_commands.json").read_text(encoding="utf-8")):
+    for unit in units:
         source = Path(unit["file"]).resolve()
         if any(source.is_relative_to(path.resolve()) for path in arguments.paths):
             stamps[source] = arguments.stamps / fingerprint(source, root, version + unit["command"])
@@ -68,7 +87,7 @@ def main() -> int:
     print(f"clang-tidy: {len(changed)} of {len(stamps)} files to check", flush=True)
 
     def passes(source: Path) -> bool:
-        command = ["clang-tidy", "--quiet", "-p", "build", str(source)]
+        command = ["clang-tidy", "--quiet", "-p", folder, str(source)]
         run = subprocess.run(command, capture_output=True, text=True, check=False)
         if run.returncode == 0:
             stamps[source].touch()
@@ -76,7 +95,8 @@ def main() -> int:
             print(run.stdout or run.stderr, flush=True)
         return run.returncode == 0
 
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        Path(folder, "compile_commands.json").write_text(json.dumps(units), encoding="utf-8")
         verdicts = list(pool.map(passes, changed))
     return 0 if all(verdicts) else 1
 

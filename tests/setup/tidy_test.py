@@ -13,10 +13,9 @@ from pathlib import Path
 class TidyTest(unittest.TestCase):
     def setUp(self) -> None:
         self.root = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        units = [{"file": str(self.root / "src" / name), "command": "c++"} for name in ("a.cpp", "b.cpp")]
         for name, text in {
             ".clang-tidy": "",
-            "build/compile_commands.json": json.dumps(units),
+            "build/part.unity.cpp": f'#include "{self.root}/src/a.cpp"\n#include "{self.root}/src/b.cpp"\n',
             "src/a.cpp": '#include "near.h"',
             "src/b.cpp": "",
             "src/near.h": '#include "far.h"',
@@ -26,6 +25,14 @@ class TidyTest(unittest.TestCase):
             (self.root / name).parent.mkdir(exist_ok=True)
             (self.root / name).write_text(text)
         (self.root / "bin/clang-tidy").chmod(0o755)
+        self.compile("src/a.cpp", "src/b.cpp")
+
+    def compile(self, *names: str) -> None:
+        units = [
+            {"directory": str(self.root), "file": str(path), "command": f"c++ -DFLAG -o {path}.o -c {path}"}
+            for path in (self.root / name for name in names)
+        ]
+        (self.root / "build/compile_commands.json").write_text(json.dumps(units))
 
     def expect(self, status: int, checked: int, flags: tuple[str, ...] = ()) -> None:
         command = [sys.executable, str(Path("scripts/tidy.py").resolve()), "stamps", *flags]
@@ -47,6 +54,15 @@ class TidyTest(unittest.TestCase):
         self.expect(status=0, checked=2)
         (self.root / ".clang-tidy").write_text("Checks: '*'")
         self.expect(status=0, checked=2)
+
+    def test_checks_each_file_of_a_batch_on_its_own_with_the_flags_of_the_batch(self) -> None:
+        self.compile("build/part.unity.cpp")
+        (self.root / "bin/clang-tidy").write_text(
+            '#!/bin/sh\n[ "$1" = --version ] || grep -F "c++ -DFLAG -c $4" "$3/compile_commands.json"\n'
+        )
+        self.expect(status=0, checked=2)
+        (self.root / "include/far.h").write_text("changed")
+        self.expect(status=0, checked=1)
 
     @unittest.skipUnless(shutil.which("git"), "needs git")
     def test_a_new_machine_checks_what_changed_since_a_commit_that_passed(self) -> None:
