@@ -13,6 +13,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 include(cmake/Dependencies.cmake)
 include(cmake/Parts.cmake)
 include(cmake/Simd.cmake)
+include(cmake/Unity.cmake)
 
 add_subdirectory(src/io)
 add_subdirectory(src/base)
@@ -58,3 +59,5 @@ if(WARPFUSE_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+warpfuse_batch_sources(${PROJECT_SOURCE_DIR})
