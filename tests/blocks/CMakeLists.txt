@@ -1,4 +1,6 @@
 warpfuse_add_tests(blocks SOURCES bc7_test.cpp blocks_test.cpp dds_test.cpp LINK warpfuse::blocks hwy::hwy)
+# These spend longer in the compiler's optimiser than they would save.
+target_compile_options(blocks_tests PRIVATE -O0)
 # The Python that the package is tested with has Pillow.
 target_compile_definitions(
   blocks_tests PRIVATE WARPFUSE_PYTHON="$<$<BOOL:${WARPFUSE_BUILD_PYTHON}>:${Python_EXECUTABLE}>"

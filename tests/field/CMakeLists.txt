@@ -28,5 +28,6 @@ warpfuse_add_tests(
 warpfuse_use_simd(field_tests)
 
 warpfuse_add_tests(kernel SOURCES compile_test.cpp plan_test.cpp LINK warpfuse::field_bench)
+target_compile_options(kernel_tests PRIVATE -O0)
 
 warpfuse_add_guide_test(field_guide fields.md warpfuse::field)
