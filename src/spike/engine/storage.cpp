@@ -158,6 +158,7 @@ std::vector<float> Storage::trace_sums(int path) const {
     float& sum = sums.emplace_back();
     for (int64_t i = lane; i < entry_floats; i += plan.traces * kLanes)
       sum += tiles[(entry - plan.first_entry) * entry_floats + i];
+    if (is_magnified(plan.rule)) sum /= kMagnification;
   });
   return sums;
 }

@@ -18,7 +18,8 @@ WARPFUSE_INLINE void cascade(const CascadeParams& params, R calcium, R& m, R& p,
 template <class R>
 WARPFUSE_INLINE void update_calcium(const LayerParams& p, Neuron<R>& n, R vgcc_calcium) {
   cascade(p.spike_calcium.cascade, p.spike_calcium.gain * n.spike, n.ca_m, n.ca_p, n.ca_d);
-  approach(n.synaptic_calcium, p.spike_calcium.synaptic_gain * n.spike, p.spike_calcium.synaptic_rate);
+  approach(n.magnified_calcium, kMagnification * p.spike_calcium.synaptic_gain * n.spike,
+           p.spike_calcium.synaptic_rate);
 
   const LearningCalciumParams& learning = p.learning_calcium;
   if (learning.vgcc_follows_spikes) vgcc_calcium = learning.vgcc_per_spike * n.spike;

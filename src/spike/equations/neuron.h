@@ -52,18 +52,31 @@ WARPFUSE_INLINE int inlet_offset(const LayerPlan& layer, const Place& place, Inl
 
 /// Reads and clears what arrives in the clock's cycle.
 template <class R>
-WARPFUSE_INLINE Arrivals<R> take_arrivals(const View& view, const LayerPlan& layer, const Place& place,
-                                          const Clock& clock) {
+WARPFUSE_INLINE Arrivals<IntOf<R>> take_sums(const View& view, const LayerPlan& layer, const Place& place,
+                                             const Clock& clock) {
   int32_t* sums = view.inlets_at(place.datum, view.total_cycle(clock));
   const auto take = [&](Inlet inlet) {
-    if (layer.inlets[static_cast<int>(inlet)] == kAbsent) return R{};
+    if (layer.inlets[static_cast<int>(inlet)] == kAbsent) return IntOf<R>{};
     IntOf<R>* sum = &lanes_at<R>(sums + inlet_offset(layer, place, inlet));
-    const R value = to_real(read_shared(sum)) * (1 / kConductanceUnits);
+    const IntOf<R> value = read_shared(sum);
     *sum = IntOf<R>{};
     return value;
   };
   return {take(Inlet::kExcitatory), take(Inlet::kInhibitory), take(Inlet::kModulatory),
           take(Inlet::kMaintenance), take(Inlet::kContext)};
+}
+
+template <class R>
+WARPFUSE_INLINE Arrivals<R> conductances_of(const Arrivals<IntOf<R>>& sums) {
+  constexpr float kUnit = 1 / kConductanceUnits;
+  return {to_real(sums.excitatory) * kUnit, to_real(sums.inhibitory) * kUnit,
+          to_real(sums.modulatory) * kUnit, to_real(sums.maintenance) * kUnit, to_real(sums.context) * kUnit};
+}
+
+template <class R>
+WARPFUSE_INLINE Arrivals<R> take_arrivals(const View& view, const LayerPlan& layer, const Place& place,
+                                          const Clock& clock) {
+  return conductances_of<R>(take_sums<R>(view, layer, place, clock));
 }
 
 /// Whether its input, or a sum of its pool, may be out of range. A sum that has wrapped round is negative.
@@ -199,13 +212,14 @@ WARPFUSE_INLINE void keep_records(const Site& site, const Surroundings& around, 
   if (site.layer.has(kTimed)) time_learning(site, n);
   if (is_last) {
     n.relative_ge = around.max_mean_ge > 0 ? n.mean_ge / around.max_mean_ge : n.mean_ge;
+    n.synaptic_calcium = n.magnified_calcium * (1 / kMagnification);
     n.learns = n.ca_d > p.timing.threshold ? splat<R>(1) : 0.0F;
   }
   approach(n.mean_ge, n.ge, p.time.mean_rate);
   approach(n.mean_gi, n.gi_synaptic, p.time.mean_rate);
   approach(n.mean_act, n.act, site.is_plus_phase() ? 3 * p.time.mean_rate : p.time.mean_rate);
 
-  n.calcium_bin = n.synaptic_calcium * (1.0F / kBinCycles) + (cycle % kBinCycles == 0 ? R{} : n.calcium_bin);
+  n.calcium_bin = n.magnified_calcium * (1.0F / kBinCycles) + (cycle % kBinCycles == 0 ? R{} : n.calcium_bin);
   if (cycle % kBinCycles == kBinCycles - 1) {
     const int bin = site.view.ring_bin(site.clock, cycle / kBinCycles);
     lanes_at<R>(site.view.calcium_bins + site.view.bin_index(site.place, bin)) = n.calcium_bin;
@@ -262,8 +276,11 @@ struct Destination {
     return view.inlets_at(datum, total + delay() + 1) + inlet_tile() * kLanes;
   }
   /// Context is sent once a trial, so as to arrive in its last cycle.
+  static WARPFUSE_INLINE int context_delay(const View& view, int cycle) {
+    return view.trial_cycles - 2 - cycle;
+  }
   WARPFUSE_INLINE bool sends_context(const View& view, int cycle) const {
-    return cycle + delay() + 2 == view.trial_cycles;
+    return delay() == context_delay(view, cycle);
   }
 
   uint32_t bits;

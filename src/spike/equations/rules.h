@@ -25,7 +25,7 @@ struct Block {
   }
   WARPFUSE_INLINE NeuronAt<float> sender(int entry) const { return {view.neuron(place_of(entry))}; }
   WARPFUSE_INLINE R receiver_bin(int ring_bin) const {
-    return lanes_at<R>(view.calcium_bins + view.bin_index(place, ring_bin));
+    return lanes_at<R>(view.calcium_bins + view.bin_index(place, ring_bin)) * (1 / kMagnification);
   }
 
   WARPFUSE_INLINE R trace(int entry, int which = 0) const {
@@ -106,11 +106,12 @@ WARPFUSE_INLINE void learn_in_cortex(Block<R>& block) {
         sums, bin,
         into_window >= 0 && into_window < static_cast<float>(bins) ? block.receiver_bin(bin) : 0.0F);
   }
+  const float threshold = kMagnification * block.params.learning.threshold;
   WARPFUSE_UNROLL_ON_BOTH
   for (int i = 0; i < kChunkEntries; ++i) {
     const R coincidence = sums[i] * (8 / static_cast<float>(bins)), trace = block.next_trace(i, coincidence);
     block.set_trace(i, learns > 0 ? trace : block.trace(i));
-    block.add_bounded(i, learns > 0 && coincidence > block.params.learning.threshold ? trace * signal : 0.0F);
+    block.add_bounded(i, learns > 0 && coincidence > threshold ? trace * signal : 0.0F);
   }
 }
 
@@ -154,7 +155,7 @@ WARPFUSE_INLINE void learn_from_target(Block<R>& block) {
 template <class R>
 WARPFUSE_INLINE void learn_context(Block<R>& block, int entry) {
   const NeuronAt<R> receiver = block.receiver();
-  const R trace = block.next_trace(entry, splat<R>(block.sender(entry).previous_burst()));
+  const R trace = block.next_trace(entry, splat<R>(block.sender(entry).magnified_burst()));
   block.set_trace(entry, trace);
   block.add_bounded(
       entry, trace * (receiver.learning_ca_p() - receiver.learning_ca_d()) * receiver.eligibility_factor());

@@ -104,6 +104,16 @@ struct Synapses {
   float* means;
 };
 
+/// What would be subnormal becomes the least normal number, so that it still counts as a change.
+template <class R>
+WARPFUSE_INLINE R unmagnified(R change) {
+  constexpr float kLeastNormal = 0x1p-126F, kLost = kLeastNormal * kMagnification * 0x1p-24F;
+  const R size = magnitude(change);
+  return size <= kLost                          ? 0.0F
+         : size < kLeastNormal * kMagnification ? kLeastNormal
+                                                : change * (1 / kMagnification);
+}
+
 /// With `is_fused`, a pathway that subtracts no mean skips View::changes, and is done.
 template <class R>
 WARPFUSE_INLINE void compute_changes(const View& view, const Clock& clock, const Chunk& chunk, int lane,
@@ -122,7 +132,8 @@ WARPFUSE_INLINE void compute_changes(const View& view, const Clock& clock, const
   WARPFUSE_UNROLL
   for (int i = 0; i < kChunkEntries; ++i) {
     if (i >= count) break;
-    const R change = synapses.exist(first + i) ? block.changes[i] : 0.0F;
+    R change = synapses.exist(first + i) ? block.changes[i] : 0.0F;
+    if (is_magnified(synapses.path.rule)) change = unmagnified(change);
     if (is_fused && synapses.params.learning.mean_subtraction == 0) {
       synapses.apply(first + i, change);
     } else {

@@ -67,6 +67,15 @@ WARPFUSE_INLINE void reset_neuron(const Site& site, Neuron<R>& n) {
     site.view.timing(site.place, lane) = {};
 }
 
+/// A burst that is about to underflow is a silent neuron's, whose calcium goes on fading at a known rate.
+template <class R>
+WARPFUSE_INLINE void magnify_burst(const LayerParams& p, int trial_cycles, Neuron<R>& n) {
+  constexpr float kFaint = 0x1p-110F;
+  const float kept = powf(1 - p.spike_calcium.cascade.p_rate, static_cast<float>(trial_cycles));
+  const R faded = n.magnified_burst * (kept * (1 - p.decay.calcium));
+  n.magnified_burst = n.burst < kFaint && faded < kFaint * kMagnification ? faded : n.burst * kMagnification;
+}
+
 template <class R>
 WARPFUSE_INLINE void start_neuron(const Site& site, Neuron<R>& n) {
   const LayerParams& p = site.params;
@@ -74,6 +83,7 @@ WARPFUSE_INLINE void start_neuron(const Site& site, Neuron<R>& n) {
   n.external = n.target = n.peak_ca_p = n.settled_ca_p = n.overrides = R{};
   n.clamp = n.plus_clamp = splat<R>(kUnset);
   n.previous_burst = n.burst;
+  if (site.layer.has(kSendsContext)) magnify_burst(p, view.trial_cycles, n);
   n.previous_ca_d = n.ca_d;
   decay(p, p.decay, n);
   if (p.kna.is_on && p.kna.slow_steps_by_trial) n.g_kna_slow += p.kna.slow.gk * n.previous_ca_d;

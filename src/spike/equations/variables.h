@@ -30,6 +30,11 @@ enum Feature : uint32_t {
   kSendsContext = 1 << 15,
 };
 
+/// Mean subtraction moves each synapse whose change is not exactly 0, so it matters in which trial a silent
+/// sender's calcium underflows. In emer/axon that is at the end of the subnormal numbers, which the CPU
+/// flushes for speed. So the rules that read such calcium have it, their traces and their changes times this.
+inline constexpr float kMagnification = 0x1p32F;
+
 // X(member, the name that users read it by, feature)
 #define WARPFUSE_NEURON_VARIABLES(X)              \
   X(spike, "Spike", kCarried)                     \
@@ -55,8 +60,8 @@ enum Feature : uint32_t {
   X(gaba_b_open, "GababM", kCarried)              \
   X(gaba_b_bound, "GababX", kCarried)             \
   X(ca_m, "CaM", kCarried)                        \
-  X(synaptic_calcium, "CaSyn", kCarried)          \
-  X(calcium_bin, "CaSynBin", kCarried)            \
+  X(magnified_calcium, "MagCaSyn", kCarried)      \
+  X(calcium_bin, "MagCaSynBin", kCarried)         \
   X(learning_ca_m, "LearnCaM", kCarried)          \
   X(learning_ca_p, "LearnCaP", kCarried)          \
   X(learning_ca_d, "LearnCaD", kCarried)          \
@@ -86,6 +91,7 @@ enum Feature : uint32_t {
   X(g_sk, "Gsk", kShown)                          \
   X(g_gaba_b, "GgabaB", kShown)                   \
   X(dendrite_gi, "SSGiDend", kShown)              \
+  X(synaptic_calcium, "CaSyn", kShown)            \
   X(learning_calcium, "LearnCa", kShown)          \
   X(calcium_error, "CaDiff", kShown)              \
   X(receiver_rate, "RLRate", kShown)              \
@@ -118,6 +124,7 @@ enum Feature : uint32_t {
   X(minus_act, "ActM", kByTrial)                  \
   X(plus_act, "ActP", kByTrial)                   \
   X(previous_burst, "BurstPrv", kByTrial)         \
+  X(magnified_burst, "MagBurstPrv", kByTrial)     \
   X(slow_ahp_calcium, "SahpCa", kByTrial)         \
   X(slow_ahp_open, "SahpN", kByTrial)             \
   X(plus_error, "PlusError", kByTrial)

@@ -72,6 +72,11 @@ struct PoolPlan {
 
 enum class Rule : int32_t { kNone, kCortex, kTarget, kContext, kHebb, kBla, kMatrix, kPatch };
 
+/// Whether its traces and changes are times kMagnification.
+WARPFUSE_INLINE bool is_magnified(Rule rule) {
+  return rule == Rule::kCortex || rule == Rule::kTarget || rule == Rule::kContext;
+}
+
 struct PathPlan {
   int sender;
   int receiver;
@@ -217,7 +222,7 @@ struct View : Sizes {
   int32_t* inlets;
   /// [datum][parity of the cycle][slot]. A run of cycles fills it from the neurons before it starts.
   float* bursts;
-  /// [datum][tile][ring bin][lane].
+  /// [datum][tile][ring bin][lane], times kMagnification.
   float* calcium_bins;
   /// Null unless a layer is kTimed. The signals are laid out like the calcium.
   Timing* timings;
