@@ -33,19 +33,22 @@ bool is_too_deep(std::string_view text) {
 
 }  // namespace
 
-Json parse_json_object(std::string_view text, std::string_view origin, std::string_view noun) {
+Json parse_json(std::string_view text, std::string_view origin) {
   if (is_too_deep(text)) {
     throw ConfigError(
         fmt::format("{}: nested more than {} levels deep; is this the right file?", origin, kMaxJsonDepth));
   }
-  Json root;
   try {
-    root = Json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+    return Json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
   } catch (const Json::exception& error) {
     const std::string message = error.what();  // "[json.exception.KIND.ID] TEXT"
     throw ConfigError(
         fmt::format("{}: not valid JSON: {}", origin, abridged(message.substr(message.find(' ') + 1), 240)));
   }
+}
+
+Json parse_json_object(std::string_view text, std::string_view origin, std::string_view noun) {
+  Json root = parse_json(text, origin);
   if (!root.is_object())
     throw ConfigError(fmt::format("{}: holds {}, but {} is an object in braces", origin, shown(root), noun));
   return root;
