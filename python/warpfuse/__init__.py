@@ -17,6 +17,7 @@ from warpfuse.errors import (
 
 if TYPE_CHECKING:
     from warpfuse import measure as measure
+    from warpfuse import spike as spike
     from warpfuse import texture as texture
     from warpfuse._native import __version__ as __version__
     from warpfuse.model import Model, SavedModel, Trainer, info, load
@@ -45,7 +46,7 @@ _nvrtc.announce_folders()
 
 def __getattr__(name: str) -> object:
     """If the extension loads after PyTorch, they share one pool of OpenMP threads. Two would fight."""
-    if name in ("measure", "texture"):
+    if name in ("measure", "spike", "texture"):
         return importlib.import_module(f"warpfuse.{name}")
     if name != "__version__" and name not in __all__:
         raise AttributeError(f"module 'warpfuse' has no attribute '{name}'")

@@ -25,16 +25,19 @@ def _plain(value: object) -> object:
     raise TypeError(f"{value!r} has no form in JSON")
 
 
+def to_json(settings: Settings) -> str:
+    try:
+        return json.dumps(settings, default=_plain, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise ConfigError(f"config: {error}") from None
+
+
 def read_config(config: Config) -> str:
     """JSON with every setting spelt out, from settings or the path of a file. Unknown keys get a warning."""
     if isinstance(config, str | os.PathLike):
         text, remarks = _native.load_config(config)
     else:
-        try:
-            given = json.dumps(config, default=_plain, allow_nan=False)
-        except (TypeError, ValueError) as error:
-            raise ConfigError(f"config: {error}") from None
-        text, remarks = _native.parse_config(given)
+        text, remarks = _native.parse_config(to_json(config))
     for remark in remarks:
         warnings.warn(remark, stacklevel=3)
     return text

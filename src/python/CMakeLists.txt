@@ -3,9 +3,9 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS arrays.cpp measure.cpp model.cpp module.cpp operator.cpp
-                    products.cpp texture.cpp)
+                    products.cpp spike.cpp texture.cpp)
 target_link_libraries(_native PRIVATE warpfuse::fit warpfuse::linalg warpfuse::measure fmt::fmt)
-target_link_libraries(_native PRIVATE warpfuse::blocks warpfuse::texture_files)
+target_link_libraries(_native PRIVATE warpfuse::blocks warpfuse::spike_train warpfuse::texture_files)
 # Another extension may hold another version of the same libraries.
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
 warpfuse_enable_warnings(_native)

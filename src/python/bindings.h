@@ -29,6 +29,7 @@ void bind_operator(nb::module_& module);
 void bind_model(nb::module_& module);
 void bind_products(nb::module_& module);
 void bind_measure(nb::module_& module);
+void bind_spike(nb::module_& module);
 void bind_texture(nb::module_& module);
 
 }  // namespace warpfuse::python

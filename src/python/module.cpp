@@ -104,4 +104,5 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   python::bind_products(module);
   python::bind_measure(module);
   python::bind_texture(module);
+  python::bind_spike(module);
 }

@@ -12,7 +12,9 @@ from PIL import Image
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/pytorch.md", "docs/python.md", "docs/measuring.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/pytorch.md", "docs/python.md", "docs/measuring.md", "docs/spike.md"]
+)
 def test_a_pages_python_runs(page, tmp_path):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
     assert blocks

@@ -66,6 +66,8 @@ TEST_F(SpikeCommand, LearnsATableAndRecallsItFromEitherFile) {
               AllOf(HasSubstr("\"Output[24]\"\n"), HasSubstr("\"'=first\"\t0\t0\t")));
   EXPECT_THAT(run("test tiny.json --patterns pairs.csv --weights w.wts.gz --ndata 3").out,
               ContainsRegex("mean +0.0000"));
+  ASSERT_THAT(run("model tiny.safetensors --save-weights again.wts.gz"), succeeds());
+  EXPECT_TRUE(shell_.read("again.wts.gz") == shell_.read("w.wts.gz"));
   const Outcome untrained = run("test tiny.json --patterns pairs.csv");
   EXPECT_THAT(untrained.out, ContainsRegex("mean +1.0000"));
   EXPECT_THAT(untrained.err, HasSubstr("untrained"));
@@ -101,6 +103,8 @@ TEST_F(SpikeCommand, BadUsageAndBadFilesAreRefusedBeforeTheWork) {
   EXPECT_THAT(run("train ra52"), fails(1, "ra52", "ra25"));
   EXPECT_THAT(run("train --resume a.safetensors --ndata 2"), fails(2, "NData"));
   EXPECT_THAT(run("train --resume pairs.csv"), fails(1, "pairs.csv"));
+  EXPECT_THAT(run("train a.safetensors"), fails(2, "--output", "--resume"));
+  EXPECT_THAT(run("train deepfsa --set Hidden:Inhib.Layr.Gi=1"), fails(1, "Inhib.Layer.Gi"));
   EXPECT_THAT(run("train ra25 -o w.wts.gz"), fails(2, "--save-weights"));
   EXPECT_THAT(run("train ra25 --log absent/log.tsv"), fails(1, "absent"));
   EXPECT_THAT(run("train ra25 --log same --report same"), fails(1, "twice"));

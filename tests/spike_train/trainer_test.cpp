@@ -74,7 +74,7 @@ TEST(SpikeChecks, NoticeWrongInputWrongSpikesAndWrongLearning) {
     return watch_trial(one_core(), Trainer(one_core(), altered).checkpoint());
   };
   const WatchedTrial leaky =
-      run_altered([](Model& model) { model.layers[1].params.conductance.leak *= 1.05F; });
+      run_altered([](Model& model) { model.layers[1].params.conductance.leak *= 1.01F; });
   EXPECT_FALSE(check_on_cpu(start, leaky).front().passed());
   const WatchedTrial hasty = run_altered([](Model& model) {
     for (Path& path : model.paths) path.params.learning.base_rate *= 1.05F;

@@ -2,7 +2,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "cli/output.h"
 #include "cli/spike/setup.h"
 #include "cli/terminal.h"
 #include "measure/run_table.h"
@@ -13,18 +12,24 @@ namespace {
 struct SpikeModelFlags {
   SetupFlags setup;
   std::filesystem::path output;
+  std::filesystem::path saved_weights;
 };
 
 Results write_spike_model(const SpikeModelFlags& flags, const CommonOptions& common) {
-  check_outputs({flags.output}, {flags.setup.model});
-  const spike::Model model = flags.setup.load(common.seed, print_warning).model;
-  const std::string json = spike::model_json(model);
-  if (flags.output.empty()) {
-    fmt::print("{}", json);
-  } else {
-    publish(io::OutputFile(flags.output), json);
+  check_outputs({flags.output, flags.saved_weights}, {flags.setup.model});
+  const spike::Setup setup = flags.setup.load(common.seed, print_warning);
+  const spike::Model& model = setup.model;
+  if (flags.output.empty() && flags.saved_weights.empty()) fmt::print("{}", model_json(model));
+  const InterruptGuard guard;
+  if (!flags.output.empty()) {
+    io::write_file(flags.output, model_json(model));
     fmt::print("Saved    {} ({}: {} layers, {} pathways)\n", flags.output.string(),
                measure::printable(model.name), model.layers.size(), model.paths.size());
+  }
+  if (!flags.saved_weights.empty()) {
+    write_weights(flags.saved_weights, model,
+                  setup.weights ? *setup.weights : initial_weights(model, setup.seed));
+    fmt::print("Saved    {}\n", flags.saved_weights.string());
   }
   Results layers = Results::array();
   for (const spike::Layer& layer : model.layers)
@@ -42,7 +47,9 @@ Command spike_model_command() {
           .example = "warpfuse spike model ra25 --output mine.json",
           .options = {{"MODEL", &flags->setup.model, kSpikeModelHelp, kRequired},
                       flags->setup.assignment_option(),
-                      {"-o,--output", &flags->output, "The JSON file (default: standard output)"}},
+                      {"-o,--output", &flags->output, "The JSON file (default: standard output)"},
+                      {"--save-weights", &flags->saved_weights,
+                       "Write a checkpoint's weights, or else the initial ones, as .wts or .wts.gz"}},
           .run = [flags](const CommonOptions& common) { return write_spike_model(*flags, common); }};
 }
 

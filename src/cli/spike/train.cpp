@@ -33,6 +33,9 @@ struct SpikeTrainFlags {
           "--resume keeps the checkpoint's parameters, patterns, weights and NData; to change one, give the "
           "checkpoint as MODEL, which starts a new run from its weights");
     }
+    if (output.empty() && extension_of(setup.model) == ".safetensors")
+      throw UsageError(
+          "a new run from a checkpoint needs an --output of its own; --resume carries on with the old one");
     if (!output.empty() && extension_of(output) != ".safetensors")
       throw UsageError(
           "--output is a checkpoint, so it should end in .safetensors; --save-weights writes .wts.gz");
@@ -79,7 +82,7 @@ class SpikeTraining {
     try {
       train_runs();
     } catch (const Error&) {
-      write_log();
+      if (trials_ > 0) write_log();
       throw;
     }
     write_log();

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace warpfuse::spike {
 namespace {
@@ -11,9 +10,10 @@ namespace {
 constexpr int kSampledCycles = 8;
 /// Each term of a sum is cut to a multiple of 2^-24, and some hundreds of senders may spike at once.
 constexpr double kInputLimit = 1e-4;
-/// Rounding moves a spike only where the voltage was at the threshold.
-constexpr double kOverrideLimit = 0.02;
-constexpr double kLearningLimit = 0.02;
+/// In 850 trials of five built-ins, a leak that was off by 2e-6, as rounding might leave it, gave at most
+/// 0.06 and 0.012. One that is off by 1% moves the spikes of about half the neurons.
+constexpr double kOverrideLimit = 0.15;
+constexpr double kLearningLimit = 0.03;
 
 std::vector<float> of_all_neurons(Network& network, std::string_view variable) {
   std::vector<float> all;
@@ -26,20 +26,18 @@ std::vector<float> of_all_neurons(Network& network, std::string_view variable) {
 
 TrialOutcome outcome_of(Network& network) { return {network.weights(), of_all_neurons(network, "CaD")}; }
 
-double spike_count(const TrialSpikes& spikes) {
+double spiking_neurons(const TrialSpikes& spikes) {
   double count = 0;
-  for (const auto& layer : spikes) {
-    for (const std::vector<int>& cycles : layer) count += std::ssize(cycles);
-  }
+  for (const auto& layer : spikes) count += std::ssize(layer) - std::ranges::count(layer, std::vector<int>());
   return count;
 }
 
-double squared_distance(const Weights& a, const Weights& b) {
+double l1_distance(const Weights& a, const Weights& b) {
   double sum = 0;
   for (size_t path = 0; path < a.paths.size(); ++path) {
     const std::vector<float>& ours = a.paths[path].weights;
     const std::vector<float>& theirs = b.paths[path].weights;
-    for (size_t i = 0; i < ours.size(); ++i) sum += std::pow(double{ours[i]} - theirs[i], 2);
+    for (size_t i = 0; i < ours.size(); ++i) sum += std::abs(double{ours[i]} - theirs[i]);
   }
   return sum;
 }
@@ -127,12 +125,12 @@ std::vector<measure::Check> check_on_cpu(const io::Safetensors& checkpoint, cons
   trainer.run_trial();
   const std::vector<float> overrides = of_all_neurons(network, "SpikeOverrides");
   const Weights weights = network.weights();
-  const double error = squared_distance(weights, trial.outcome.weights);
-  return {
-      {"share of spikes that the CPU would have placed otherwise",
-       std::reduce(overrides.begin(), overrides.end(), 0.0) / spike_count(trial.spikes), kOverrideLimit},
-      {"weight changes against the CPU's",
-       error == 0 ? 0 : std::sqrt(error / squared_distance(weights, trial.weights_before)), kLearningLimit}};
+  const double error = l1_distance(weights, trial.outcome.weights);
+  return {{"share of neurons that the CPU would have spiked otherwise",
+           (std::ssize(overrides) - std::ranges::count(overrides, 0)) / spiking_neurons(trial.spikes),
+           kOverrideLimit},
+          {"weight changes against the CPU's",
+           error == 0 ? 0 : error / l1_distance(weights, trial.weights_before), kLearningLimit}};
 }
 
 std::vector<measure::Check> check_training(Trainer& trainer, const Weights& earlier) {
@@ -144,8 +142,8 @@ std::vector<measure::Check> check_training(Trainer& trainer, const Weights& earl
 
   const auto unless = [](bool holds) { return holds ? 0.0 : 1.0; };
   std::vector<measure::Check> checks = {
-      {"a trial without spikes", unless(spike_count(watched.spikes) > 0), 0},
-      {"training without learning", unless(squared_distance(timed.weights, earlier) > 0), 0},
+      {"a trial without spikes", unless(spiking_neurons(watched.spikes) > 0), 0},
+      {"training without learning", unless(l1_distance(timed.weights, earlier) > 0), 0},
       {"activity that differs when stepped", unless(timed.calcium == watched.outcome.calcium), 0},
       {"weights that differ when stepped", unless(timed.weights == watched.outcome.weights), 0},
       check_input(network.model(), watched)};
