@@ -14,4 +14,4 @@ warpfuse_add_part(
   random_patterns.cpp
   rubicon.cpp
   rubicon_params.cpp)
-target_link_libraries(warpfuse_spike_tasks PUBLIC warpfuse::io warpfuse::runtime PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(warpfuse_spike_tasks PUBLIC warpfuse::spike PRIVATE nlohmann_json::nlohmann_json)

@@ -35,6 +35,7 @@ BasicTask::BasicTask(Network& network, const TaskOptions& options, std::vector<s
       learns_(options.learns),
       environment_(model().environment, model().name + ", environment", options.warn),
       score_names_(std::move(score_names)),
+      on_scores_(options.on_scores),
       totals_(score_names_.size() + 1) {}
 
 void BasicTask::run_trial(const std::function<void(int count)>& run_cycles) {
@@ -55,6 +56,10 @@ void BasicTask::run_trial(const std::function<void(int count)>& run_cycles) {
 void BasicTask::add_scores(std::initializer_list<double> values) {
   std::ranges::transform(values, totals_, totals_.begin(), std::plus());
   totals_.back() += 1;
+  if (!on_scores_) return;
+  std::vector<Score> scores;
+  for (const double value : values) scores.push_back({score_names_[scores.size()], value});
+  on_scores_(std::move(scores));
 }
 
 std::vector<Score> BasicTask::take_scores() {

@@ -71,9 +71,8 @@ class BasicTask : public Task {
     return int64_t{network_.ndata()} * network_.ranks().index + datum;
   }
   int64_t trials_for(int64_t patterns) const { return (patterns - 1) / data_of_all_ranks() + 1; }
-  Draws draws(int64_t step, int datum) const {
-    return {seed_, Draws::Purpose::kStep, static_cast<uint64_t>(step),
-            static_cast<uint64_t>(among_all_ranks(datum))};
+  PortableRandom draws(int64_t step, int datum) const {
+    return draws_for(seed_, DrawPurpose::kStep, step, among_all_ranks(datum));
   }
 
   Network& network_;
@@ -88,6 +87,7 @@ class BasicTask : public Task {
   std::string setting() const;
 
   std::vector<std::string> score_names_;
+  std::function<void(std::vector<Score>)> on_scores_;
   /// For each score, and then how many data were scored.
   std::vector<double> totals_;
 };

@@ -63,7 +63,7 @@ class GoNoGoTask final : public BasicTask {
   Stage stage() const { return static_cast<Stage>(trial_ % kStages); }
 
   Offer offer_to(int datum) const {
-    Draws values = draws(trial_ / kStages, datum);
+    PortableRandom values = draws(trial_ / kStages, datum);
     return {.gain = values.uniform(), .loss = values.uniform()};
   }
 

@@ -33,7 +33,9 @@ Maze::Arm read_arm(ConfigReader& config, Maze::Arm arm, int rewards) {
   return arm;
 }
 
-float drawn_from(Range range, Draws& draws) { return range.min + (range.max - range.min) * draws.uniform(); }
+float drawn_from(Range range, PortableRandom& draws) {
+  return range.min + (range.max - range.min) * draws.uniform();
+}
 
 }  // namespace
 
@@ -70,7 +72,7 @@ bool Maze::holds(const Walker& walker) const {
          walker.wanted >= 0 && walker.wanted < rewards_;
 }
 
-std::optional<Outcome> Maze::step(Walker& walker, Draws& draws) const {
+std::optional<Outcome> Maze::step(Walker& walker, PortableRandom& draws) const {
   const int count = static_cast<int>(arms_.size());
   if (walker.is_episode_over != 0) {
     walker = {.arm = draws.below(count),

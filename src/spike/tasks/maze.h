@@ -48,7 +48,7 @@ class Maze {
   int distance(const Walker& walker) const { return arms_[walker.arm].length - walker.position; }
 
   /// Starts an episode if the last is over, and carries out the walker's action.
-  std::optional<Outcome> step(Walker& walker, Draws& draws) const;
+  std::optional<Outcome> step(Walker& walker, PortableRandom& draws) const;
   Action reflex(const Walker& walker, bool has_goal) const;
 
  private:

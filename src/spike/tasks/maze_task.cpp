@@ -79,7 +79,7 @@ class MazeTask final : public BasicTask {
     const std::vector<Outlook> outlooks = read_outlooks(network_);
     for (int datum = 0; datum < network_.ndata(); ++datum) {
       Agent& agent = agents_[datum];
-      Draws chance = draws(trial_, datum);
+      PortableRandom chance = draws(trial_, datum);
       const std::optional<Outcome> outcome = maze_.step(agent.walker, chance);
       agent.got_its_wish = outcome && outcome->index == agent.walker.wanted;
       show(cue_layer_, datum, maze_.cue(agent.walker));

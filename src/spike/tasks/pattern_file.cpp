@@ -19,6 +19,22 @@ constexpr int64_t kMaxPatternFileBytes = int64_t{1} << 30;
 
 bool is_digit(unsigned char letter) { return std::isdigit(letter) != 0; }
 
+/// A sum of several rows that goes beyond a unit's full activity is a spreadsheet's, and no pattern.
+bool ends_with_totals(const PatternTable& table) {
+  bool exceeds_one = false;
+  for (const auto& [layer, values] : table.columns) {
+    const size_t units = values.size() / table.names.size();
+    const size_t last_row = values.size() - units;
+    for (size_t unit = 0; unit < units; ++unit) {
+      double sum = 0;
+      for (size_t at = unit; at < last_row; at += units) sum += values[at];
+      if (std::abs(sum - values[last_row + unit]) > 0.01) return false;
+      exceeds_one = exceeds_one || sum > 1;
+    }
+  }
+  return exceeds_one && table.names.size() > 2;
+}
+
 class PatternFile {
  public:
   PatternFile(std::string_view text, const std::string& origin, const Model& model)
@@ -39,6 +55,9 @@ class PatternFile {
       }
     }
     if (table.names.empty()) throw FileError(fmt::format("{} has a header but no patterns", origin_));
+    if (ends_with_totals(table)) {
+      throw FileError(fmt::format("{}: the last row is the total of the others; remove it", origin_));
+    }
     return table;
   }
 

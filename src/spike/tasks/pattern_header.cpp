@@ -180,8 +180,10 @@ class ColumnOrder {
   for (const Layer& layer : model.layers) {
     if (takes_input(layer)) names.emplace_back(layer.name);
   }
-  throw ShapeError(fmt::format("{}: {}; the layers of {} that take patterns are: {}", place, finding,
-                               model.name, fmt::join(names, ", ")));
+  throw ShapeError(
+      fmt::format("{}: {}; the layers of {} that take patterns are: {}. A heading that starts "
+                  "with $ marks a column of notes",
+                  place, finding, model.name, fmt::join(names, ", ")));
 }
 
 }  // namespace
@@ -196,7 +198,7 @@ PatternHeader::PatternHeader(std::span<const std::string> headings, const Model&
   for (size_t cell = 0; cell < headings.size(); ++cell) {
     const std::string& text = headings[cell];
     // Columns without a heading are margins or the row numbers of a data frame.
-    if (text.empty() || text == "_H:") continue;
+    if (text.empty() || same_but_for_case(text, "_H:")) continue;
     std::optional<Heading> heading = parse_heading(text, model);
     if (heading && takes_input(model.layers[heading->layer])) {
       heading->cell = cell;

@@ -92,7 +92,8 @@ class PatternsTask final : public BasicTask {
     const std::pair<uint64_t, uint64_t> pass(trial_ / trials_, place / rows());
     if (order_.empty() || pass != pass_) {
       pass_ = pass;
-      order_ = Draws(seed_, Draws::Purpose::kOrder, pass.first, pass.second).sample(rows(), rows());
+      PortableRandom random = draws_for(seed_, DrawPurpose::kOrder, pass.first, pass.second);
+      order_ = draw_distinct(random, rows(), rows());
     }
     return order_[place % rows()];
   }

@@ -14,7 +14,7 @@ namespace {
 constexpr int kMaxRandomPatterns = 1024;
 constexpr int kAttemptsPerPattern = 100;
 
-std::vector<float> distinct_patterns(int rows, int units, float share, Draws draws) {
+std::vector<float> distinct_patterns(int rows, int units, float share, PortableRandom draws) {
   const int ones = std::max(1, static_cast<int>(std::lround(share * static_cast<float>(units))));
   const int most_in_common = ones - std::max(ones / 2, std::min(ones, 2));
   std::vector<float> values(static_cast<size_t>(rows) * units);
@@ -28,7 +28,7 @@ std::vector<float> distinct_patterns(int rows, int units, float share, Draws dra
       return true;
     };
     for (int attempt = 0; attempt < kAttemptsPerPattern; ++attempt) {
-      chosen = draws.sample(ones, units);
+      chosen = draw_distinct(draws, ones, units);
       if (is_distinct()) break;
     }
     for (const int unit : chosen) values[static_cast<size_t>(row) * units + unit] = 1;
@@ -52,7 +52,7 @@ PatternTable random_patterns(const Model& model, const PatternRecipe& recipe, ui
     const Layer& layer = model.layers[index];
     if (!takes_input(layer)) continue;
     const bool is_shared = recipe.has_same_inputs && !has_targets(layer);
-    const Draws draws(seed, Draws::Purpose::kPatterns, 0, is_shared ? kMaxLayers : index);
+    const PortableRandom draws = draws_for(seed, DrawPurpose::kPatterns, 0, is_shared ? kMaxLayers : index);
     const float share = has_targets(layer) ? recipe.output_share : recipe.input_share;
     table.columns.push_back({index, distinct_patterns(recipe.rows, layer.units(), share, draws)});
   }
