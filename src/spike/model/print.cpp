@@ -24,7 +24,7 @@ std::string member(std::string_view key, std::string_view value) {
 /// On one line if that is short, or else an item to a line. `brackets` is "{}" or "[]".
 std::string enclosed(std::string_view brackets, const JsonItems& items, int depth) {
   constexpr size_t kLineLength = 100;
-  const std::string line = fmt::format("{}{}{}", brackets[0], fmt::join(items, ", "), brackets[1]);
+  std::string line = fmt::format("{}{}{}", brackets[0], fmt::join(items, ", "), brackets[1]);
   if (line.size() <= kLineLength && line.find('\n') == std::string::npos) return line;
   const std::string indent(2 * static_cast<size_t>(depth), ' ');
   return fmt::format("{0}\n{1}  {2}\n{1}{3}", brackets[0], indent, fmt::join(items, ",\n  " + indent),
