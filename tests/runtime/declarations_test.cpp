@@ -60,6 +60,7 @@ TEST(Declarations, ConstantsMatch) {
       {kNonBlockingStream, CU_STREAM_NON_BLOCKING},
       {kCaptureThisThread, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL},
       {kMaxDynamicSharedBytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES},
+      {kCooperative, CU_LAUNCH_ATTRIBUTE_COOPERATIVE},
       {kProgrammaticOverlap, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION},
       {kFetch256BytesToL2, CU_TENSOR_MAP_L2_PROMOTION_L2_256B},
       {kBits8, CU_TENSOR_MAP_DATA_TYPE_UINT8},

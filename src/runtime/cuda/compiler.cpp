@@ -122,7 +122,8 @@ Cubin Compiler::compile(const Program& program, const Target& target) const {
   }
   const std::unique_ptr<void*, decltype(api_.destroy)> owner(&handle, api_.destroy);
 
-  const std::vector<std::string> words = options(target);
+  std::vector<std::string> words = options(target);
+  if (program.has_fast_math) words.emplace_back("--use_fast_math");
   std::vector<const char*> arguments(words.size());
   std::ranges::transform(words, arguments.begin(), [](const std::string& word) { return word.c_str(); });
   const int status = api_.compile(handle, static_cast<int>(arguments.size()), arguments.data());

@@ -17,7 +17,8 @@ inline constexpr Result kOutOfMemory = 2;
 inline constexpr unsigned kNonBlockingStream = 1;
 inline constexpr int kCaptureThisThread = 1;
 inline constexpr int kMaxDynamicSharedBytes = 8;  // a function's attribute
-inline constexpr int kProgrammaticOverlap = 6;    // a launch's attribute
+inline constexpr int kCooperative = 2;            // a launch's attribute
+inline constexpr int kProgrammaticOverlap = 6;    // and another
 inline constexpr int kFetch256BytesToL2 = 3;      // a tensor map's
 
 /// Of a tensor map's elements. As it loads kTf32, the copy engine rounds fp32 to that.

@@ -12,7 +12,8 @@ Kernel::Kernel(const Gpu& gpu, Handle module, const Program& program, std::strin
       launching_("launching " + program.name),
       resources_(resources_of(program.name, compiler_log, program.shared_bytes)),
       shared_bytes_(program.shared_bytes),
-      starts_early_(program.starts_early && gpu.arch().overlaps_launches()) {
+      starts_early_(program.starts_early && gpu.arch().overlaps_launches()),
+      is_cooperative_(program.is_cooperative) {
   const Gpu::Scope scope(gpu);
   check(driver().get_function(&function_, module, program.name.c_str()), "looking up " + program.name);
   if (shared_bytes_ == 0) return;
@@ -32,13 +33,13 @@ void Kernel::launch_packed(const Stream& stream, int64_t blocks, int threads, vo
 }
 
 void Kernel::start(const Stream& stream, int64_t blocks, int threads, void** arguments) const {
-  LaunchAttribute overlap{kProgrammaticOverlap, {1}};
+  LaunchAttribute manner{is_cooperative_ ? kCooperative : kProgrammaticOverlap, {1}};
   const LaunchConfig config{.grid = {static_cast<unsigned>(blocks), 1, 1},
                             .block = {static_cast<unsigned>(threads), 1, 1},
                             .shared_bytes = static_cast<unsigned>(shared_bytes_),
                             .stream = stream.native(),
-                            .attributes = &overlap,
-                            .n_attributes = starts_early_ ? 1U : 0U};
+                            .attributes = &manner,
+                            .n_attributes = is_cooperative_ || starts_early_ ? 1U : 0U};
   const Gpu::Scope scope(*gpu_);
   check(driver().launch(&config, function_, arguments, nullptr), launching_);
 }

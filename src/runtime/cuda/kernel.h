@@ -46,6 +46,7 @@ class Kernel {
   Resources resources_;
   int shared_bytes_ = 0;
   bool starts_early_ = false;
+  bool is_cooperative_ = false;
 };
 
 }  // namespace warpfuse::cuda

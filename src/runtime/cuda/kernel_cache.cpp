@@ -19,6 +19,7 @@ constexpr int64_t kMaxEntryBytes = int64_t{256} << 20;
 std::string source_key(const Program& program, const Target& target) {
   std::string digests = digest(program.text) + digest(fmt::format("{} {}", target.arch.sm, target.binary_sm));
   for (const SourceFile& file : program.files) digests += digest(file.name) + digest(file.text);
+  if (program.has_fast_math) digests += digest("fast math");
   return digest(digests);
 }
 

@@ -24,6 +24,11 @@ struct Program {
   /// Set for a kernel that calls await_earlier_kernels() before it touches global memory. Where the GPU
   /// allows, it is then launched while the kernel before it drains.
   bool starts_early = false;
+  /// Set for a kernel whose blocks wait for each other. They are then all started at once, or the launch
+  /// fails.
+  bool is_cooperative = false;
+  /// Flushes subnormal numbers to zero, and divides and takes powers on the special function unit.
+  bool has_fast_math = false;
 };
 
 }  // namespace warpfuse::cuda
