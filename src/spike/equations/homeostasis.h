@@ -72,11 +72,12 @@ WARPFUSE_INLINE void end_minus_layer(const View& view, int layer) {
   approach(view.layer_means[layer].max_gi, gi, rate);
 }
 
+/// For this thread's share of them.
 template <class Visit>
 WARPFUSE_INLINE void for_each_unit(const View& view, const PoolPlan& pool, Visit visit) {
-  for (int tile = pool.first_tile; tile < pool.first_tile + pool.tiles; ++tile) {
-    const int units = view.tile_plans[tile].units;
-    for (int lane = 0; lane < units; ++lane) visit(view.unit_means[tile * kLanes + lane]);
+  const int end = (pool.first_tile + pool.tiles) * kLanes;
+  for (int slot = pool.first_tile * kLanes + crew_rank(); slot < end; slot += kCrewSize) {
+    if (slot % kLanes < view.tile_plans[slot / kLanes].units) visit(view.unit_means[slot]);
   }
 }
 
@@ -91,7 +92,7 @@ WARPFUSE_INLINE void update_targets(const View& view, int index) {
   float sum = 0;
   if (target.mean_subtraction != 0)
     for_each_unit(view, pool, [&](const UnitMeans& unit) { sum += unit.target_change; });
-  const float mean = sum / static_cast<float>(pool.units) * target.mean_subtraction;
+  const float mean = crew_sum(sum) / static_cast<float>(pool.units) * target.mean_subtraction;
   for_each_unit(view, pool, [&](UnitMeans& unit) {
     unit.target_share =
         clamped(unit.target_share + (unit.target_change - mean), target.range.min, target.range.max);
@@ -105,7 +106,7 @@ WARPFUSE_INLINE void compare_with_targets(const View& view, int index) {
   if (layer.pools > 0 && index == layer.first_pool) return;
   float sum = 0;
   for_each_unit(view, pool, [&](const UnitMeans& unit) { sum += unit.mean_activity; });
-  const float mean = sum / static_cast<float>(pool.units);
+  const float mean = crew_sum(sum) / static_cast<float>(pool.units);
   if (mean < kLeastActivity) return;
   for_each_unit(view, pool, [&](UnitMeans& unit) {
     unit.activity_share = unit.mean_activity / mean;

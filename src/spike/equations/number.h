@@ -21,6 +21,9 @@ namespace warpfuse::spike {
 /// Neurons lie in tiles of so many, each within one pool.
 inline constexpr int kLanes = 8;
 
+/// A crew shares a loop over a pool's units. It is a warp on the GPU, and one thread on the CPU.
+inline constexpr int kGpuCrewSize = 32;
+
 template <class R>
 inline constexpr int kLanesOf = sizeof(R) / sizeof(float);
 
@@ -44,6 +47,13 @@ WARPFUSE_INLINE T read_shared(const T* address) {
 template <class R, class Function>
 WARPFUSE_INLINE R by_lane(Function function) {
   return function(0);
+}
+
+inline constexpr int kCrewSize = kGpuCrewSize;
+WARPFUSE_INLINE int crew_rank() { return threadIdx.x % kCrewSize; }
+WARPFUSE_INLINE float crew_sum(float x) {
+  for (int distance = kCrewSize / 2; distance > 0; distance /= 2) x += __shfl_xor_sync(~0U, x, distance);
+  return x;
 }
 
 #else
@@ -98,6 +108,10 @@ WARPFUSE_INLINE R by_lane(Function function) {
   for (int lane = 0; lane < kLanes; ++lane) result[lane] = function(lane);
   return result;
 }
+
+inline constexpr int kCrewSize = 1;
+WARPFUSE_INLINE int crew_rank() { return 0; }
+WARPFUSE_INLINE float crew_sum(float x) { return x; }
 
 #endif
 

@@ -83,24 +83,25 @@ struct Job {
   Collection collection{};
 };
 
-/// An item is a Place whose `tile` is below `count`. If it `has_lanes`, it is as wide as the number type.
+/// An item is a Place whose `tile` is below `count`.
 struct Extent {
   int data;
   int count;
-  bool has_lanes;
+  /// How many threads share an item, where each has one lane.
+  int width = 1;
 };
 
 WARPFUSE_INLINE Extent extent_of(Over over, const Sizes& sizes, const Job& job) {
   switch (over) {
-    case Over::kNeurons: return {sizes.ndata, sizes.tiles, true};
-    case Over::kPools: return {sizes.ndata, sizes.pools, false};
-    case Over::kLayers: return {sizes.ndata, sizes.layers, false};
-    case Over::kUnits: return {1, sizes.tiles, true};
-    case Over::kSharedPools: return {1, sizes.pools, false};
-    case Over::kSharedLayers: return {1, sizes.layers, false};
-    case Over::kColumns: return {1, sizes.columns, true};
-    case Over::kChunks: return {1, sizes.chunks, true};
-    default: return {sizes.ndata, larger(job.collection.count, 1), false};
+    case Over::kNeurons: return {sizes.ndata, sizes.tiles, kLanes};
+    case Over::kPools: return {sizes.ndata, sizes.pools};
+    case Over::kLayers: return {sizes.ndata, sizes.layers};
+    case Over::kUnits: return {1, sizes.tiles, kLanes};
+    case Over::kSharedPools: return {1, sizes.pools, kGpuCrewSize};
+    case Over::kSharedLayers: return {1, sizes.layers};
+    case Over::kColumns: return {1, sizes.columns, kLanes};
+    case Over::kChunks: return {1, sizes.chunks, kLanes};
+    default: return {sizes.ndata, larger(job.collection.count, 1)};
   }
 }
 

@@ -1,0 +1,120 @@
+#include "spike/engine/cuda/programs.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+
+namespace warpfuse::spike_gpu {
+std::span<const cuda::SourceFile> kernel_files();
+}
+
+namespace warpfuse::spike {
+namespace {
+
+cuda::Program program_of(const char* name, const char* file, const std::string& definitions) {
+  return {.name = name,
+          .text = fmt::format("#include \"spike/engine/cuda/kernels/arguments.h\"\n"
+                              "namespace warpfuse::spike {{\n{}}}\n"
+                              "#include \"spike/engine/cuda/kernels/{}\"\n",
+                              definitions, file),
+          .files = spike_gpu::kernel_files(),
+          .has_fast_math = true};
+}
+
+cuda::Program steps_program(const char* name, bool learns) {
+  uint64_t mask = 0;
+#define WARPFUSE_ADD(step, over) \
+  mask |= uint64_t{is_learning(Step::step) == learns} << static_cast<int>(Step::step);
+  WARPFUSE_SPIKE_STEPS(WARPFUSE_ADD)
+#undef WARPFUSE_ADD
+  cuda::Program program = program_of(
+      name, "steps.cu",
+      fmt::format("constexpr uint64_t kStepMask = {:#x};\n#define WARPFUSE_KERNEL {}\n", mask, name));
+  program.starts_early = true;
+  return program;
+}
+
+std::vector<LayerWords> words_of_layers(const Layout& layout) {
+  std::vector<LayerWords> layers;
+  layers.reserve(layout.layers.size());
+  for (size_t layer = 0; layer < layout.layers.size(); ++layer)
+    layers.push_back(std::bit_cast<LayerWords>(LayerFacts{layout.layer_params[layer], layout.layers[layer]}));
+  return layers;
+}
+
+/// A function that makes a layer's words out of constants and its `own`, which go into `table`.
+std::string define_layer_words(const std::vector<LayerWords>& layers, std::vector<uint32_t>& table) {
+  constexpr int kTypeWord = offsetof(LayerFacts, params.type) / sizeof(uint32_t),
+                kFeaturesWord = offsetof(LayerFacts, plan.features) / sizeof(uint32_t);
+  std::vector<int> own;
+  std::vector<std::string> terms;
+  for (int word = 0; word < LayerWords::kCount; ++word) {
+    uint32_t in_all = ~0U, in_any = 0;
+    for (const LayerWords& layer : layers) in_all &= layer.words[word], in_any |= layer.words[word];
+    if (in_all == in_any) {
+      terms.push_back(fmt::format("{:#x}U", in_all));
+      continue;
+    }
+    // The mask tells the compiler of cases that never arise.
+    terms.push_back(word == kTypeWord || word == kFeaturesWord
+                        ? fmt::format("own({}) & {:#x}U", own.size(), in_any)
+                        : fmt::format("own({})", own.size()));
+    own.push_back(word);
+  }
+  for (const LayerWords& layer : layers) {
+    for (const int word : own) table.push_back(layer.words[word]);
+  }
+  return fmt::format(
+      "constexpr int kOwnWords = {};\n"
+      "template <class Own> WARPFUSE_INLINE LayerWords layer_words(Own own) {{ return {{{{{}}}}}; }}\n",
+      own.size(), fmt::join(terms, ", "));
+}
+
+/// One thread goes through them while the rest of its block waits, so each has its own code.
+std::string define_modulators(const Layout& layout, const std::vector<LayerWords>& layers) {
+  std::string calls;
+  for (const int layer : layout.modulating_layers)
+    calls +=
+        fmt::format("  visit({}, LayerWords{{{{{:#x}U}}}});\n", layer, fmt::join(layers[layer].words, "U, "));
+  return fmt::format(
+      "constexpr int kModulators = {};\n"
+      "template <class Visit> WARPFUSE_INLINE void for_each_modulator(Visit visit) {{\n{}}}\n",
+      layout.modulating_layers.size(), calls);
+}
+
+std::string define_constants(const Layout& layout, bool holds_neurons) {
+  uint64_t context_delays = 0;
+  for (const PathParams& path : layout.path_params)
+    context_delays |= uint64_t{carries_bursts(path)} << path.delay;
+  const Sizes& sizes = layout.sizes;
+  return fmt::format(
+      "constexpr bool kHoldsNeurons = {}, kSendsLate = {}, kMayWrap = {};\n"
+      "constexpr uint64_t kContextDelays = {:#x};\n"
+      "constexpr uint32_t kFeatures = {:#x};\n"
+      "constexpr Sizes kSizes = {{.delay_slots = {}, .minus_cycles = {}, .trial_cycles = {}, .trial_bins = "
+      "{}}};\n",
+      holds_neurons, sends_late(layout), layout.may_wrap, context_delays, layout.features(),
+      sizes.delay_slots, sizes.minus_cycles, sizes.trial_cycles, sizes.trial_bins);
+}
+
+}  // namespace
+
+bool is_learning(Step step) {
+  const Over over = items_of(step);
+  return over == Over::kChunks || over == Over::kColumns || over == Over::kSharedPools;
+}
+
+GpuPrograms::GpuPrograms(const Layout& layout, const TeamPlan& teams)
+    : trial_steps(steps_program("run_trial_steps", false)),
+      learning_steps(steps_program("run_learning_steps", true)) {
+  const std::vector<LayerWords> layers = words_of_layers(layout);
+  cycles = program_of("run_cycles", "cycles.cu",
+                      define_constants(layout, teams.holds_neurons) +
+                          define_layer_words(layers, layer_words) + define_modulators(layout, layers));
+  cycles.shared_bytes = teams.holds_neurons ? teams.workspace_bytes : 0;
+  cycles.is_cooperative = teams.blocks.size() > 1;
+}
+
+}  // namespace warpfuse::spike
