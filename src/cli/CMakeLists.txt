@@ -36,6 +36,7 @@ add_executable(
   spike/benchmark.cpp
   spike/cuda/rank_device.cpp
   spike/model.cpp
+  spike/replay.cpp
   spike/setup.cpp
   spike/test.cpp
   spike/train.cpp
@@ -49,7 +50,7 @@ target_link_libraries(warpfuse PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nloh
 target_link_libraries(warpfuse PRIVATE warpfuse::field_bench warpfuse::go_bench warpfuse::linalg_bench warpfuse::io warpfuse::fit)
 target_link_libraries(warpfuse PRIVATE warpfuse::blocks warpfuse::texture_bench warpfuse::texture_files warpfuse::texture_shader)
 target_link_libraries(warpfuse PRIVATE warpfuse::go warpfuse::go_analysis warpfuse::go_gtp)
-target_link_libraries(warpfuse PRIVATE warpfuse::spike_bench)
+target_link_libraries(warpfuse PRIVATE warpfuse::spike_bench warpfuse::spike_replay)
 warpfuse_enable_warnings(warpfuse)
 add_custom_command(TARGET warpfuse POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink warpfuse
                                                       ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/warpfuse-go)
@@ -58,5 +59,6 @@ add_custom_command(TARGET warpfuse POST_BUILD COMMAND ${CMAKE_COMMAND} -E create
 set_source_files_properties(bench.cpp compare.cpp main.cpp report.cpp timing_flags.cpp tune.cpp cuda/precompile.cpp
                             go/analysis.cpp go/benchmark.cpp go/engine_setup.cpp go/gtp.cpp
                             go/models.cpp profile/command.cpp spike/benchmark.cpp spike/model.cpp spike/setup.cpp
-                            spike/test.cpp spike/train.cpp texture/batch.cpp texture/command.cpp texture/job.cpp
+                            spike/replay.cpp spike/test.cpp spike/train.cpp texture/batch.cpp texture/command.cpp
+                            texture/job.cpp
                             texture/lines.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -23,6 +23,7 @@ std::vector<Command> all_commands() {
       report_command(),        precompile_command(),   go_info_command(),     go_synthesize_command(),
       go_evaluate_command(),   go_analysis_command(),  go_gtp_command(),      go_benchmark_command(),
       spike_train_command(),   spike_test_command(),   spike_model_command(), spike_benchmark_command(),
+      spike_replay_command(),
   };
 }
 
