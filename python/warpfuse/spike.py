@@ -88,6 +88,7 @@ class Network:
 
     `model` is a built-in's name, the path of a JSON file, or a dict of the same. `weights` is a .wts.gz file.
     `patterns`, for `train` and `test`, is a TSV or CSV file, or an array for each layer with a pattern a row.
+    `keeps_traces` makes the synapses' Tr readable even where learning does not need it.
     Every array that is read is a copy, whose first axis is the datum. Calls let go of the GIL.
     """
 
@@ -98,6 +99,7 @@ class Network:
         ndata: int | None = None,
         weights: _Path | None = None,
         patterns: _Path | Mapping[str, ArrayLike] | None = None,
+        keeps_traces: bool = False,
         device: str = "auto",
         threads: int = 0,
         seed: int = 1337,
@@ -105,6 +107,7 @@ class Network:
         if ndata == 0:
             raise ConfigError("ndata is 0, but must be at least 1; None takes the model's")
         setup = _setup(model, whole_number("ndata", ndata or 0), whole_number("seed", seed, 32))
+        setup.keeps_traces = bool(keeps_traces)
         if weights is not None:
             setup.read_weights(weights)
         if isinstance(patterns, Mapping):

@@ -147,6 +147,7 @@ void bind_spike_setup(nb::module_& module) {
                              .warn = warn_in_python};
           },
           "source"_a, "json"_a.none(), "ndata"_a, "seed"_a, releases_gil)
+      .def_rw("keeps_traces", &Setup::keeps_traces)
       .def("model_json", [](const Setup& self) { return model_json(self.model); })
       .def("layer",
            [](const Setup& self, const std::string& name) {

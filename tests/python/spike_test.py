@@ -36,7 +36,7 @@ def test_variables_have_the_layers_shape_and_stepping_equals_a_trial(device):
 
 
 def test_synapses_run_from_senders_to_receivers():
-    network = ra25(ndata=1)
+    network = ra25(ndata=1, keeps_traces=True)
     network.set_input("Input", PATTERNS[0].ravel())
     network.set_input("Output", PATTERNS[1])
     network.run_trial()
@@ -44,6 +44,7 @@ def test_synapses_run_from_senders_to_receivers():
     network.compute_changes()
     changes = network.synapses("Input", "Hidden1", "DWt")
     network.apply_changes()
+    assert network.synapses("Input", "Hidden1", "Tr").max() > 0
     assert before.shape == (10, 10, 5, 5)
     np.testing.assert_array_equal(np.abs(changes).max(axis=(0, 1)) > 0, PATTERNS[0] > 0)
     assert (network.synapses("Input", "Hidden1") != before).any()
@@ -86,7 +87,9 @@ def test_it_learns_arrays_of_patterns(device, tmp_path):
 
 
 def test_a_saved_network_goes_on_exactly(tmp_path):
-    network = ra25("cpu", short_epochs(), ndata=2, patterns={"Output": PATTERNS, "Input": PATTERNS})
+    network = ra25(
+        "cpu", short_epochs(), ndata=2, keeps_traces=True, patterns={"Output": PATTERNS, "Input": PATTERNS}
+    )
     network.train(1)
     network.save(tmp_path / "net.safetensors")
     loaded = spike.Network.load(tmp_path / "net.safetensors", device="cpu", threads=1)

@@ -50,7 +50,7 @@ TEST_P(SpikeTrainer, ResumesExactlyFromWithinAnEpoch) {
 
 TEST_P(SpikeTrainer, PassesTheChecksOfItsBenchmark) {
   Trainer trainer(device(), setup_for("ra25", 2));
-  const Weights earlier = trainer.network().weights();
+  const Strengths earlier = strengths_of(trainer.network());
   train(trainer, 2);
   for (const measure::Check& check : check_training(trainer, earlier))
     EXPECT_LE(check.error, check.limit) << check.what;

@@ -14,7 +14,8 @@ struct Setup {
   /// Of each rank. 0 takes the model's.
   int ndata = 0;
   uint64_t seed = 0;
-  /// As in TaskOptions.
+  /// As in NetworkOptions and TaskOptions.
+  bool keeps_traces = false;
   WarningHandler warn;
 };
 
@@ -77,7 +78,7 @@ class Trainer {
   io::Safetensors checkpoint();
 
  private:
-  void start_run(const Device& device, Model model, const Weights& weights, int ndata);
+  NetworkOptions network_options(int ndata) const { return {ndata, seed_, keeps_traces_, team_.ranks}; }
   /// Made when first needed, since a network that is driven by hand need not suit any task.
   Task& task();
 
@@ -88,6 +89,7 @@ class Trainer {
   std::vector<Epoch> epochs_;
   int64_t run_ = 1;
   uint64_t seed_ = 0;
+  bool keeps_traces_ = false;
   /// Within the epoch.
   int64_t trial_ = 0;
   std::unique_ptr<Network> network_;

@@ -20,7 +20,7 @@ constexpr size_t kLeastSamples = 2;
 measure::Result score_training(const Device& device, const std::string& model, int ndata, uint32_t seed) {
   Trainer trainer(device, {.model = built_in_model(model), .ndata = ndata, .seed = seed});
   measure::Result result{.first_call_s = warm_up(trainer)};
-  const Weights before = trainer.network().weights();
+  const Strengths before = strengths_of(trainer.network());
 
   const int64_t period = slow_period(trainer.network());
   int64_t all_trials = 0;

@@ -24,7 +24,7 @@ std::vector<float> of_all_neurons(Network& network, std::string_view variable) {
   return all;
 }
 
-TrialOutcome outcome_of(Network& network) { return {network.weights(), of_all_neurons(network, "CaD")}; }
+TrialOutcome outcome_of(Network& network) { return {strengths_of(network), of_all_neurons(network, "CaD")}; }
 
 double spiking_neurons(const TrialSpikes& spikes) {
   double count = 0;
@@ -32,13 +32,9 @@ double spiking_neurons(const TrialSpikes& spikes) {
   return count;
 }
 
-double l1_distance(const Weights& a, const Weights& b) {
+double l1_distance(std::span<const float> a, std::span<const float> b) {
   double sum = 0;
-  for (size_t path = 0; path < a.paths.size(); ++path) {
-    const std::vector<float>& ours = a.paths[path].weights;
-    const std::vector<float>& theirs = b.paths[path].weights;
-    for (size_t i = 0; i < ours.size(); ++i) sum += std::abs(double{ours[i]} - theirs[i]);
-  }
+  for (size_t i = 0; i < a.size(); ++i) sum += std::abs(double{a[i]} - b[i]);
   return sum;
 }
 
@@ -79,6 +75,13 @@ void add_input(const Model& model, const WatchedTrial& trial, size_t path_index,
 }
 
 }  // namespace
+
+Strengths strengths_of(Network& network) {
+  Strengths strengths;
+  for (int path = 0; path < std::ssize(network.model().paths); ++path)
+    strengths.push_back(network.synapse_values(path, "Wt"));
+  return strengths;
+}
 
 WatchedTrial watch_trial(const Device& device, const io::Safetensors& checkpoint) {
   Trainer trainer(device, checkpoint);
@@ -124,16 +127,20 @@ std::vector<measure::Check> check_on_cpu(const io::Safetensors& checkpoint, cons
   }
   trainer.run_trial();
   const std::vector<float> overrides = of_all_neurons(network, "SpikeOverrides");
-  const Weights weights = network.weights();
-  const double error = l1_distance(weights, trial.outcome.weights);
+  double error = 0;
+  double change = 0;
+  for (int path = 0; path < std::ssize(trial.outcome.strengths); ++path) {
+    const std::vector<float> strengths = network.synapse_values(path, "Wt");
+    error += l1_distance(strengths, trial.outcome.strengths[path]);
+    change += l1_distance(strengths, trial.weights_before.paths[path].weights);
+  }
   return {{"share of neurons that the CPU would have spiked otherwise",
            (std::ssize(overrides) - std::ranges::count(overrides, 0)) / spiking_neurons(trial.spikes),
            kOverrideLimit},
-          {"weight changes against the CPU's",
-           error == 0 ? 0 : error / l1_distance(weights, trial.weights_before), kLearningLimit}};
+          {"weight changes against the CPU's", error == 0 ? 0 : error / change, kLearningLimit}};
 }
 
-std::vector<measure::Check> check_training(Trainer& trainer, const Weights& earlier) {
+std::vector<measure::Check> check_training(Trainer& trainer, const Strengths& earlier) {
   Network& network = trainer.network();
   const io::Safetensors checkpoint = trainer.checkpoint();
   trainer.run_trial();
@@ -143,9 +150,9 @@ std::vector<measure::Check> check_training(Trainer& trainer, const Weights& earl
   const auto unless = [](bool holds) { return holds ? 0.0 : 1.0; };
   std::vector<measure::Check> checks = {
       {"a trial without spikes", unless(spiking_neurons(watched.spikes) > 0), 0},
-      {"training without learning", unless(l1_distance(timed.weights, earlier) > 0), 0},
+      {"training without learning", unless(timed.strengths != earlier), 0},
       {"activity that differs when stepped", unless(timed.calcium == watched.outcome.calcium), 0},
-      {"weights that differ when stepped", unless(timed.weights == watched.outcome.weights), 0},
+      {"weights that differ when stepped", unless(timed.strengths == watched.outcome.strengths), 0},
       check_input(network.model(), watched)};
   if (network.device().is_gpu())
     std::ranges::copy(check_on_cpu(checkpoint, watched), std::back_inserter(checks));

@@ -15,9 +15,13 @@ namespace warpfuse::spike {
 /// [layer][datum * units + unit]: the cycles in which it spiked.
 using TrialSpikes = std::vector<std::vector<std::vector<int>>>;
 
+/// [pathway][synapse]: Wt alone, which in a large network is far cheaper to read than all of Weights.
+using Strengths = std::vector<std::vector<float>>;
+Strengths strengths_of(Network& network);
+
 /// What a trial leaves behind.
 struct TrialOutcome {
-  Weights weights;
+  Strengths strengths;
   /// CaD of every neuron, which depends on all its spikes.
   std::vector<float> calcium;
 };
@@ -42,7 +46,7 @@ WatchedTrial watch_trial(const Device& device, const io::Safetensors& checkpoint
 measure::Check check_input(const Model& model, const WatchedTrial& trial);
 std::vector<measure::Check> check_on_cpu(const io::Safetensors& checkpoint, const WatchedTrial& trial);
 
-/// All three steps, on the trainer's next trial. It must have learned since it had `earlier` weights.
-std::vector<measure::Check> check_training(Trainer& trainer, const Weights& earlier);
+/// All three steps, on the trainer's next trial. It must have learned since it had the `earlier` strengths.
+std::vector<measure::Check> check_training(Trainer& trainer, const Strengths& earlier);
 
 }  // namespace warpfuse::spike

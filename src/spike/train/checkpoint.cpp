@@ -38,7 +38,7 @@ std::string checksum(const io::Safetensors& file) {
 /// Users' names need not be UTF-8, as metadata must be. Each ends in a zero byte.
 io::StoredTensor tensor_of(const std::vector<std::string>& names) {
   std::string bytes;
-  for (const std::string& name : names) bytes.append(name.c_str()).push_back('\0');
+  for (const std::string& name : names) bytes.append(name, 0, name.find('\0')).push_back('\0');
   return {"U8", {std::ssize(bytes)}, bytes};
 }
 
@@ -128,6 +128,7 @@ void put_setup(io::Safetensors& file, const Setup& setup) {
   file.metadata["model"] = model_json(setup.model);
   file.metadata["ndata"] = std::to_string(setup.ndata);
   file.metadata["seed"] = std::to_string(static_cast<int64_t>(setup.seed));
+  file.metadata["keeps_traces"] = setup.keeps_traces ? "1" : "0";
   if (!setup.patterns) return;
   file.tensors["patterns.names"] = tensor_of(setup.patterns->names);
   for (const auto& [layer, values] : setup.patterns->columns)
@@ -137,7 +138,8 @@ void put_setup(io::Safetensors& file, const Setup& setup) {
 Setup get_setup(const io::Safetensors& file) {
   Setup setup{.model = parse_model(entry(file.metadata, "model"), "the checkpoint's model"),
               .ndata = static_cast<int>(number(file, "ndata", 1, kMaxData)),
-              .seed = static_cast<uint64_t>(number(file, "seed", INT64_MIN))};
+              .seed = static_cast<uint64_t>(number(file, "seed", INT64_MIN)),
+              .keeps_traces = number(file, "keeps_traces", 0, 1) == 1};
   if (file.tensors.contains("patterns.names")) setup.patterns = get_patterns(file, setup.model);
   return setup;
 }

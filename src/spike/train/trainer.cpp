@@ -13,9 +13,10 @@ Trainer::Trainer(const Device& device, Setup setup, Team team)
     : team_(std::move(team)),
       patterns_(std::move(setup.patterns)),
       warn_(std::move(setup.warn)),
-      seed_(setup.seed) {
+      seed_(setup.seed),
+      keeps_traces_(setup.keeps_traces) {
   const Weights weights = setup.weights ? std::move(*setup.weights) : initial_weights(setup.model, seed_);
-  start_run(device, std::move(setup.model), weights, setup.ndata);
+  network_ = std::make_unique<Network>(device, std::move(setup.model), weights, network_options(setup.ndata));
 }
 
 Trainer::Trainer(const Device& device, const io::Safetensors& checkpoint, Team team)
@@ -30,6 +31,7 @@ Trainer::Trainer(const Device& device, const io::Safetensors& checkpoint, Team t
   Setup setup = checkpoint::get_setup(checkpoint);
   patterns_ = std::move(setup.patterns);
   seed_ = setup.seed;
+  keeps_traces_ = setup.keeps_traces;
   plan_ = {number(checkpoint, "runs", 1), number(checkpoint, "most_epochs", 0),
            number(checkpoint, "mastered_epochs", 0)};
   epochs_ = checkpoint::get_epochs(checkpoint);
@@ -38,14 +40,8 @@ Trainer::Trainer(const Device& device, const io::Safetensors& checkpoint, Team t
 
   const checkpoint::RankState own = checkpoint::get_rank(checkpoint, team_.ranks.index);
   network_ = std::make_unique<Network>(
-      Network::restored(device, std::move(setup.model), own.network,
-                        {.ndata = setup.ndata, .seed = seed_, .ranks = team_.ranks}));
+      Network::restored(device, std::move(setup.model), own.network, network_options(setup.ndata)));
   if (!own.task.empty()) task().restore(own.task);
-}
-
-void Trainer::start_run(const Device& device, Model model, const Weights& weights, int ndata) {
-  network_ = std::make_unique<Network>(device, std::move(model), weights,
-                                       NetworkOptions{.ndata = ndata, .seed = seed_, .ranks = team_.ranks});
 }
 
 Task& Trainer::task() {
@@ -68,7 +64,7 @@ bool Trainer::is_run_over() const {
 }
 
 Setup Trainer::setup() {
-  return {network_->model(), network_->weights(), patterns_, network_->ndata(), seed_};
+  return {network_->model(), network_->weights(), patterns_, network_->ndata(), seed_, keeps_traces_};
 }
 
 bool Trainer::run_trial(const std::function<void(int count)>& run_cycles) {
@@ -90,7 +86,7 @@ void Trainer::start_next_run() {
   ++run_;
   ++seed_;
   trial_ = 0;
-  start_run(device, model, initial_weights(model, seed_), ndata);
+  network_ = std::make_unique<Network>(device, model, initial_weights(model, seed_), network_options(ndata));
 }
 
 io::Safetensors Trainer::checkpoint() {
@@ -101,7 +97,8 @@ io::Safetensors Trainer::checkpoint() {
                                     {"trial", std::to_string(trial_)}}};
   checkpoint::put_ranks(file, {network_->state(), task_ ? task_->state() : ""}, team_);
   if (team_.ranks.index != 0) return {};
-  checkpoint::put_setup(file, {network_->model(), std::nullopt, patterns_, network_->ndata(), seed_});
+  checkpoint::put_setup(
+      file, {network_->model(), std::nullopt, patterns_, network_->ndata(), seed_, keeps_traces_});
   checkpoint::put_epochs(file, epochs_);
   checkpoint::seal(file);
   return file;
@@ -111,7 +108,7 @@ Setup setup_of(const io::Safetensors& checkpoint) {
   checkpoint::check_seal(checkpoint);
   Setup setup = checkpoint::get_setup(checkpoint);
   setup.weights = Network::restored(Device({"cpu"}), setup.model, checkpoint::get_rank(checkpoint, 0).network,
-                                    {.ndata = setup.ndata, .seed = setup.seed})
+                                    {setup.ndata, setup.seed, setup.keeps_traces})
                       .weights();
   return setup;
 }
