@@ -60,5 +60,4 @@ set_source_files_properties(bench.cpp compare.cpp main.cpp report.cpp timing_fla
                             go/analysis.cpp go/benchmark.cpp go/engine_setup.cpp go/gtp.cpp
                             go/models.cpp profile/command.cpp spike/benchmark.cpp spike/model.cpp spike/setup.cpp
                             spike/replay.cpp spike/test.cpp spike/train.cpp texture/batch.cpp texture/command.cpp
-                            texture/job.cpp
-                            texture/lines.cpp PROPERTIES COMPILE_OPTIONS -O0)
+                            texture/job.cpp texture/lines.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -12,7 +12,8 @@ TEST(Cli, EveryHelpShowsAnExample) {
         "compare",    "report",       "precompile",    "field",         "field fit",
         "field eval", "field render", "field weights", "field export",  "field draw",
         "texture",    "go",           "go info",       "go synthesize", "go evaluate",
-        "spike",      "spike train",  "spike test",    "spike model",   "spike benchmark"}) {
+        "spike",      "spike train",  "spike replay",  "spike model",   "spike benchmark",
+        "spike test"}) {
     const Outcome help = Shell().run("warpfuse " + command + " --help");
     EXPECT_THAT(help, succeeds());
     EXPECT_THAT(help.out, HasSubstr("Example:\n  warpfuse " + command));

@@ -1,4 +1,5 @@
 // Ways of running a network that must give the same result, and calls that must be refused.
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <barrier>
@@ -26,9 +27,9 @@ Snapshot activity_of(Network& network, int first, int count) {
   for (int layer = 0; layer < std::ssize(network.model().layers); ++layer) {
     const std::string& name = network.model().layers[layer].name;
     for (const std::string& variable : Network::neuron_variables())
-      snapshot[name + " unit " + variable] = chosen(network.neuron_values(layer, variable));
+      snapshot[fmt::format("{} unit {}", name, variable)] = chosen(network.neuron_values(layer, variable));
     for (const std::string& variable : Network::pool_variables())
-      snapshot[name + " pool " + variable] = chosen(network.pool_values(layer, variable));
+      snapshot[fmt::format("{} pool {}", name, variable)] = chosen(network.pool_values(layer, variable));
   }
   return snapshot;
 }

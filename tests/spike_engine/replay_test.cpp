@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "cli/process.h"
 #include "spike/model/gzip.h"
 #include "support/files.h"
 #include "warpfuse/io/file.h"
@@ -41,8 +42,8 @@ Json small_case() {
 Json small_case_with_goals() {
   Json recorded = small_case();
   recorded.erase("initial_synapses");
-  std::vector<float> table;
-  for (int i = 0; i < 32; ++i) table.push_back(static_cast<float>(i + 1) / 64);
+  std::vector<float> table(32);
+  for (int i = 0; i < 32; ++i) table[i] = static_cast<float>(i + 1) / 64;
   recorded["weight_tables"] = {{{"Wt", table}, {"SWt", table}, {"LWt", table}}};
   recorded["path_table"] = {0};
   recorded["weight_seed"] = 1;
@@ -135,6 +136,24 @@ TEST_F(ReplayTest, ImposesSpikesAndCountsOverrides) {
   EXPECT_THAT(read, ThrowsMessage<ConfigError>(HasSubstr("[1].spike_cycles[0].In[0][0] is 200")));
   trials.erase(2);
   EXPECT_THAT(read, ThrowsMessage<ConfigError>(HasSubstr("has 2 entries, but needs 3")));
+}
+
+TEST_F(ReplayTest, TheCommandWritesResultsAndTakesThemBack) {
+  const cli::Shell shell;
+  io::write_file(shell / "case.json", small_case().dump());
+  const std::string command = "warpfuse spike replay case.json --device cpu --threads 1 ";
+  ASSERT_THAT(shell.run(command + "--output free.json --traces units.tsv"), cli::succeeds());
+  const Case recorded = read_case(shell / "case.json");
+  const Replay replayed = replay(cpu_, recorded);
+  EXPECT_EQ(shell.read("free.json"), replayed.json);
+  EXPECT_EQ(shell.read("units.tsv"), unit_traces_tsv(recorded, replayed));
+  EXPECT_THAT(shell.run(command + "--output forced.json --force-spikes free.json").out,
+              HasSubstr("at most 0 times"));
+  EXPECT_THAT(shell.run(command + "--output free.json --force-spikes free.json"),
+              cli::fails(1, "also an input"));
+  EXPECT_THAT(shell.run(command + "--output free.json --force-spikes case.json"),
+              cli::fails(1, "must be a list"));
+  EXPECT_EQ(shell.read("free.json"), replayed.json);
 }
 
 TEST_F(ReplayTest, ReadsACaseHoweverItWasSaved) {
