@@ -64,14 +64,14 @@ class SpikeNetwork {
   std::mutex mutex_;
 };
 
-template <void (Network::*kMethod)()>
+template <void (Network::*Method)()>
 void call_network(SpikeNetwork& self) {
-  self.use_network([](Network& network) { (network.*kMethod)(); });
+  self.use_network([](Network& network) { (network.*Method)(); });
 }
 
-template <std::vector<float> (Network::*kMethod)(int, std::string_view)>
+template <std::vector<float> (Network::*Method)(int, std::string_view)>
 Result read_network(SpikeNetwork& self, int index, const std::string& variable) {
-  return to_array(self.use_network([&](Network& network) { return (network.*kMethod)(index, variable); }));
+  return to_array(self.use_network([&](Network& network) { return (network.*Method)(index, variable); }));
 }
 
 struct ModulatorField {

@@ -142,8 +142,8 @@ TEST(SpikeTest, AFreshPatternScoresTheSameAtAnyNData) {
 TEST(SpikeReport, ShowsTheSpikesThatATraceShowsAndKeepsNamesAsText) {
   spike::Setup setup = setup_for("ra25", 1);
   setup.model.name = setup.model.layers[0].name = "<script>";
-  std::vector<Tracer> tracers;
-  for (int unit = 0; unit < 25; ++unit) tracers.push_back({0, "Spike", unit});
+  std::vector<Tracer> tracers(25);
+  for (int unit = 0; unit < 25; ++unit) tracers[unit] = {0, "Spike", unit};
   const Recording recording = record_trials(one_core(), setup, 2, tracers);
   size_t spikes = 0;
   for (int unit = 0; unit < 25; ++unit) {

@@ -70,7 +70,7 @@ class SpikeTraining {
             flags.mastered_epochs.value_or(plan.mastered_epochs)};
     if (trainer_.is_run_over() && trainer_.run() >= plan.runs) {
       throw UsageError(
-          fmt::format("'{}' has finished, after {} epochs; ask for more --epochs or --runs, and --stop-after "
+          fmt::format("'{}' has finished, with epoch {}; ask for more --epochs or --runs, and --stop-after "
                       "0 to train past "
                       "mastery",
                       flags.resume.string(), trainer_.epochs_done()));
@@ -191,9 +191,9 @@ class SpikeTraining {
     double total = 0;
     for (const auto& [run, epoch] : first) total += epoch;
     if (is_interrupted_)
-      return fmt::format("interrupted after {} epochs; --resume carries on", trainer_.epochs_done());
+      return fmt::format("interrupted in epoch {}; --resume carries on", trainer_.epochs_done() + 1);
     if (trainer_.run() == 1) {
-      return first.empty() ? fmt::format("not mastered in {} epochs", trainer_.epochs_done())
+      return first.empty() ? fmt::format("not mastered by epoch {}", trainer_.epochs_done())
                            : fmt::format("first mastered in epoch {}", total);
     }
     return fmt::format(
