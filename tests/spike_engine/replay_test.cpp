@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "cli/process.h"
-#include "spike/model/gzip.h"
+#include "io/gzip.h"
 #include "support/files.h"
 #include "warpfuse/io/file.h"
 
@@ -56,7 +56,7 @@ Json small_case_with_goals() {
 
 std::string gzipped(std::string_view text) {
   std::string bytes;
-  Deflater().add(text, true, bytes);
+  io::Deflater().add(text, true, bytes);
   return bytes;
 }
 

@@ -8,6 +8,5 @@ warpfuse_add_part(
   synthetic.cpp
   ../net/buffers.cpp
   ../net/lowering.cpp)
-target_link_libraries(warpfuse_go_model PRIVATE warpfuse::io ZLIB::ZLIB)
+target_link_libraries(warpfuse_go_model PRIVATE warpfuse::io)
 warpfuse_use_simd(warpfuse_go_model)
-target_compile_definitions(warpfuse_go_model PRIVATE ZLIB_CONST)

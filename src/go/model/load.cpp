@@ -1,51 +1,30 @@
-#include <zlib.h>
-
-#include <cerrno>
 #include <charconv>
-#include <memory>
-#include <system_error>
 
 #include "go/model/file_layout.h"
 #include "io/bytes.h"
+#include "io/gzip.h"
 
 namespace warpfuse::go {
 namespace {
 
-/// The bytes of a file or a pipe, inflated as they are needed if it is gzipped.
 class Input {
  public:
-  static constexpr int kEnd = -1;
+  static constexpr int kEnd = std::char_traits<char>::eof();
 
-  explicit Input(const std::filesystem::path& path) : file_(gzopen(path.string().c_str(), "rb"), gzclose) {
-    if (!file_) throw FileError(std::generic_category().message(errno));
-    // zlib inflates straight into the caller's memory only for reads of at least twice this size.
-    gzbuffer(file_.get(), 32 << 10);
-  }
+  explicit Input(const std::filesystem::path& path) : buffer_(path) {}
 
-  int next() {
-    const int byte = gzgetc(file_.get());
-    if (byte == kEnd) check_stream();
-    return byte;
-  }
-
-  void put_back(int byte) { gzungetc(byte, file_.get()); }
+  int next() { return buffer_.sbumpc(); }
+  int peek() { return buffer_.sgetc(); }
+  /// The byte that `next` has just given.
+  void put_back() { buffer_.sungetc(); }
 
   void read(void* destination, size_t bytes) {
-    if (gzfread(destination, 1, bytes, file_.get()) == bytes) return;
-    check_stream();
-    throw FileError(io::kTruncated);
+    const auto count = static_cast<std::streamsize>(bytes);
+    if (buffer_.sgetn(static_cast<char*>(destination), count) != count) throw FileError(io::kTruncated);
   }
 
  private:
-  void check_stream() {
-    int status = Z_OK;
-    gzerror(file_.get(), &status);
-    if (status == Z_ERRNO) throw FileError(std::generic_category().message(errno));
-    if (status == Z_BUF_ERROR) throw FileError(io::kTruncated);
-    if (status != Z_OK) io::throw_damaged("gzip", zError(status));
-  }
-
-  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
+  io::InflatingBuffer buffer_;
 };
 
 class ReadingTape {
@@ -90,9 +69,11 @@ class ReadingTape {
   static bool is_space(int byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r'); }
 
   void skip_byte_order_mark() {
-    const int first = input_.next();
-    if (first == Input::kEnd) throw FileError("the file is empty");
-    if (first != 0xef || input_.next() != 0xbb || input_.next() != 0xbf) input_.put_back(first);
+    if (input_.peek() == Input::kEnd) throw FileError("the file is empty");
+    for (const int byte : {0xef, 0xbb, 0xbf}) {
+      if (input_.peek() != byte) break;
+      input_.next();
+    }
   }
 
   int next_past_space() {
@@ -103,7 +84,7 @@ class ReadingTape {
 
   int peek_past_space() {
     const int byte = next_past_space();
-    if (byte != Input::kEnd) input_.put_back(byte);
+    if (byte != Input::kEnd) input_.put_back();
     return byte;
   }
 

@@ -1,11 +1,8 @@
-#include <zlib.h>
-
 #include <iterator>
-#include <memory>
-#include <new>
 
 #include "go/model/file_layout.h"
 #include "io/bytes.h"
+#include "io/gzip.h"
 
 namespace warpfuse::go {
 namespace {
@@ -37,27 +34,8 @@ class WritingTape {
 };
 
 std::string gzipped(std::string_view bytes) {
-  constexpr int kGzipWindowBits = MAX_WBITS + 16;
-  z_stream stream{};
-  // Weights do not repeat, so a search for matches would cost much and save little.
-  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, kGzipWindowBits, MAX_MEM_LEVEL, Z_HUFFMAN_ONLY) != Z_OK)
-    throw std::bad_alloc();
-  const std::unique_ptr<z_stream, int (*)(z_streamp)> owner(&stream, deflateEnd);
-
-  // zlib counts in 32 bits.
-  constexpr size_t kPieceBytes = 1 << 20;
   std::string result;
-  std::string piece(kPieceBytes, '\0');
-  for (int status = Z_OK; status != Z_STREAM_END;) {
-    const size_t offered = std::min(bytes.size(), kPieceBytes);
-    stream.next_in = reinterpret_cast<const Bytef*>(bytes.data());
-    stream.avail_in = offered;
-    stream.next_out = reinterpret_cast<Bytef*>(piece.data());
-    stream.avail_out = piece.size();
-    status = deflate(&stream, offered == bytes.size() ? Z_FINISH : Z_NO_FLUSH);
-    bytes.remove_prefix(offered - stream.avail_in);
-    result.append(piece, 0, piece.size() - stream.avail_out);
-  }
+  io::Deflater(/*finds_repeats=*/false).add(bytes, /*is_last=*/true, result);
   return result;
 }
 

@@ -79,7 +79,7 @@ std::string marks(const Curve& curve, const Axis& x, const Axis& y) {
     dots += dot(across, y.pixel(point.y.value), curve.look == kSpecks ? 1.4 : 3.2, point.tooltip);
   }
   if (curve.look == kGuide) return fmt::format(R"(<path d="{}" class="line dashed"/>)", path);
-  const std::string line = fmt::format(R"(<path d="{}" class="line"/>)", path);
+  std::string line = fmt::format(R"(<path d="{}" class="line"/>)", path);
   if (curve.look == kLine) return line;
   return curve.look == kJoinedDots ? line + dots : dots;
 }

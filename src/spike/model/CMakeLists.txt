@@ -14,7 +14,6 @@ warpfuse_add_part(
   connections.cpp
   defaults.cpp
   derive.cpp
-  gzip.cpp
   initial_weights.cpp
   json_entry.cpp
   keys.cpp
@@ -27,6 +26,6 @@ warpfuse_add_part(
   set_parameter.cpp
   write_weights.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/built_in_files.cpp)
-target_link_libraries(warpfuse_spike_model PRIVATE warpfuse::base warpfuse::io nlohmann_json::nlohmann_json ZLIB::ZLIB)
+target_link_libraries(warpfuse_spike_model PRIVATE warpfuse::base warpfuse::io nlohmann_json::nlohmann_json)
 # A fused multiply-add would make a seed's weights depend on the processor.
 target_compile_options(warpfuse_spike_model PRIVATE -ffp-contract=off -fno-math-errno)

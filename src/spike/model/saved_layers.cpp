@@ -8,7 +8,7 @@
 
 #include "base/json_text.h"
 #include "io/bytes.h"
-#include "spike/model/gzip.h"
+#include "io/gzip.h"
 #include "spike/model/names.h"
 
 namespace warpfuse::spike {
@@ -183,7 +183,7 @@ void read_saved_layers(const std::filesystem::path& path, int64_t max_bytes,
                        const std::function<void(SavedLayer&)>& take) {
   SavedLayerReader reader(take);
   try {
-    InflatingBuffer buffer(path, max_bytes);
+    io::InflatingBuffer buffer(path, max_bytes);
     std::istream text(&buffer);
     nlohmann::json::sax_parse(text, &reader, nlohmann::json::input_format_t::json, /*strict=*/true,
                               /*ignore_comments=*/true);

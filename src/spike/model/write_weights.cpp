@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "spike/model/gzip.h"
+#include "io/gzip.h"
 #include "spike/model/json_entry.h"
 #include "spike/model/names.h"
 #include "spike/model/weight_fields.h"
@@ -98,7 +98,7 @@ class WeightsWriter {
 
   const Model& model_;
   const Weights& weights_;
-  std::optional<Deflater> deflater_;
+  std::optional<io::Deflater> deflater_;
   fmt::memory_buffer text_;
   std::string bytes_;
 };

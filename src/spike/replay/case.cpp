@@ -8,7 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/json_text.h"
-#include "spike/model/gzip.h"
+#include "io/gzip.h"
 #include "spike/model/names.h"
 
 namespace warpfuse::spike {
@@ -325,7 +325,7 @@ TraceRequest read_probe(const Field& field, const Case& recorded) {
 
 std::string read_unzipped(const std::filesystem::path& path) {
   try {
-    InflatingBuffer buffer(path, kMaxCaseBytes);
+    io::InflatingBuffer buffer(path, kMaxCaseBytes);
     return {std::istreambuf_iterator(&buffer), {}};
   } catch (const FileError& error) {
     throw FileError(fmt::format("cannot read '{}': {}", path.string(), error.what()));

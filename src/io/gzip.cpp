@@ -1,14 +1,16 @@
-#include "spike/model/gzip.h"
+#include "io/gzip.h"
 
 #include <fmt/core.h>
+#include <zlib.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <system_error>
 
 #include "io/bytes.h"
 
-namespace warpfuse::spike {
+namespace warpfuse::io {
 namespace {
 
 constexpr size_t kGzipPieceBytes = 64 << 10;
@@ -27,8 +29,8 @@ InflatingBuffer::int_type InflatingBuffer::underflow() {
     int status = Z_OK;
     gzerror(file_.get(), &status);
     if (status == Z_ERRNO) throw FileError(std::generic_category().message(errno));
-    if (status == Z_BUF_ERROR) throw FileError(io::kTruncated);
-    if (status != Z_OK) io::throw_damaged("gzip", zError(status));
+    if (status == Z_BUF_ERROR) throw FileError(kTruncated);
+    if (status != Z_OK) throw_damaged("gzip", zError(status));
     return traits_type::eof();
   }
   given_bytes_ += count;
@@ -38,25 +40,28 @@ InflatingBuffer::int_type InflatingBuffer::underflow() {
   return traits_type::to_int_type(piece_.front());
 }
 
-Deflater::Deflater() {
+Deflater::Deflater(bool finds_repeats) : stream_(std::make_unique<z_stream>()) {
   constexpr int kGzipWindowBits = MAX_WBITS + 16;
-  if (deflateInit2(&stream_, Z_BEST_SPEED, Z_DEFLATED, kGzipWindowBits, MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY) !=
-      Z_OK)
+  if (deflateInit2(stream_.get(), Z_BEST_SPEED, Z_DEFLATED, kGzipWindowBits, MAX_MEM_LEVEL,
+                   finds_repeats ? Z_DEFAULT_STRATEGY : Z_HUFFMAN_ONLY) != Z_OK)
     throw std::bad_alloc();
 }
 
-Deflater::~Deflater() { deflateEnd(&stream_); }
+Deflater::~Deflater() { deflateEnd(stream_.get()); }
 
-void Deflater::add(std::string_view text, bool is_last, std::string& gzipped) {
+void Deflater::add(std::string_view bytes, bool is_last, std::string& gzipped) {
   std::array<char, kGzipPieceBytes> piece;
-  stream_.next_in = reinterpret_cast<const Bytef*>(text.data());
-  stream_.avail_in = text.size();
   do {
-    stream_.next_out = reinterpret_cast<Bytef*>(piece.data());
-    stream_.avail_out = piece.size();
-    deflate(&stream_, is_last ? Z_FINISH : Z_NO_FLUSH);
-    gzipped.append(piece.data(), piece.size() - stream_.avail_out);
-  } while (stream_.avail_out == 0);
+    // zlib counts in 32 bits.
+    const size_t offered = std::min(bytes.size(), kGzipPieceBytes);
+    stream_->next_in = reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data()));
+    stream_->avail_in = offered;
+    stream_->next_out = reinterpret_cast<Bytef*>(piece.data());
+    stream_->avail_out = piece.size();
+    deflate(stream_.get(), is_last && offered == bytes.size() ? Z_FINISH : Z_NO_FLUSH);
+    bytes.remove_prefix(offered - stream_->avail_in);
+    gzipped.append(piece.data(), piece.size() - stream_->avail_out);
+  } while (!bytes.empty() || stream_->avail_out == 0);
 }
 
-}  // namespace warpfuse::spike
+}  // namespace warpfuse::io
