@@ -264,6 +264,15 @@ TEST_P(ArithmeticTest, StrongerExcitationIsAnErrorThatNamesTheLayer) {
   }
 }
 
+TEST_P(ArithmeticTest, AResetDoesNotHideAnOverflow) {
+  Network network = fan_in(device(), 129, 1, 2, 1);
+  spike_at(network, {0});
+  network.run_trial();
+  EXPECT_THROW(network.reset_activity(), OverflowError);
+  network.reset_activity();
+  EXPECT_NO_THROW(network.synchronize());
+}
+
 // Mean subtraction moves every synapse that changes at all, so this decides how much is learned.
 TEST_P(ArithmeticTest, ASilentSendersChangesLastThroughTheSubnormalNumbers) {
   const Model model = sketched_model({{"Once", "Input", {1, 1}},

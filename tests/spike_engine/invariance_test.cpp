@@ -108,8 +108,33 @@ TEST_P(InvarianceTest, DataDoNotMeetWithoutLearning) {
     Network alone =
         network_of(model, {.ndata = 1, .seed = 9, .ranks = {kData, datum, [](std::span<float>) {}}});
     run(alone);
-    EXPECT_THAT(differences(activity_of(alone, 0, 1), activity_of(together, datum, 1)), ::testing::IsEmpty())
+    // The slow means are over all data, and only learning reads them.
+    EXPECT_THAT(differences(activity_of(alone, 0, 1), activity_of(together, datum, 1)),
+                ::testing::Each(::testing::ContainsRegex(" (ActAvg|DTrgAvg|Act[MP]Avg|AvgMaxG[ei]M)$")))
         << "datum " << datum;
+  }
+}
+
+TEST_P(InvarianceTest, SlowMeansReadAsTheWeightsHaveThem) {
+  Network network = network_of(random_model(1), {.ndata = 2});
+  train(network, 0, 4);
+  const Weights weights = network.weights();
+  for (int layer = 0; layer < std::ssize(weights.layers); ++layer) {
+    const LayerWeights& w = weights.layers[layer];
+    for (const auto& [name, values] : {std::pair{"ActAvg", w.mean_activity},
+                                       {"AvgPct", w.activity_share},
+                                       {"TrgAvg", w.target_share},
+                                       {"DTrgAvg", w.target_change},
+                                       {"AvgDif", w.share_error}}) {
+      const std::vector<float> read = network.neuron_values(layer, name);
+      EXPECT_EQ(std::vector(read.begin() + std::ssize(values), read.end()), values) << name;
+    }
+    for (const auto& [name, value] : {std::pair{"ActMAvg", w.mean_minus_activity},
+                                      {"ActPAvg", w.mean_plus_activity},
+                                      {"AvgMaxGeM", w.mean_max_ge},
+                                      {"AvgMaxGiM", w.mean_max_gi},
+                                      {"GiMult", w.gi_factor}})
+      EXPECT_THAT(network.pool_values(layer, name), ::testing::Each(value)) << name;
   }
 }
 

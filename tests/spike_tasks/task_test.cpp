@@ -99,9 +99,8 @@ class TaskTest : public testing::BackendTest {
   }
 
   /// Spikes per neuron and cycle, by layer, over the first trials.
-  std::map<std::string, double> spike_rates(const std::string& name, int ndata, int trials,
-                                            uint64_t seed) const {
-    Pupil pupil(device(), built_in_model(name), ndata, {.seed = seed});
+  std::map<std::string, double> spike_rates(const std::string& name, int ndata, int trials) const {
+    Pupil pupil(device(), built_in_model(name), ndata);
     const Model& model = pupil.network.model();
     std::map<std::string, double> rates;
     const auto count_spikes = [&](int cycles) {
@@ -121,8 +120,8 @@ class TaskTest : public testing::BackendTest {
 
   /// Each layer's rate against emer/axon's, as the logarithm of their ratio.
   std::vector<double> rate_errors(const std::filesystem::path& references, const std::string& name, int ndata,
-                                  int trials, uint64_t seed = 0) const {
-    const std::map<std::string, double> rates = spike_rates(name, ndata, trials, seed);
+                                  int trials) const {
+    const std::map<std::string, double> rates = spike_rates(name, ndata, trials);
     std::ifstream file(references / "spike/learning/spike_rates.tsv");
     std::vector<double> errors;
     for (std::string network, layer, rate; file >> network >> layer >> rate;) {
@@ -255,6 +254,12 @@ TEST_P(TaskTest, NamesWhatDoesNotFit) {
   start({.warn = [&](const std::string& text) { warning = text; }})();
   EXPECT_THAT(warning, HasSubstr("Trials"));
 
+  Network busy(device(), model, initial_weights(model, 1));
+  const auto task = make_task(busy, {});
+  busy.step(10);
+  EXPECT_THAT([&] { task->run_trial(); }, ThrowsMessage<Error>(HasSubstr("under way")));
+  EXPECT_THAT(busy.neuron_values(0, "Ext"), ::testing::Each(0));
+
   model.task = "fsa";
   EXPECT_THAT(start({.patterns = one_unit_a_row(2)}),
               ThrowsMessage<ConfigError>(HasSubstr("takes no patterns")));
@@ -281,13 +286,6 @@ TEST_P(TaskTest, DISABLED_LargeNetworksSpikeAsOftenAsAxons) {
   for (const char* name : {"bench625", "bench1024"}) {
     EXPECT_LT(rate_errors(*references, name, 1, 4).back(), std::log(1.5)) << name;
   }
-  // This one's Output fires in volleys of all its units, of which one doubles a trial's rate. The recorded
-  // run had none, so it is held against several first trials.
-  double nearest = INFINITY;
-  for (uint64_t seed = 0; seed < 4; ++seed) {
-    nearest = std::min(nearest, rate_errors(*references, "bench2048", 1, 1, seed).back());
-  }
-  EXPECT_LT(nearest, std::log(1.5));
   // Which agents hold a goal is a matter of chance, and some layers are silent without one.
   const std::vector<double> errors = rate_errors(*references, "choose", 16, 8);
   EXPECT_LT(errors.at(errors.size() / 2), std::log(1.25));

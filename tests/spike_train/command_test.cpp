@@ -94,8 +94,35 @@ TEST_F(SpikeCommand, AModelThatIsWrittenOutTrainsAsTheBuiltInDoes) {
   ASSERT_THAT(run("train ra25 --ndata 16 --epochs 1"), succeeds());
   ASSERT_THAT(run("train mine.json --ndata 16 --epochs 1"), succeeds());
   EXPECT_TRUE(weights_in("mine.safetensors") == weights_in("ra25.safetensors"));
-  ASSERT_THAT(run("train mine.json --ndata 16 --epochs 1 --set Hidden1:Inhib.Layer.Gi=1.3"), succeeds());
+  ASSERT_THAT(
+      run("train mine.json --ndata 16 --epochs 1 --set Hidden1:Inhib.Layer.Gi=1.3 -o mine.safetensors"),
+      succeeds());
   EXPECT_FALSE(weights_in("mine.safetensors") == weights_in("ra25.safetensors"));
+}
+
+TEST_F(SpikeCommand, KeepsAnEarlierRunAndSaysWhatItIgnores) {
+  const std::string train = std::string(kTrain) + "--epochs 1";
+  ASSERT_THAT(run(train), succeeds());
+  const spike::Weights first = weights_in("tiny.safetensors");
+  ASSERT_THAT(shell_.run("SLURM_STEP_NUM_TASKS=4 WARPFUSE_MPI=none " + line(train + " --seed 2")),
+              succeeds());
+  EXPECT_TRUE(weights_in("tiny.safetensors") == first);
+  EXPECT_FALSE(weights_in("tiny-2.safetensors") == first);
+  EXPECT_THAT(run("test tiny.safetensors --seed 2").err, HasSubstr("--seed has no effect"));
+  io::write_file(shell_ / "half.csv", "Input\n" + std::string(25, '1') + "\n");
+  EXPECT_THAT(run("test tiny.safetensors --patterns half.csv").err, HasSubstr("no values for Output"));
+}
+
+TEST_F(SpikeCommand, ReadsBackLinearWeightsThatHavePassedOne) {
+  ASSERT_THAT(
+      run("train ra25 --epochs 4 --ndata 4 --set Path:SWts.Adapt.SigGain=1 --set context:SlowInterval=4 "
+          "--set Layer:Learn.TrgAvgAct.SynScaleRate=2 --set context:MinusCycles=100"),
+      succeeds());
+  float largest = 0;
+  for (const spike::PathWeights& path : weights_in("ra25.safetensors").paths)
+    largest = std::max(largest, std::ranges::max(path.linear_weights));
+  EXPECT_GT(largest, 1);
+  EXPECT_THAT(run("test ra25.safetensors"), succeeds());
 }
 
 TEST_F(SpikeCommand, BadUsageAndBadFilesAreRefusedBeforeTheWork) {

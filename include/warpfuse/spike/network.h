@@ -52,6 +52,8 @@ class Network {
   int ndata() const;
   /// Of the present trial: how many have run.
   int cycle() const;
+  /// From start_trial until end_plus_phase.
+  bool is_in_trial() const;
 
   // Running
 
@@ -81,10 +83,12 @@ class Network {
   void compute_changes();
   void apply_changes();
 
-  /// As if no cycle had ever run, but with what has been learned.
+  /// As if no cycle had ever run, but with what has been learned. It first throws for any fault that no call
+  /// has thrown for yet.
   void reset_activity();
   /// From now on a neuron spikes when it is told to, whatever its voltage, and counts the disagreements in
-  /// SpikeOverrides. `cycles` has for each unit the cycles of its spikes in the trials to come.
+  /// SpikeOverrides. `cycles` has for each unit the cycles of its spikes in the trials to come. Layers and
+  /// data that have been given none are silent.
   void force_spikes(int layer, int datum, std::span<const std::vector<int>> cycles);
   /// Waits for all queued work. This and all reading throw OverflowError or DivergenceError if it went wrong.
   void synchronize();
@@ -94,7 +98,7 @@ class Network {
   static std::vector<std::string> neuron_variables();
   static std::vector<std::string> pool_variables();
   static std::vector<std::string> synapse_variables();
-  /// [datum][unit].
+  /// [datum][unit]. The slow means, such as ActAvg and TrgAvg, are the same for all data.
   std::vector<float> neuron_values(int layer, std::string_view variable);
   /// [datum][1 + pools], the layer as a whole first. Besides inhibition's variables there are Gated, Clamped,
   /// RT, and of CaP, CaD, CaPMax, Act, GeInt and GiInt the mean and the maximum: CaDAvg and CaDMax as they

@@ -55,6 +55,14 @@ enum class LayerType : int32_t {
   kVta,
 };
 
+/// The plus phase tells such a layer what it should have done.
+WARPFUSE_INLINE bool is_taught(LayerType type) {
+  return type == LayerType::kTarget || type == LayerType::kPulvinar;
+}
+WARPFUSE_INLINE bool takes_input(LayerType type) {
+  return type == LayerType::kInput || type == LayerType::kTarget || type == LayerType::kCompare;
+}
+
 enum class PathType : int32_t { kForward, kBack, kLateral, kInhib, kCtCtxt, kBla, kVsPatch, kVsMatrix };
 
 /// What a pathway's spikes act on.

@@ -21,6 +21,8 @@ struct ReplayFlags {
 
 Results replay_case(const ReplayFlags& flags, const CommonOptions& common) {
   refuse_mpirun("replay");
+  if (extension_of(flags.output) == ".gz")
+    throw UsageError("--output is plain JSON, so it should not end in .gz");
   check_outputs({flags.output, flags.traces}, {flags.recorded, flags.spikes});
   spike::Case recorded = spike::read_case(flags.recorded, print_warning);
   if (flags.traces.empty()) {

@@ -43,7 +43,14 @@ std::vector<Option> SetupFlags::options(bool needs_model) {
           assignment_option()};
 }
 
+void warn_of_unused_seed(uint64_t seed, const WarningHandler& warn) {
+  if (warn && seed != CommonOptions{}.seed)
+    warn(
+        "--seed has no effect, since a checkpoint keeps its own; for another, start from its --save-weights");
+}
+
 spike::Setup SetupFlags::load(uint64_t seed, const WarningHandler& warn) const {
+  if (extension_of(model) == ".safetensors") warn_of_unused_seed(seed, warn);
   spike::Setup setup = extension_of(model) == ".safetensors"
                            ? saved_setup(model)
                            : spike::Setup{.model = spike::load_model(model.string(), warn), .seed = seed};

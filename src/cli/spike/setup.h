@@ -50,4 +50,7 @@ std::string score_headings(std::span<const spike::Score> scores);
 std::string score_cells(std::span<const spike::Score> scores);
 Results results_of(std::span<const spike::Score> scores);
 
+/// For a run from a checkpoint.
+void warn_of_unused_seed(uint64_t seed, const WarningHandler& warn);
+
 }  // namespace warpfuse::cli

@@ -41,9 +41,14 @@ struct SpikeTrainFlags {
           "--output is a checkpoint, so it should end in .safetensors; --save-weights writes .wts.gz");
   }
 
+  /// An earlier run's is only replaced if it is named.
   std::filesystem::path checkpoint() const {
-    if (!output.empty()) return output;
-    return resume.empty() ? setup.model.filename().replace_extension(".safetensors") : resume;
+    if (!output.empty() || !resume.empty()) return output.empty() ? resume : output;
+    const std::string stem = setup.model.stem().string();
+    std::string name = stem + ".safetensors";
+    for (int number = 2; std::filesystem::exists(name); ++number)
+      name = fmt::format("{}-{}.safetensors", stem, number);
+    return name;
   }
 };
 
@@ -61,6 +66,7 @@ class SpikeTraining {
  public:
   SpikeTraining(const SpikeTrainFlags& flags, const CommonOptions& common, spike::Mpi* mpi)
       : flags_(flags),
+        checkpoint_(flags.checkpoint()),
         team_(mpi != nullptr ? mpi->team() : spike::Team{}),
         leads_(team_.ranks.index == 0),
         trainer_(start(common, mpi)),
@@ -94,7 +100,7 @@ class SpikeTraining {
       write_weights(flags_.saved_weights, setup.model, setup.weights.value());
     const std::vector<Fact> facts = summary(setup);
     for (const auto& [name, value] : facts) fmt::print("{:<9}{}\n", name, value);
-    fmt::print("Saved    {}\n", flags_.checkpoint().string());
+    fmt::print("Saved    {}\n", checkpoint_.string());
     if (!flags_.report.page.empty()) {
       const spike::Recording recording =
           record_trials(trainer_.network().device(), setup, flags_.report.trials, tracers_);
@@ -110,7 +116,7 @@ class SpikeTraining {
     flags_.check_usage();
     const SetupFlags& from = flags_.setup;
     if (leads_) {
-      check_outputs({flags_.checkpoint(), flags_.saved_weights, flags_.log, flags_.report.page, common.json},
+      check_outputs({checkpoint_, flags_.saved_weights, flags_.log, flags_.report.page, common.json},
                     {from.model, from.patterns, from.weights});
       check_outputs({flags_.saved_weights, flags_.log, flags_.report.page}, {flags_.resume});
     }
@@ -123,6 +129,7 @@ class SpikeTraining {
         throw UsageError("each of --runs draws its own weights, so they cannot start from given ones");
       return {open(), std::move(setup), team_};
     }
+    if (leads_) warn_of_unused_seed(common.seed, print_warning);
     const io::Safetensors checkpoint = io::read_safetensors(flags_.resume);
     const Device device = open();
     try {
@@ -181,7 +188,7 @@ class SpikeTraining {
 
   void save_checkpoint() {
     const io::Safetensors checkpoint = trainer_.checkpoint();
-    if (leads_) io::write_file(flags_.checkpoint(), encode_safetensors(checkpoint));
+    if (leads_) io::write_file(checkpoint_, encode_safetensors(checkpoint));
   }
 
   int64_t patterns() { return trials_ * trainer_.network().ndata() * team_.ranks.count; }
@@ -231,11 +238,12 @@ class SpikeTraining {
             {"interrupted", is_interrupted_},
             {"patterns", patterns()},
             {"training_seconds", training_time_.count()},
-            {"output", flags_.checkpoint().string()},
+            {"output", checkpoint_.string()},
             {"runs", runs}};
   }
 
   const SpikeTrainFlags& flags_;
+  std::filesystem::path checkpoint_;
   spike::Team team_;
   bool leads_;
   spike::Trainer trainer_;

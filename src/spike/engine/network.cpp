@@ -55,12 +55,12 @@ void Network::State::check_datum(const char* operation, int datum) const {
 }
 
 void Network::State::send_changes() {
-  if (!modulators.empty()) storage.modulators.upload(stream, modulators);
+  if (!modulators.empty()) backend->send(storage.modulators.data(), std::as_bytes(std::span(modulators)));
   modulators.clear();
   if (!is_in_trial()) return;
   if (std::exchange(has_forced_spikes, false)) storage.forced_spikes.upload(stream, forced_spikes);
   if (std::exchange(has_inputs, false)) {
-    storage.inputs.upload(stream, inputs);
+    backend->send(storage.inputs.data(), std::as_bytes(std::span(inputs)));
     std::ranges::fill(inputs, kUnset);
     run({kApplyInputs, kUnclampPools});
   }
@@ -130,6 +130,7 @@ const Device& Network::device() const { return state_->stream.device(); }
 const Ranks& Network::ranks() const { return state_->options.ranks; }
 int Network::ndata() const { return state_->options.ndata; }
 int Network::cycle() const { return state_->clock.cycle; }
+bool Network::is_in_trial() const { return state_->is_in_trial(); }
 
 void Network::set_input(int layer, int datum, std::span<const float> values) {
   State& s = *state_;
@@ -295,6 +296,8 @@ void Network::apply_changes() {
 
 void Network::reset_activity() {
   State& s = *state_;
+  if (!s.has_reported_fault) synchronize();
+  s.has_reported_fault = false;
   if (s.stage == State::Stage::kComputed) s.storage.changes.zero(s.stream);
   s.stage = State::Stage::kIdle;
   s.clock = {};

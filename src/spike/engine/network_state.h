@@ -33,9 +33,11 @@ struct Network::State {
   Layout layout;
   Storage storage;
   std::unique_ptr<Backend> backend;
-  Buffer<float> outbox;
+  std::shared_ptr<float> outbox;
+  int64_t outbox_size = 0;
 
   Stage stage = Stage::kIdle;
+  bool has_reported_fault = false;
   /// Between trials, that of the last one's end.
   Clock clock;
   /// Patterns since the last adaptation of each kind.

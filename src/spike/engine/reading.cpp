@@ -12,10 +12,13 @@
 namespace warpfuse::spike {
 namespace {
 
-std::vector<std::string> names_of(const std::vector<NamedWord>& variables) {
+using Names = std::vector<NamedWord>;
+
+std::vector<std::string> names_of(const Names& own, const Names& shared) {
   std::vector<std::string> names;
-  names.reserve(variables.size());
-  for (const NamedWord& variable : variables) names.push_back(variable.name);
+  for (const Names* variables : {&own, &shared}) {
+    for (const NamedWord& variable : *variables) names.push_back(variable.name);
+  }
   return names;
 }
 
@@ -26,24 +29,39 @@ std::vector<std::string> names_of(const std::vector<NamedWord>& variables) {
       std::ranges::min(known, {}, [&](const std::string& each) { return edit_distance(name, each); })));
 }
 
-int word_named(const char* kind, std::string_view name, const std::vector<NamedWord>& variables) {
-  const auto found = std::ranges::find(variables, name, &NamedWord::name);
-  if (found == variables.end()) refuse_variable(kind, name, names_of(variables));
-  return found->word;
+struct FoundWord {
+  int word;
+  /// Among the data.
+  bool is_shared;
+};
+
+FoundWord word_named(const char* kind, std::string_view name, const Names& own, const Names& shared) {
+  for (const Names* variables : {&own, &shared}) {
+    const auto found = std::ranges::find(*variables, name, &NamedWord::name);
+    if (found != variables->end()) return {found->word, variables == &shared};
+  }
+  refuse_variable(kind, name, names_of(own, shared));
+}
+
+/// One float of each of `count` structs.
+template <class T>
+Collection member_of(const T* first, int word, int count, int64_t datum_stride) {
+  constexpr int kFloats = sizeof(T) / sizeof(float);
+  return {reinterpret_cast<const float*>(first) + word, datum_stride * kFloats, count, 1, kFloats};
 }
 
 }  // namespace
 
 std::vector<float> Network::State::collect(Collection collection) {
   const int64_t size = kFaultWords + int64_t{options.ndata} * collection.count;
-  if (outbox.size() < size) outbox = Buffer<float>(stream.device(), size, "values to read");
-  collection.to = outbox.data();
+  if (outbox_size < size) outbox = backend->allocate_outbox(size), outbox_size = size;
+  collection.to = outbox.get();
   backend->run(std::array{Step::kCollect}, {.collection = collection});
-  std::vector<float> values(size);
-  outbox.download(stream, values);
+  stream.synchronize();
 
   Faults faults{};
-  std::memcpy(&faults, values.data(), sizeof(faults));
+  std::memcpy(&faults, outbox.get(), sizeof(faults));
+  has_reported_fault = faults.diverged_path != 0 || faults.overflowed_layer != 0;
   if (faults.diverged_path != 0) {
     const Path& path = model.paths[faults.diverged_path - 1];
     throw DivergenceError(
@@ -53,30 +71,29 @@ std::vector<float> Network::State::collect(Collection collection) {
   if (faults.overflowed_layer != 0) {
     throw OverflowError(
         fmt::format("a neuron of layer {} got a conductance of {} or more in one cycle, which overflows its "
-                    "integer sums; lower its "
-                    "input or the PathScale.Abs of its pathways",
+                    "integer sums; lower its input or the PathScale.Abs of its pathways",
                     model.layers[faults.overflowed_layer - 1].name, kMaxConductance));
   }
-  values.erase(values.begin(), values.begin() + kFaultWords);
-  return values;
+  return {outbox.get() + kFaultWords, outbox.get() + size};
 }
 
 void Network::synchronize() { state_->collect({}); }
 
-std::vector<std::string> Network::neuron_variables() { return names_of(neuron_words()); }
-std::vector<std::string> Network::pool_variables() { return names_of(pool_words()); }
+std::vector<std::string> Network::neuron_variables() { return names_of(neuron_words(), unit_mean_words()); }
+std::vector<std::string> Network::pool_variables() { return names_of(pool_words(), layer_mean_words()); }
 std::vector<std::string> Network::synapse_variables() { return {"Wt", "SWt", "LWt", "DWt", "DSWt", "Tr"}; }
 
 std::vector<float> Network::neuron_values(int layer, std::string_view variable) {
   State& s = *state_;
   s.check_layer("neuron_values", layer);
-  const int word = word_named("neuron", variable, neuron_words());
+  const auto [word, is_shared] = word_named("neuron", variable, neuron_words(), unit_mean_words());
   if (s.has_inputs) s.send_changes();
   const LayerPlan& plan = s.layout.layers[layer];
   const View& view = s.storage.view();
-  std::vector<float> values =
-      s.collect({view.neuron({0, plan.first_tile, 0}) + word * kLanes, int64_t{view.tiles} * kTileFloats,
-                 plan.tiles * kLanes, kLanes, kTileFloats});
+  std::vector<float> values = s.collect(
+      is_shared ? member_of(view.unit_means + plan.first_tile * kLanes, word, plan.tiles * kLanes, 0)
+                : Collection{view.neuron({0, plan.first_tile, 0}) + word * kLanes,
+                             int64_t{view.tiles} * kTileFloats, plan.tiles * kLanes, kLanes, kTileFloats});
   const int64_t pools = int64_t{ndata()} * std::max(plan.pools, 1),
                 padded = round_up(plan.pool_units, kLanes);
   for (int64_t pool = 1; pool < pools; ++pool)
@@ -86,15 +103,17 @@ std::vector<float> Network::neuron_values(int layer, std::string_view variable) 
 }
 
 std::vector<float> Network::pool_values(int layer, std::string_view variable) {
-  constexpr int kPoolFloats = sizeof(Pool) / sizeof(float);
   State& s = *state_;
   s.check_layer("pool_values", layer);
-  const int word = word_named("pool", variable, pool_words());
+  const auto [word, is_shared] = word_named("pool", variable, pool_words(), layer_mean_words());
   if (s.has_inputs) s.send_changes();
   const LayerPlan& plan = s.layout.layers[layer];
   const View& view = s.storage.view();
-  return s.collect({reinterpret_cast<const float*>(view.pool_states + plan.first_pool) + word,
-                    int64_t{view.pools} * kPoolFloats, 1 + plan.pools, 1, kPoolFloats});
+  if (!is_shared)
+    return s.collect(member_of(view.pool_states + plan.first_pool, word, 1 + plan.pools, view.pools));
+  const float value = s.collect(member_of(view.layer_means + layer, word, 1, 0)).front();
+  std::vector<float> values(int64_t{ndata()} * (1 + plan.pools), value);
+  return values;
 }
 
 std::vector<float> Network::synapse_values(int path, std::string_view variable) {

@@ -122,6 +122,9 @@ void Storage::clear_activity() {
   pools.zero(stream_);
   modulators.zero(stream_);
   inlets.zero(stream_);
+  std::vector<LayerMeans> means = layer_means.download(stream_);
+  for (LayerMeans& layer : means) layer.last_minus_activity = layer.last_plus_activity = 0;
+  layer_means.upload(stream_, means);
   zero_memory(stream_, &faults.data()->overflowed_layer, sizeof(int32_t));
 }
 

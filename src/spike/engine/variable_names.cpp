@@ -30,4 +30,16 @@ const std::vector<NamedWord>& pool_words() {
   return words;
 }
 
+const std::vector<NamedWord>& unit_mean_words() {
+  static const std::vector<NamedWord> words = {
+      {"ActAvg", 0}, {"AvgPct", 1}, {"TrgAvg", 2}, {"DTrgAvg", 3}, {"AvgDif", 4}};
+  return words;
+}
+
+const std::vector<NamedWord>& layer_mean_words() {
+  static const std::vector<NamedWord> words = {
+      {"ActMAvg", 0}, {"ActPAvg", 1}, {"AvgMaxGeM", 2}, {"AvgMaxGiM", 3}, {"GiMult", 4}};
+  return words;
+}
+
 }  // namespace warpfuse::spike

@@ -6,7 +6,7 @@
 
 namespace warpfuse::spike {
 
-/// `word` counts the floats before it in a Neuron<float> or a Pool.
+/// `word` counts the floats before it in a Neuron<float>, a Pool, a UnitMeans or a LayerMeans.
 struct NamedWord {
   std::string name;
   int word;
@@ -14,5 +14,7 @@ struct NamedWord {
 
 const std::vector<NamedWord>& neuron_words();
 const std::vector<NamedWord>& pool_words();
+const std::vector<NamedWord>& unit_mean_words();
+const std::vector<NamedWord>& layer_mean_words();
 
 }  // namespace warpfuse::spike

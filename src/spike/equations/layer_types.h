@@ -1,5 +1,5 @@
-// What sets the types of layer apart within a cycle. A new type is a name in LayerType, and a case in those
-// of these functions where it differs from a plain layer.
+// What sets the types of layer apart within a cycle. A type has a case in those of these functions where it
+// differs from a plain layer.
 #pragma once
 
 #include "spike/equations/calcium.h"
@@ -7,12 +7,6 @@
 
 namespace warpfuse::spike {
 
-WARPFUSE_INLINE bool is_taught(LayerType type) {
-  return type == LayerType::kTarget || type == LayerType::kPulvinar;
-}
-WARPFUSE_INLINE bool takes_input(LayerType type) {
-  return type == LayerType::kInput || type == LayerType::kTarget || type == LayerType::kCompare;
-}
 /// Whether the activity of its neurons is held to their targets.
 WARPFUSE_INLINE bool is_rescaled(const LayerParams& p) {
   return p.type != LayerType::kInput && !is_taught(p.type) && p.target_activity.rescales;

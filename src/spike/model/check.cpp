@@ -121,7 +121,8 @@ void check_layer(const Model& model, const Layer& layer) {
     check_partner(model, layer);
   demand(layer.pools() > 0 || (p.type != LayerType::kDrives && p.type != LayerType::kUs),
          "a {} has a pool for each outcome; give its shape four numbers", name_of(p.type));
-  if (p.type == LayerType::kVsMatrix || p.type == LayerType::kVsPatch || p.type >= LayerType::kBla ||
+  const bool is_rubicon = p.type >= LayerType::kBla && p.type <= LayerType::kVta;
+  if (p.type == LayerType::kVsMatrix || p.type == LayerType::kVsPatch || is_rubicon ||
       p.context.reports_goals)
     check_limit("pools, one for each outcome,", layer.pools(), kMaxOutcomes);
 }

@@ -29,7 +29,4 @@ auto within(const std::string& place, Work work) {
   }
 }
 
-/// The plus phase tells such a layer what it should have done.
-inline bool is_target(LayerType type) { return type == LayerType::kTarget || type == LayerType::kPulvinar; }
-
 }  // namespace warpfuse::spike

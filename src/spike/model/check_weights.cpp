@@ -82,7 +82,8 @@ void check(const Model& model, const Weights& weights) {
     check_connections(model, model.paths[i], w);
     check_values(owner, "Wt", w.weights, std::ssize(w.senders), {0, kMaxWeight});
     check_values(owner, "SWt", w.slow_weights, std::ssize(w.senders), {0, kMaxWeight / 2});
-    check_values(owner, "LWt", w.linear_weights, std::ssize(w.senders), {0, 1});
+    // It can pass 1 in BLA pathways, and by synaptic scaling.
+    check_values(owner, "LWt", w.linear_weights, std::ssize(w.senders), {0, kMaxWeight});
   }
 }
 

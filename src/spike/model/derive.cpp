@@ -136,7 +136,7 @@ void derive(Model& model) {
     if (p.type == PathType::kInhib) p.inlet = Inlet::kInhibitory;
     if (p.type == PathType::kCtCtxt) p.inlet = Inlet::kContext;
     if (p.inlet == Inlet::kModulatory) receiver.dendrite.is_modulated = true;
-    if (is_target(receiver.type)) p.initial.slow_share = 0;
+    if (is_taught(receiver.type)) p.initial.slow_share = 0;
     p.learning.rate = p.learning.modulation * p.learning.schedule * p.learning.base_rate;
     p.learning.trace_rate = 1 / p.learning.trace_tau;
     total_strengths[strength_group(path)] += p.relative_strength;

@@ -39,7 +39,7 @@ void center_slow_weights(const PathParams& p, std::span<float> slow_weights) {
 PathWeights draw_path(const Model& model, const Path& path, PortableRandom random) {
   constexpr float kNeutralSlowWeight = 0.5F;
   const PathParams p = path.params;
-  const bool centers = p.slow.adapts && !is_target(model.layers[path.receiver].params.type);
+  const bool centers = p.slow.adapts && !is_taught(model.layers[path.receiver].params.type);
   PathWeights drawn = connect(model, path);
   for (auto* values : {&drawn.weights, &drawn.slow_weights, &drawn.linear_weights})
     values->resize(drawn.senders.size());

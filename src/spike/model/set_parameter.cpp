@@ -51,6 +51,8 @@ const Parameter* pick(Model& model, std::string_view selector, std::string_view 
     if (const Parameter* parameter = find_parameter(schedule_parameters(), key)) return parameter;
     refuse_key(key, {schedule_parameters()});
   }
+  if (is_same_name(selector, "environment") || is_same_name(selector, "rubicon"))
+    throw ConfigError("the task's settings can only be changed in the model's file");
   std::vector<std::string> names;
   if (const Parameter* parameter = find_parameter(layer_parameters(), key)) {
     for (Layer& layer : model.layers) {
@@ -93,6 +95,12 @@ void set_parameter(Model& model, std::string_view selector, std::string_view key
   const Parameter* parameter = pick(changed, selector, key, picked);
   const double number = parameter->number_for(value_in(value), model);
   for (void* params : picked) parameter->set(params, number);
+  if (changed.schedule.trial_cycles() < model.schedule.trial_cycles()) {
+    for (Layer& layer : changed.layers) {
+      int32_t& cycles = layer.params.timing.coincidence_cycles;
+      cycles = std::min(cycles, changed.schedule.trial_cycles());
+    }
+  }
   derive(changed);
   keep_stated(layer_parameters(), model.layers, computed.layers, changed.layers);
   keep_stated(path_parameters(), model.paths, computed.paths, changed.paths);

@@ -40,6 +40,8 @@ BasicTask::BasicTask(Network& network, const TaskOptions& options, std::vector<s
 
 void BasicTask::run_trial(const std::function<void(int count)>& run_cycles) {
   const auto run = [&](int count) { run_cycles ? run_cycles(count) : network_.run_cycles(count); };
+  if (network_.is_in_trial())
+    throw Error("the task cannot start a trial while one is under way; finish it, or reset the activity");
   present();
   network_.start_trial();
   run(model().schedule.minus_cycles);

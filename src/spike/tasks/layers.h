@@ -11,9 +11,7 @@ namespace warpfuse::spike {
 inline bool has_targets(const Layer& layer) {
   return layer.params.type == LayerType::kTarget || layer.params.type == LayerType::kCompare;
 }
-inline bool takes_input(const Layer& layer) {
-  return layer.params.type == LayerType::kInput || has_targets(layer);
-}
+inline bool takes_input(const Layer& layer) { return takes_input(layer.params.type); }
 
 /// One of the equal rows of `values`.
 inline std::span<const float> row_of(const std::vector<float>& values, size_t row, size_t width) {

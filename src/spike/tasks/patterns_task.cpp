@@ -32,6 +32,15 @@ void check_fits(const PatternTable& table, const Model& model) {
   }
 }
 
+void warn_of_blank_layers(const PatternTable& table, const Model& model, const WarningHandler& warn) {
+  std::vector<bool> is_given(model.layers.size());
+  for (const PatternTable::Column& column : table.columns) is_given[column.layer] = true;
+  for (size_t layer = 0; warn && layer < is_given.size(); ++layer) {
+    if (takes_input(model.layers[layer]) && !is_given[layer])
+      warn(fmt::format("the patterns have no values for {}, which is left blank", model.layers[layer].name));
+  }
+}
+
 uint64_t fingerprint(const PatternTable& table) {
   uint64_t print = 0;
   for (const PatternTable::Column& column : table.columns) {
@@ -52,6 +61,7 @@ class PatternsTask final : public BasicTask {
 
     table_ = options.patterns ? std::move(*options.patterns) : random_patterns(model(), recipe, seed_);
     check_fits(table_, model());
+    warn_of_blank_layers(table_, model(), options.warn);
     fingerprint_ = fingerprint(table_);
     trials_ = trials_for(learns_ ? std::max(rows(), least_patterns) : rows());
     find_judged_layers();

@@ -120,6 +120,7 @@ os::SharedLibrary load_mpi() {
 }  // namespace
 
 int launched_processes() {
+  if (os::environment("WARPFUSE_MPI") == "none") return 1;
   for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
     if (const auto text = os::environment(variable))
       return static_cast<int>(std::clamp<int64_t>(whole_number(*text).value_or(1), 1, INT32_MAX));
