@@ -10,7 +10,8 @@ warpfuse_add_part(
   variable_names.cpp
   wiring.cpp
   cpu/backend.cpp
-  cpu/cycles.cpp)
+  cpu/cycles.cpp
+  cuda/model_programs.cpp)
 target_link_libraries(warpfuse_spike PUBLIC warpfuse::io warpfuse::runtime warpfuse::spike_model
                       PRIVATE warpfuse::spike_gpu)
 warpfuse_use_simd(warpfuse_spike)

@@ -122,6 +122,7 @@ Layout lay_out(const Model& model, const Weights& weights, const NetworkOptions&
   link_drivers(layout);
   layout.bin_weights = bin_weights_of(sizes);
   wire(layout, model, weights, options.keeps_traces);
+  sizes.features = layout.features();
   return layout;
 }
 

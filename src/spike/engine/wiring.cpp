@@ -71,6 +71,25 @@ void add_path(Layout& layout, int path, const PathWeights& weights) {
   layout.trace_tiles += (std::ssize(layout.entries) - plan.first_entry) * layout.sizes.ndata * plan.traces;
 }
 
+/// Neighbouring columns mostly have the same senders. So their chunks take turns, and the four of a GPU's
+/// warp read the same cache lines.
+void add_chunks(Layout& layout) {
+  constexpr int kNeighbours = 4;
+  for (int first = 0, end = 0; first < layout.sizes.columns; first = end) {
+    int longest = 0;
+    for (; end < std::min(first + kNeighbours, layout.sizes.columns) &&
+           layout.columns[end].path == layout.columns[first].path;
+         ++end)
+      longest = std::max(longest, layout.columns[end].entries);
+    for (int entry = 0; entry < longest; entry += kChunkEntries) {
+      for (int index = first; index < end; ++index) {
+        const Column& column = layout.columns[index];
+        if (entry < column.entries) layout.chunks.push_back({index, column.first_entry + entry});
+      }
+    }
+  }
+}
+
 int inlet_tile_of(const Layout& layout, const Column& column) {
   const LayerPlan& layer = layout.layers[layout.paths[column.path].receiver];
   return inlet_offset(layer, {0, column.tile, 0}, layout.path_params[column.path].inlet) / kLanes;
@@ -119,6 +138,8 @@ void wire(Layout& layout, const Model& model, const Weights& weights, bool keeps
     layout.paths.push_back(
         {path.sender, path.receiver, rule, traces_of(rule, path.params.learning, keeps_traces)});
     layout.path_params.push_back(path.params);
+    layout.sizes.rules |= 1U << static_cast<int>(rule);
+    layout.sizes.most_traces = std::max(layout.sizes.most_traces, layout.paths.back().traces);
     if (carries_bursts(path.params)) layout.layers[path.sender].features |= kSendsContext;
   }
   const auto add_paths = [&](bool learn) {
@@ -130,11 +151,7 @@ void wire(Layout& layout, const Model& model, const Weights& weights, bool keeps
   add_paths(true);
   layout.learning_entries = static_cast<int>(layout.entries.size());
   layout.sizes.columns = static_cast<int>(layout.columns.size());
-  for (int index = 0; index < layout.sizes.columns; ++index) {
-    const Column& column = layout.columns[index];
-    for (int entry = 0; entry < column.entries; entry += kChunkEntries)
-      layout.chunks.push_back({index, column.first_entry + entry});
-  }
+  add_chunks(layout);
   layout.sizes.chunks = static_cast<int>(layout.chunks.size());
   add_paths(false);
   add_groups(layout);

@@ -87,8 +87,8 @@ WARPFUSE_INLINE bool overflows(const Arrivals<R>& a, const Neuron<R>& n) {
   const R least =
       smaller(smaller(smaller(a.excitatory, a.inhibitory), smaller(a.modulatory, a.maintenance)), a.context);
   constexpr float kMaxSummary = kMaxConductance * kConductanceUnits / kSummaryUnits;
-  return any(!(least >= 0 && larger(most, magnitude(n.ge_external)) < kMaxConductance &&
-               n.mean_ge + n.mean_gi + n.ca_p < kMaxSummary));
+  return any(!((least >= 0) & (larger(most, magnitude(n.ge_external)) < kMaxConductance) &
+               (n.mean_ge + n.mean_gi + n.ca_p < kMaxSummary)));
 }
 
 template <class R>
@@ -232,10 +232,13 @@ WARPFUSE_INLINE void publish_burst(const View& view, const Place& place, uint32_
   lanes_at<R>(view.bursts_at(place.datum, total_cycle) + place.slot()) = burst;
 }
 
-/// The variables that are kShown are only all set if the cycle `is_last` of its run.
-template <class R>
-WARPFUSE_INLINE void update_neuron(const Site& site, const Surroundings& around, const Arrivals<R>& arrivals,
-                                   bool is_last, Neuron<R>& n) {
+/// The variables that are kShown are only all set if the cycle `is_last` of its run. `between_stages` lets a
+/// GPU store them as they come and load parameters as they are needed, since all at once do not fit its
+/// registers.
+template <class R, class Pause = void (*)()>
+WARPFUSE_INLINE void update_neuron(
+    const Site& site, const Surroundings& around, const Arrivals<R>& arrivals, bool is_last, Neuron<R>& n,
+    Pause between_stages = [] {}) {
   const LayerParams& p = site.params;
   if (overflows(arrivals, n)) raise_to(site.view.faults->overflowed_layer, site.tile.layer + 1);
   filter(n.excitation, arrivals.excitatory, p.time.ge_rate);
@@ -247,16 +250,21 @@ WARPFUSE_INLINE void update_neuron(const Site& site, const Surroundings& around,
 
   const Display<R> display = display_of<R>(site);
   if (display.sets_input) n.ge_raw = display.input, n.ge_synaptic = display.input * p.time.ge_tau;
-  const R vgcc_calcium = excite(site, arrivals, shape_excitation(site, around, arrivals, n), n);
+  const ExtraExcitation<R> extra = shape_excitation(site, around, arrivals, n);
+  between_stages();
+  const R vgcc_calcium = excite(site, arrivals, extra, n);
+  between_stages();
   restrain(site, around, n);
   const float gain = dopamine_gain(p.neuromodulation, site.modulators);
   n.ge *= gain, n.gi *= gain;
   if (p.type == LayerType::kPtPred) n.ge = n.trial_context < 0.05F ? 0.0F : n.ge;
 
+  between_stages();
   update_voltages(p, n);
   fire(site, n);
   update_rate(p, n);
   if (display.sets_act) n.act = display.act;
+  between_stages();
   update_calcium(p, n, vgcc_calcium);
 
   n.burst = n.ca_p;
@@ -266,14 +274,19 @@ WARPFUSE_INLINE void update_neuron(const Site& site, const Surroundings& around,
     publish_burst(site.view, site.place, site.view.total_cycle(site.clock), n.burst);
   if (site.layer.has(kContextual) && site.ends_trial()) take_context(site, arrivals.context, n);
   keep_records(site, around, is_last, n);
+  between_stages();
 }
 
 /// Where a group's spikes go, and when.
 struct Destination {
   WARPFUSE_INLINE int delay() const { return static_cast<int>(bits % (1U << kDelayBits)); }
   WARPFUSE_INLINE int inlet_tile() const { return static_cast<int>(bits >> kDelayBits); }
+  /// Within a datum's ring, for what the cycle `total` sends.
+  WARPFUSE_INLINE uint32_t ring_tile(const View& view, uint32_t total) const {
+    return view.ring_slot(total + delay() + 1) * view.inlet_tiles + inlet_tile();
+  }
   WARPFUSE_INLINE int32_t* sums(const View& view, int datum, uint32_t total) const {
-    return view.inlets_at(datum, total + delay() + 1) + inlet_tile() * kLanes;
+    return view.inlets_at(datum, 0) + int64_t{ring_tile(view, total)} * kLanes;
   }
   /// Context is sent once a trial, so as to arrive in its last cycle.
   static WARPFUSE_INLINE int context_delay(const View& view, int cycle) {

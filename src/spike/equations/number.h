@@ -12,7 +12,10 @@
 // For loops whose arrays must stay in registers on the CPU too.
 #ifdef __CUDACC_RTC__
 #define WARPFUSE_UNROLL_ON_BOTH WARPFUSE_UNROLL
+// For loops whose loads a GPU should start several turns ahead.
+#define WARPFUSE_UNROLL_TO_WAIT_LESS _Pragma("unroll 4")
 #else
+#define WARPFUSE_UNROLL_TO_WAIT_LESS
 #define WARPFUSE_UNROLL_ON_BOTH _Pragma("GCC unroll 8")
 #endif
 
@@ -35,6 +38,7 @@ WARPFUSE_INLINE int32_t truncated(float x) { return __float2int_rz(x); }
 WARPFUSE_INLINE float to_real(int32_t x) { return __int2float_rn(x); }
 WARPFUSE_INLINE int32_t bits_of(float x) { return __float_as_int(x); }
 WARPFUSE_INLINE float real_from_bits(int32_t bits) { return __int_as_float(bits); }
+WARPFUSE_INLINE float magnitude(float x) { return fabsf(x); }
 WARPFUSE_INLINE bool any(bool condition) { return condition; }
 WARPFUSE_INLINE void raise_to(int32_t& shared, int32_t value) { atomicMax(&shared, value); }
 
@@ -43,6 +47,16 @@ template <class T>
 WARPFUSE_INLINE T read_shared(const T* address) {
   return __ldcg(address);
 }
+
+/// Keeps the optimiser from working an address out anew in each turn of a loop.
+WARPFUSE_INLINE float* worked_out(float* address) {
+  asm("" : "+l"(address));
+  __builtin_assume(__isGlobal(address));
+  return address;
+}
+
+/// Keeps it from holding on to all that follows from a value, through a whole loop and in registers.
+WARPFUSE_INLINE void forget(int& value) { asm volatile("" : "+r"(value)); }
 
 template <class R, class Function>
 WARPFUSE_INLINE R by_lane(Function function) {
@@ -100,6 +114,9 @@ template <class T>
 WARPFUSE_INLINE T read_shared(const T* address) {
   return *address;
 }
+
+WARPFUSE_INLINE float* worked_out(float* address) { return address; }
+WARPFUSE_INLINE void forget(int& /*value*/) {}
 
 /// For the little that does not vectorise. `function` is given the lane.
 template <class R, class Function>

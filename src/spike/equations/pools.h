@@ -84,11 +84,10 @@ WARPFUSE_INLINE void inhibit(const InhibitionParams& p, Inhibition& s, const Poo
 WARPFUSE_INLINE void update_pool(const LayerParams& p, bool is_whole_layer, int units, Pool& pool,
                                  const PoolSums<int32_t>& sums, int cycle, bool is_last) {
   summarize(pool.now, sums, is_last);
-  if (is_whole_layer) {
-    inhibit(p.layer_inhibition, pool.inhibition, sums, units);
-  } else {
-    inhibit(p.pool_inhibition, pool.inhibition, sums, units);
-  }
+  // A copy, which a GPU's threads can choose word by word without parting ways.
+  InhibitionParams inhibition = p.pool_inhibition;
+  if (is_whole_layer) inhibition = p.layer_inhibition;
+  inhibit(inhibition, pool.inhibition, sums, units);
   if (cycle >= p.time.settling_cycles && pool.response_cycle <= 0 &&
       pool.now.max[kCaP] > p.activity.response_threshold)
     pool.response_cycle = static_cast<float>(cycle);
@@ -101,9 +100,20 @@ struct Surroundings {
   float burst_threshold;
   float max_ca_d;
   float max_mean_ge;
-  /// How much of its own input a Pulvinar neuron keeps while its driver is active.
+  /// How much of its own input a Pulvinar neuron keeps while its driver is active. Others ignore it.
   float undriven_share;
 };
+
+/// The other layers that `surroundings_of` and `modulate` ask `whole` for. A GPU's block only has those.
+template <class Visit>
+WARPFUSE_INLINE void for_each_layer_read(const LayerParams& p, Visit visit) {
+  const auto read = [&](int layer) {
+    if (layer != kNoLayer) visit(layer);
+  };
+  for (const int rival : p.rivals) read(rival);
+  if (p.type == LayerType::kPulvinar) read(p.pulvinar.driver);
+  for (const int source : p.ldt.sources) read(p.type == LayerType::kLdt ? source : kNoLayer);
+}
 
 /// The second half. `whole(layer)` gives the Pool of a layer as a whole, after its first half.
 template <class Whole>
@@ -114,13 +124,12 @@ WARPFUSE_INLINE Surroundings surroundings_of(const LayerParams& p, int layer, bo
   if (is_whole_layer || p.layer_inhibition.is_on) {
     gi = larger(gi, own.inhibition.own_gi);
     WARPFUSE_UNROLL_ON_BOTH
-    for (const int rival : p.rivals) {
-      if (rival != kNoLayer) gi = larger(gi, whole(rival).inhibition.own_gi);
-    }
+    for (const int rival : p.rivals)
+      gi = larger(gi, whole(rival == kNoLayer ? layer : rival).inhibition.own_gi);
   }
   pool.inhibition.gi = gi;
   const float mean = own.now.mean[kCaP], max = own.now.max[kCaP];
-  const float drive = p.type == LayerType::kPulvinar ? whole(p.pulvinar.driver).now.max[kCaP] : 0;
+  const float drive = whole(p.type == LayerType::kPulvinar ? p.pulvinar.driver : layer).now.max[kCaP];
   return {gi_factor * gi,
           pool.inhibition.slow_gi,
           larger(mean + p.burst.relative_threshold * (max - mean), p.burst.threshold),

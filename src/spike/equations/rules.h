@@ -19,30 +19,20 @@ struct PerEntry {
 template <class R>
 struct Block {
   WARPFUSE_INLINE NeuronAt<R> receiver() const { return {view.neuron(place)}; }
+  WARPFUSE_INLINE const Modulators& modulators() const { return view.modulators[place.datum]; }
   WARPFUSE_INLINE Place place_of(int entry) const {
     const auto slot = static_cast<uint32_t>(sender_slots[entry]);
     return {place.datum, static_cast<int>(slot / kLanes), static_cast<int>(slot % kLanes)};
   }
   WARPFUSE_INLINE NeuronAt<float> sender(int entry) const { return {view.neuron(place_of(entry))}; }
-  WARPFUSE_INLINE R receiver_bin(int ring_bin) const {
-    return lanes_at<R>(view.calcium_bins + view.bin_index(place, ring_bin)) * (1 / kMagnification);
-  }
 
-  WARPFUSE_INLINE R trace(int entry, int which = 0) const {
-    return entry < count && path.traces > 0 ? lanes_at<R>(trace_address(entry, which)) : R{};
-  }
-  WARPFUSE_INLINE void set_trace(int entry, R value, int which = 0) const {
-    if (entry < count && path.traces > 0) lanes_at<R>(trace_address(entry, which)) = value;
-  }
-  WARPFUSE_INLINE float* trace_address(int entry, int which) const {
-    const int64_t index = int64_t{first_entry + entry - path.first_entry} * view.ndata + place.datum;
-    return view.traces + (path.first_trace + index * path.traces + which) * kLanes + place.lane;
-  }
+  WARPFUSE_INLINE R trace(int entry, int which = 0) const { return traces[which][entry]; }
+  WARPFUSE_INLINE void set_trace(int entry, R value, int which = 0) { traces[which][entry] = value; }
   /// The trace after it has taken in `value`.
   WARPFUSE_INLINE R next_trace(int entry, R value) const {
     R next = trace(entry);
     approach(next, value, params.learning.trace_rate);
-    return params.learning.trace_rate == 1 ? value : next;
+    return view.most_traces == 0 || params.learning.trace_rate == 1 ? value : next;
   }
 
   /// A weight moves the more slowly the nearer it is to the bound that it moves towards.
@@ -51,16 +41,43 @@ struct Block {
         params.learning.rate * (change * (change > 0 ? 1 - linear_weights[entry] : linear_weights[entry]));
   }
 
-  /// Adds to each sum its sender's calcium in that bin, times `factor`.
-  WARPFUSE_INLINE void accumulate(PerEntry<R>& sums, int ring_bin, R factor) const {
-    WARPFUSE_UNROLL_ON_BOTH
-    for (int i = 0; i < kChunkEntries; ++i)
-      sums[i] += factor * view.calcium_bins[view.bin_index(place_of(i), 0) + ring_bin * kLanes];
+  /// `learn` finds the datum in `place`. Its traces, of which the rule has at `most` so many, are all loaded
+  /// before and all stored after, since no load can start ahead of a store.
+  template <class Learn>
+  WARPFUSE_INLINE void for_each_datum(int most, Learn learn) {
+    const auto for_kept_traces = [&](auto visit) {
+      if (view.most_traces == 0 || path.traces == 0) return;
+      const int64_t stride = int64_t{view.ndata} * path.traces * kLanes;
+      float* kept = view.traces + (path.first_trace + place.datum * path.traces) * kLanes +
+                    (first_entry - path.first_entry) * stride + place.lane;
+      WARPFUSE_UNROLL_ON_BOTH
+      for (int i = 0; i < kChunkEntries; ++i, kept = worked_out(kept + stride)) {
+        if (most > 0 && i < count) visit(traces[0][i], lanes_at<R>(kept));
+        if (most > 1 && i < count) visit(traces[1][i], lanes_at<R>(kept + kLanes));
+      }
+    };
+    for (place.datum = 0; place.datum < view.ndata; ++place.datum) {
+      WARPFUSE_UNROLL_ON_BOTH
+      for (int i = 0; i < kChunkEntries; ++i) forget(sender_slots[i]);
+      for_kept_traces([](R& held, const R& kept) { held = kept; });
+      learn();
+      for_kept_traces([](const R& held, R& kept) { kept = held; });
+    }
+  }
+
+  /// The same, with a call for each entry.
+  template <class Learn>
+  WARPFUSE_INLINE void for_each_synapse(int most, Learn learn) {
+    for_each_datum(most, [&] {
+      WARPFUSE_UNROLL
+      for (int i = 0; i < kChunkEntries; ++i) learn(i);
+    });
   }
 
   const View& view;
-  const PathParams& params;
-  const PathPlan& path;
+  /// Copies, which no store can change.
+  PathParams params;
+  PathPlan path;
   Clock clock;
   Place place;
   int first_entry;
@@ -69,22 +86,48 @@ struct Block {
   PerEntry<R> linear_weights;
   /// Summed over the data so far.
   PerEntry<R> changes;
+  /// Of the present datum. They mean nothing if the pathway keeps none.
+  PerEntry<R> traces[2];
 };
 
-WARPFUSE_INLINE int next_ring_bin(const View& view, int ring_bin) {
-  return ring_bin + 1 == view.ring_bins() ? 0 : ring_bin + 1;
-}
+/// The calcium of a block's neurons for its present datum, from one bin of the ring on.
+template <class R>
+struct Bins {
+  WARPFUSE_INLINE Bins(const Block<R>& block, int ring_bin) {
+    const View& view = block.view;
+    float* first = view.calcium_bins + view.bin_index({block.place.datum, 0, 0}, ring_bin);
+    const auto of = [&](Place place) {
+      place.datum = 0;
+      return worked_out(first + view.bin_index(place, 0));
+    };
+    receivers = of(block.place);
+    WARPFUSE_UNROLL_ON_BOTH
+    for (int i = 0; i < kChunkEntries; ++i) senders[i] = of(block.place_of(i));
+  }
+
+  WARPFUSE_INLINE R receiver(int64_t bin) const {
+    return lanes_at<R>(receivers + bin * kLanes) * (1 / kMagnification);
+  }
+
+  /// Adds to each sum its sender's calcium in that bin, times `factor`.
+  WARPFUSE_INLINE void accumulate(PerEntry<R>& sums, int64_t bin, R factor) const {
+    WARPFUSE_UNROLL_ON_BOTH
+    for (int i = 0; i < kChunkEntries; ++i) sums[i] += factor * senders[i][bin * kLanes];
+  }
+
+  float* receivers;
+  PerEntry<const float*> senders;
+};
 
 /// The receiver's error, credited to the senders that were active together with it before it learned.
 template <class R>
-WARPFUSE_INLINE void learn_in_cortex(Block<R>& block) {
+WARPFUSE_INLINE void learn_in_cortex(Block<R>& block, int cycles, bool is_timed) {
   const View& view = block.view;
   const Place& place = block.place;
-  const int cycles = view.layer_params[block.path.receiver].timing.coincidence_cycles,
-            bins = cycles / kBinCycles;
+  const int bins = cycles / kBinCycles;
   R learns = block.receiver().learns(), signal = block.receiver().learning_signal(), skipped{};
   int first = bin_of(view.trial_cycles - 1 - cycles), span = bins;
-  if (view.layer_plans[block.path.receiver].has(kTimed)) {
+  if (is_timed) {
     // Each receiver has a window of its own, and the span covers them all.
     const auto cycle = [&](int lane) {
       return smaller(larger(view.timing(place, lane).learning_cycle, 0), view.trial_cycles);
@@ -100,11 +143,17 @@ WARPFUSE_INLINE void learn_in_cortex(Block<R>& block) {
   if (!any(learns > 0)) return;
 
   PerEntry<R> sums{};
-  for (int i = 0, bin = view.ring_bin(block.clock, first); i < span; ++i, bin = next_ring_bin(view, bin)) {
-    const R into_window = static_cast<float>(i) - skipped;
-    block.accumulate(
-        sums, bin,
-        into_window >= 0 && into_window < static_cast<float>(bins) ? block.receiver_bin(bin) : 0.0F);
+  // In stretches that do not wrap round the ring, whose loads lie at fixed distances.
+  for (int done = 0, bin = view.ring_bin(block.clock, first); done < span;
+       done += view.ring_bins() - bin, bin = 0) {
+    const int stretch = smaller(span - done, view.ring_bins() - bin);
+    const Bins<R> calcium(block, bin);
+    WARPFUSE_UNROLL_TO_WAIT_LESS
+    for (int i = 0; i < stretch; ++i) {
+      const R into_window = static_cast<float>(done + i) - skipped, receiver = calcium.receiver(i);
+      calcium.accumulate(sums, i,
+                         into_window >= 0 && into_window < static_cast<float>(bins) ? receiver : 0.0F);
+    }
   }
   const float threshold = kMagnification * block.params.learning.threshold;
   WARPFUSE_UNROLL_ON_BOTH
@@ -120,16 +169,17 @@ WARPFUSE_INLINE void learn_in_cortex(Block<R>& block) {
 template <class R, class Weight>
 WARPFUSE_INLINE PerEntry<R> weighted_coincidences(const Block<R>& block, Weight weight) {
   const View& view = block.view;
-  const int first = view.ring_bin(block.clock, 0);
+  const Bins<R> calcium(block, view.ring_bin(block.clock, 0));
   const auto pair = [&](int i) {
-    return 0.25F * weight(i) * (block.receiver_bin(first + i) + block.receiver_bin(first + i - 1));
+    return 0.25F * weight(i) * (calcium.receiver(i) + calcium.receiver(i - 1));
   };
   const bool pairs = block.params.learning.pairs_bins;
   PerEntry<R> sums{};
+  WARPFUSE_UNROLL_TO_WAIT_LESS
   for (int i = 0; i < view.trial_bins; ++i) {
-    R factor = pairs && i > 0 ? pair(i) : weight(i) * block.receiver_bin(first + i);
+    R factor = pairs && i > 0 ? pair(i) : weight(i) * calcium.receiver(i);
     if (pairs && i + 1 < view.trial_bins) factor += pair(i + 1);
-    block.accumulate(sums, first + i, factor);
+    calcium.accumulate(sums, i, factor);
   }
   return sums;
 }
@@ -145,7 +195,7 @@ WARPFUSE_INLINE void learn_from_target(Block<R>& block) {
   const R rate = block.receiver().receiver_rate();
   WARPFUSE_UNROLL_ON_BOTH
   for (int i = 0; i < kChunkEntries; ++i) block.add_bounded(i, rate * errors[i]);
-  if (block.path.traces == 0) return;
+  if (block.view.most_traces == 0 || block.path.traces == 0) return;
   const PerEntry<R> earlier = weighted_coincidences(block, [&](int bin) { return depression[bin]; });
   WARPFUSE_UNROLL_ON_BOTH
   for (int i = 0; i < kChunkEntries; ++i) block.set_trace(i, block.next_trace(i, earlier[i]));
@@ -222,21 +272,26 @@ WARPFUSE_INLINE void learn_in_patch(Block<R>& block, int entry) {
       receiver.receiver_rate() * block.params.learning.rate * block.sender(entry).previous_ca_d() * activity;
 }
 
-/// For the datum of the block's place.
+/// For all data.
 template <class R>
 WARPFUSE_INLINE void learn(Block<R>& block) {
-  const Rule rule = block.path.rule;
-  if (rule == Rule::kCortex) return learn_in_cortex(block);
-  if (rule == Rule::kTarget) return learn_from_target(block);
-  const Modulators& modulators = block.view.modulators[block.place.datum];
-  WARPFUSE_UNROLL
-  for (int i = 0; i < kChunkEntries; ++i) {
-    if (rule == Rule::kContext) learn_context(block, i);
-    if (rule == Rule::kHebb) learn_by_hebb(block, i);
-    if (rule == Rule::kBla) learn_in_amygdala(block, i, modulators);
-    if (rule == Rule::kMatrix) learn_in_matrix(block, i, modulators);
-    if (rule == Rule::kPatch) learn_in_patch(block, i);
+  const View& view = block.view;
+  const auto is = [&](Rule rule) {
+    return (view.rules >> static_cast<int>(rule) & 1) != 0 && block.path.rule == rule;
+  };
+  if (is(Rule::kCortex)) {
+    const int cycles = view.layer_params[block.path.receiver].timing.coincidence_cycles;
+    const bool is_timed = (view.features & kTimed) != 0 && view.layer_plans[block.path.receiver].has(kTimed);
+    return block.for_each_datum(1, [&] { learn_in_cortex(block, cycles, is_timed); });
   }
+  if (is(Rule::kTarget)) return block.for_each_datum(1, [&] { learn_from_target(block); });
+  if (is(Rule::kContext)) return block.for_each_synapse(1, [&](int i) { learn_context(block, i); });
+  if (is(Rule::kHebb)) return block.for_each_synapse(0, [&](int i) { learn_by_hebb(block, i); });
+  if (is(Rule::kBla))
+    return block.for_each_synapse(1, [&](int i) { learn_in_amygdala(block, i, block.modulators()); });
+  if (is(Rule::kMatrix))
+    return block.for_each_synapse(2, [&](int i) { learn_in_matrix(block, i, block.modulators()); });
+  if (is(Rule::kPatch)) return block.for_each_synapse(0, [&](int i) { learn_in_patch(block, i); });
 }
 
 }  // namespace warpfuse::spike

@@ -115,6 +115,7 @@ WARPFUSE_INLINE void step_neurons(const View& view, const Clock& clock, const Pl
     return;
   Neuron<R> n;
   load(n, view.neuron(place));
+  const Neuron<R> before = n;
 
   if constexpr (Kind == Step::kResetNeurons) reset_neuron(site, n);
   if constexpr (Kind == Step::kStartNeurons) start_neuron(site, n);
@@ -122,8 +123,8 @@ WARPFUSE_INLINE void step_neurons(const View& view, const Clock& clock, const Pl
   if constexpr (Kind == Step::kEndMinusNeurons) end_minus_neuron(site, n);
   if constexpr (Kind == Step::kStartPlusNeurons) start_plus_neuron(site, n);
   if constexpr (Kind == Step::kEndPlusNeurons) end_plus_neuron(site, n);
-  // Compilers drop the loads and stores of what has not changed.
-  store(n, view.neuron(place));
+  if constexpr (Kind == Step::kResetNeurons) return store(n, view.neuron(place));
+  store_changes(n, before, view.neuron(place));
 }
 
 template <Step Kind>

@@ -127,7 +127,7 @@ WARPFUSE_INLINE void compute_changes(const View& view, const Clock& clock, const
     block.sender_slots[i] = view.entries[entry].sender_slot;
     block.linear_weights[i] = synapses.at(view.linear_weights, entry);
   }
-  for (; block.place.datum < view.ndata; ++block.place.datum) learn(block);
+  learn(block);
 
   WARPFUSE_UNROLL
   for (int i = 0; i < kChunkEntries; ++i) {

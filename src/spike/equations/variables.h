@@ -180,6 +180,18 @@ WARPFUSE_INLINE void store(const Neuron<R>& neuron, float* lanes, uint32_t featu
 #undef WARPFUSE_STORE
 }
 
+/// Compilers drop the variables that they can see have not changed, and their loads too.
+template <class R>
+WARPFUSE_INLINE void store_changes(const Neuron<R>& neuron, const Neuron<R>& before, float* lanes,
+                                   uint32_t features = ~0U) {
+#define WARPFUSE_STORE(member, name, feature)                                          \
+  if ((features & (feature)) && any(bits_of(neuron.member) != bits_of(before.member))) \
+    lanes_at<R>(lanes) = neuron.member;                                                \
+  lanes += kLanes;
+  WARPFUSE_NEURON_VARIABLES(WARPFUSE_STORE)
+#undef WARPFUSE_STORE
+}
+
 /// What a pool knows the mean and the maximum of.
 enum Summary : int { kCaP, kCaD, kPeakCaP, kAct, kMeanGe, kMeanGi, kSummaries };
 

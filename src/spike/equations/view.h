@@ -155,6 +155,11 @@ struct Sizes {
   int trial_cycles;
   int trial_bins;
   int modulating_layers;
+  /// These three let a kernel that has them as constants leave out what no pathway needs: a bit for each
+  /// Rule, the most traces, and the features that layers have from the start.
+  uint32_t rules;
+  int most_traces;
+  uint32_t features;
 };
 
 struct View : Sizes {
@@ -182,9 +187,10 @@ struct View : Sizes {
   WARPFUSE_INLINE uint32_t total_cycle(const Clock& clock) const {
     return static_cast<uint32_t>(clock.trial) * trial_cycles + clock.cycle;
   }
+  WARPFUSE_INLINE uint32_t ring_slot(uint32_t total) const { return total & (delay_slots - 1); }
   /// The sums that the cycle `total` will read.
   WARPFUSE_INLINE int32_t* inlets_at(int datum, uint32_t total) const {
-    return inlets + (int64_t{datum} * delay_slots + (total & (delay_slots - 1))) * inlet_tiles * kLanes;
+    return inlets + (int64_t{datum} * delay_slots + ring_slot(total)) * inlet_tiles * kLanes;
   }
   /// Those that the cycle `total` wrote.
   WARPFUSE_INLINE float* bursts_at(int datum, uint32_t total) const {

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "runtime/cuda/gpu.h"
+#include "runtime/cuda/pinned.h"
 #include "spike/engine/cuda/programs.h"
 #include "warpfuse/runtime/buffer.h"
 
@@ -17,25 +17,29 @@ class GpuBackend final : public Backend {
     const TeamPlan plan = plan_teams(layout, gpu.arch(), gpu.info().sm_count);
     const GpuPrograms programs(layout, plan);
     const std::vector<cuda::Kernel> kernels = gpu.load(programs.all());
-    cycles_ = kernels[0], trial_steps_ = kernels[1], learning_steps_ = kernels[2];
+    cycles_ = kernels[0], learning_steps_ = kernels[1], trial_steps_ = kernels[2];
 
     threads_ = plan.threads;
     const int team_blocks = static_cast<int>(plan.blocks.size());
     const int64_t workspaces = plan.holds_neurons ? 0 : plan.teams * team_blocks;
     tables_ = {.teams = plan.teams,
                .team_blocks = team_blocks,
+               .pool_warps = plan.pool_warps,
+               .busy_warps = plan.busy_warps,
+               .first_sending_warp = plan.first_sending_warp,
+               .sending_inverse = UINT32_MAX / (plan.threads / kWarpThreads - plan.first_sending_warp) + 1,
                .posts = plan.posts,
+               .most_sendings = plan.most_sendings,
                .sendings_offset = plan.sendings_offset,
                .arrivals_offset = plan.arrivals_offset,
                .workspace_bytes = plan.workspace_bytes,
                .layer_words = keep(programs.layer_words),
                .blocks = keep(plan.blocks),
                .pools = keep(plan.pools),
-               .imports = keep(plan.imports),
-               .tile_pools = keep(plan.tile_pools),
+               .tiles = keep(plan.tiles),
                .local_layers = keep(plan.local_layers),
                .counters = allocate<TeamCounter>(plan.teams),
-               .posted = allocate<SumWords>(int64_t{2} * plan.teams * plan.posts),
+               .posted = allocate<SumWords>(int64_t{kPhases} * plan.teams * plan.posts),
                .workspaces = allocate<unsigned char>(workspaces * plan.workspace_bytes)};
   }
 
@@ -47,6 +51,17 @@ class GpuBackend final : public Backend {
   void run_cycles(const Clock& clock, int count) override {
     cycles_.launch(stream_, int64_t{tables_.teams} * tables_.team_blocks, threads_,
                    CycleArguments{view_, tables_, clock, count});
+  }
+
+  /// The driver has taken a copy of pageable memory by the time that it returns.
+  void send(void* to, std::span<const std::byte> from) override {
+    const cuda::Gpu::Scope scope(stream_.device().gpu());
+    cuda::check(cuda::driver().upload(cuda::address_of(to), from.data(), from.size(), stream_.native()),
+                "copying to the GPU");
+  }
+
+  std::shared_ptr<float> allocate_outbox(int64_t size) override {
+    return cuda::allocate_pinned<float>(stream_.device(), size);
   }
 
  private:

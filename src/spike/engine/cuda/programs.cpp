@@ -23,15 +23,30 @@ cuda::Program program_of(const char* name, const char* file, const std::string& 
           .has_fast_math = true};
 }
 
-cuda::Program steps_program(const char* name, bool learns) {
+/// `members` assigns constants to some of `sizes`.
+std::string define_sizes(const std::string& members) {
+  return fmt::format("WARPFUSE_INLINE void fix_sizes(Sizes& sizes) {{ {} }}\n", members);
+}
+
+constexpr uint32_t kPlainRules = 1U << static_cast<int>(Rule::kNone) | 1U << static_cast<int>(Rule::kCortex) |
+                                 1U << static_cast<int>(Rule::kTarget);
+
+/// Learning is mostly waiting for memory, and the plain rules need few enough registers for more threads to
+/// do so.
+bool learns_plainly(const Sizes& sizes) {
+  return (sizes.rules & ~kPlainRules) == 0 && sizes.most_traces == 0 && (sizes.features & kTimed) == 0;
+}
+
+cuda::Program steps_program(const char* name, bool learns, int blocks_per_sm, const std::string& sizes) {
   uint64_t mask = 0;
 #define WARPFUSE_ADD(step, over) \
   mask |= uint64_t{is_learning(Step::step) == learns} << static_cast<int>(Step::step);
   WARPFUSE_SPIKE_STEPS(WARPFUSE_ADD)
 #undef WARPFUSE_ADD
-  cuda::Program program = program_of(
-      name, "steps.cu",
-      fmt::format("constexpr uint64_t kStepMask = {:#x};\n#define WARPFUSE_KERNEL {}\n", mask, name));
+  cuda::Program program = program_of(name, "steps.cu",
+                                     fmt::format("constexpr uint64_t kStepMask = {:#x};\nconstexpr int "
+                                                 "kStepBlocks = {};\n#define WARPFUSE_KERNEL {}\n{}",
+                                                 mask, blocks_per_sm, name, define_sizes(sizes)));
   program.starts_early = true;
   return program;
 }
@@ -88,15 +103,20 @@ std::string define_constants(const Layout& layout, bool holds_neurons) {
   uint64_t context_delays = 0;
   for (const PathParams& path : layout.path_params)
     context_delays |= uint64_t{carries_bursts(path)} << path.delay;
+  uint32_t inlet_kinds = 0;
+  for (const PathParams& path : layout.path_params) inlet_kinds |= 1U << static_cast<int>(path.inlet);
   const Sizes& sizes = layout.sizes;
   return fmt::format(
-      "constexpr bool kHoldsNeurons = {}, kSendsLate = {}, kMayWrap = {};\n"
+      "constexpr bool kHoldsNeurons = {}, kSendsLate = {}, kMayWrap = {}, kHasPools = {};\n"
+      "constexpr int kPieceTurns = {};\n"
       "constexpr uint64_t kContextDelays = {:#x};\n"
-      "constexpr uint32_t kFeatures = {:#x};\n"
-      "constexpr Sizes kSizes = {{.delay_slots = {}, .minus_cycles = {}, .trial_cycles = {}, .trial_bins = "
-      "{}}};\n",
-      holds_neurons, sends_late(layout), layout.may_wrap, context_delays, layout.features(),
-      sizes.delay_slots, sizes.minus_cycles, sizes.trial_cycles, sizes.trial_bins);
+      "constexpr uint32_t kFeatures = {:#x}, kInletKinds = {:#x};\n"
+      "{}",
+      holds_neurons, sends_late(layout), layout.may_wrap, sizes.pools > sizes.layers,
+      sends_much(layout) ? 8 : 4, context_delays, layout.features(), inlet_kinds,
+      define_sizes(fmt::format(
+          "sizes.delay_slots = {}, sizes.minus_cycles = {}, sizes.trial_cycles = {}, sizes.trial_bins = {};",
+          sizes.delay_slots, sizes.minus_cycles, sizes.trial_cycles, sizes.trial_bins)));
 }
 
 }  // namespace
@@ -107,14 +127,20 @@ bool is_learning(Step step) {
 }
 
 GpuPrograms::GpuPrograms(const Layout& layout, const TeamPlan& teams)
-    : trial_steps(steps_program("run_trial_steps", false)),
-      learning_steps(steps_program("run_learning_steps", true)) {
+    : trial_steps(steps_program("run_trial_steps", false, 1, "")),
+      learning_steps(
+          learns_plainly(layout.sizes)
+              ? steps_program(
+                    "run_learning_steps", true, 4,
+                    fmt::format("sizes.rules = {}, sizes.most_traces = 0, sizes.features = 0;", kPlainRules))
+              : steps_program("run_learning_steps", true, 1, "")) {
   const std::vector<LayerWords> layers = words_of_layers(layout);
   cycles = program_of("run_cycles", "cycles.cu",
                       define_constants(layout, teams.holds_neurons) +
                           define_layer_words(layers, layer_words) + define_modulators(layout, layers));
   cycles.shared_bytes = teams.holds_neurons ? teams.workspace_bytes : 0;
   cycles.is_cooperative = teams.blocks.size() > 1;
+  cycles.starts_early = !cycles.is_cooperative;
 }
 
 }  // namespace warpfuse::spike

@@ -12,13 +12,13 @@ bool is_learning(Step step);
 struct GpuPrograms {
   GpuPrograms(const Layout& layout, const TeamPlan& teams);
 
-  std::vector<cuda::Program> all() const { return {cycles, trial_steps, learning_steps}; }
+  std::vector<cuda::Program> all() const { return {cycles, learning_steps, trial_steps}; }
 
   /// It follows from the layers' parameters, but not from NData.
   cuda::Program cycles;
   /// See TeamTables.
   std::vector<uint32_t> layer_words;
-  /// These two are the same for all networks.
+  /// The first is the same for all networks, and the second is one of two.
   cuda::Program trial_steps;
   cuda::Program learning_steps;
 };

@@ -13,83 +13,81 @@ namespace {
 constexpr int kWarpTiles = kWarpThreads / kLanes;
 constexpr int kMaxCycleWarps = kMaxCycleThreads / kWarpThreads;
 
-/// The layers whose pools `surroundings_of` and `modulate` read.
-std::vector<int> layers_read_by(const LayerParams& p, bool is_modulating) {
-  std::vector<int> layers;
-  if (!is_modulating) layers.assign(std::begin(p.rivals), std::end(p.rivals));
-  if (!is_modulating && p.type == LayerType::kPulvinar) layers.push_back(p.pulvinar.driver);
-  if (is_modulating && p.type == LayerType::kLdt)
-    layers.assign(std::begin(p.ldt.sources), std::end(p.ldt.sources));
-  std::erase(layers, kNoLayer);
-  return layers;
+/// Layers send very unequally, and an input's neurons all in the same cycle. So where there is much to send
+/// each block gets some of every layer, and otherwise one range of tiles, which has the fewest pools.
+std::vector<std::vector<int>> tiles_by_block(const Layout& layout, int block_tiles) {
+  const bool is_dealt = sends_much(layout);
+  std::vector<std::vector<int>> blocks(ceil_div(layout.sizes.tiles, block_tiles));
+  for (int tile = 0, block = 0; tile < layout.sizes.tiles; ++tile) {
+    const int count = static_cast<int>(blocks.size());
+    if (is_dealt && layout.tiles[tile].first_unit % kWarpThreads == 0) block = (block + 1) % count;
+    while (std::ssize(blocks[block]) == block_tiles) block = (block + 1) % count;
+    blocks[block].push_back(tile);
+  }
+  return blocks;
 }
 
-void add_block(TeamPlan& plan, const Layout& layout, int first_tile, int end_tile) {
+void add_block(TeamPlan& plan, const Layout& layout, const std::vector<int>& tiles) {
   const int first_pool = static_cast<int>(plan.pools.size());
   std::map<int, int> locals;
   const auto local_pool = [&](int index) {
     const auto [found, is_new] = locals.emplace(index, locals.size());
+    const PoolPlan& pool = layout.pools[index];
     if (is_new) {
-      const PoolPlan& pool = layout.pools[index];
-      const bool is_own = pool.first_tile < end_tile && pool.first_tile + pool.tiles > first_tile;
       plan.pools.push_back({index, pool.layer, pool.units, 1 / static_cast<float>(pool.units),
-                            index == layout.layers[pool.layer].first_pool, is_own,
-                            is_own && pool.first_tile >= first_tile, kAbsent});
+                            index == layout.layers[pool.layer].first_pool, false, false, kAbsent});
     }
     return found->second;
   };
-  const std::span<int> layers(
-      &*plan.local_layers.insert(plan.local_layers.end(), layout.sizes.layers, kAbsent), layout.sizes.layers);
-  const auto local_layer = [&](int layer) {
+  const auto layers = plan.local_layers.insert(plan.local_layers.end(), layout.sizes.layers, kAbsent);
+  const auto add_layer = [&](int layer) {
     return layers[layer] = local_pool(layout.layers[layer].first_pool);
   };
-  const auto add_layer = [&](int layer, bool is_modulating) {
-    local_layer(layer);
-    for (const int read : layers_read_by(layout.layer_params[layer], is_modulating)) local_layer(read);
-  };
 
-  for (int layer = layout.tiles[first_tile].layer; layer <= layout.tiles[end_tile - 1].layer; ++layer)
-    add_layer(layer, false);
-  for (const int layer : layout.modulating_layers) add_layer(layer, true);
-  for (int tile = first_tile; tile < end_tile; ++tile)
-    plan.tile_pools.push_back({local_pool(layout.tiles[tile].pool), layers[layout.tiles[tile].layer]});
-  plan.blocks.push_back({first_tile, end_tile - first_tile, first_pool, static_cast<int>(locals.size())});
-}
-
-/// Each block needs, of each of its local pools, the sums of all others that have some of its neurons.
-void link_blocks(TeamPlan& plan, const Layout& layout) {
-  std::vector<std::vector<LocalPoolPlan*>> parts(layout.sizes.pools);
-  for (LocalPoolPlan& pool : plan.pools) {
-    if (pool.is_own) parts[pool.pool].push_back(&pool);
-  }
-  for (BlockPlan& block : plan.blocks) {
-    block.first_import = static_cast<int>(plan.imports.size());
-    for (int local = 0; local < block.pools; ++local) {
-      const LocalPoolPlan& pool = plan.pools[block.first_pool + local];
-      for (LocalPoolPlan* part : parts[pool.pool]) {
-        if (part == &pool) continue;
-        if (part->post == kAbsent) part->post = plan.posts++;
-        plan.imports.push_back({part->post, local});
-      }
+  plan.blocks.push_back({static_cast<int>(plan.tiles.size()), static_cast<int>(tiles.size()), first_pool});
+  for (const int tile : tiles) {
+    const TilePlan& place = layout.tiles[tile];
+    plan.tiles.push_back({tile, local_pool(place.pool), add_layer(place.layer)});
+    for (const int local : {plan.tiles.back().pool, plan.tiles.back().layer}) {
+      LocalPoolPlan& pool = plan.pools[first_pool + local];
+      pool.is_own = true;
+      pool.is_first |= layout.pools[pool.pool].first_tile == tile;
     }
-    block.imports = static_cast<int>(plan.imports.size()) - block.first_import;
+
+    for_each_layer_read(layout.layer_params[place.layer], add_layer);
   }
+  for (const int layer : layout.modulating_layers) {
+    add_layer(layer);
+    for_each_layer_read(layout.layer_params[layer], add_layer);
+  }
+  plan.blocks.back().pools = static_cast<int>(locals.size());
 }
 
-/// All but the links between blocks, and the number of teams.
+void add_posts(TeamPlan& plan, const Layout& layout) {
+  std::vector<int> holders(layout.sizes.pools), posts(layout.sizes.pools, kAbsent);
+  for (const LocalPoolPlan& pool : plan.pools) {
+    if (++holders[pool.pool] == 2) posts[pool.pool] = plan.posts++;
+  }
+  for (LocalPoolPlan& pool : plan.pools) pool.post = posts[pool.pool];
+}
+
+/// All but the number of teams.
 TeamPlan divided(const Layout& layout, int block_tiles, bool holds_neurons) {
   TeamPlan plan{.holds_neurons = holds_neurons};
-  for (int tile = 0; tile < layout.sizes.tiles; tile += block_tiles)
-    add_block(plan, layout, tile, std::min(tile + block_tiles, layout.sizes.tiles));
+  for (const std::vector<int>& tiles : tiles_by_block(layout, block_tiles)) add_block(plan, layout, tiles);
+  add_posts(plan, layout);
   const int pools = std::ranges::max(plan.blocks, {}, &BlockPlan::pools).pools,
-            slots = round_up(block_tiles * kLanes, kWarpThreads),
-            sendings = (layout.features() & kSendsContext) != 0 ? 2 * slots : slots;
+            slots = round_up(block_tiles * kLanes, kWarpThreads);
+  plan.most_sendings = (layout.features() & kSendsContext) != 0 ? 2 * slots : slots;
   plan.sendings_offset =
-      static_cast<int>(round_up(sizeof(WorkspaceHead) + pools * sizeof(LocalPool), alignof(Sending)));
-  plan.arrivals_offset = plan.sendings_offset + sendings * static_cast<int>(sizeof(Sending));
+      static_cast<int>(round_up(sizeof(WorkspaceHead) + pools * sizeof(LocalPool), alignof(WorkspaceHead)));
+  plan.arrivals_offset = plan.sendings_offset + 2 * plan.most_sendings * static_cast<int>(sizeof(Sending));
   plan.workspace_bytes =
       plan.arrivals_offset + (holds_neurons ? 0 : slots * static_cast<int>(sizeof(Arrivals<int32_t>)));
-  plan.threads = std::clamp(slots, 2 * kWarpThreads, kMaxCycleThreads);
+  plan.pool_warps = std::min(ceil_div(pools, kWarpThreads), kMaxCycleWarps / 2);
+  // One more arrives at meetings, and at least two send.
+  plan.threads = std::clamp(slots, (plan.pool_warps + 3) * kWarpThreads, kMaxCycleThreads);
+  plan.busy_warps = std::clamp(slots / kWarpThreads, plan.pool_warps + 1, kMaxCycleWarps);
   return plan;
 }
 
@@ -98,10 +96,10 @@ int blocks_per_sm(const cuda::Arch& arch, const TeamPlan& plan, int threads) {
   return cuda::occupancy_of(arch, {kCycleRegisters, plan.workspace_bytes}, threads).blocks_per_sm;
 }
 
-/// In us for a cycle of all data.
+/// In us for a cycle of all data, roughly as on an H100.
 double forecast(const Layout& layout, const TeamPlan& plan, int sm_count) {
   const int blocks = static_cast<int>(plan.blocks.size()), sharing = ceil_div(plan.teams * blocks, sm_count),
-            warps = ceil_div(plan.blocks.front().tiles, kWarpTiles);
+            warps = ceil_div(layout.sizes.tiles, blocks * kWarpTiles);
   const double meeting = blocks == 1 ? 0 : 1.5 + 0.005 * blocks;
   const double sending = 1e-5 * static_cast<double>(layout.entries.size()) / blocks * sharing;
   return ceil_div(layout.sizes.ndata, plan.teams) *
@@ -126,6 +124,12 @@ std::optional<TeamPlan> best_holding_plan(const Layout& layout, const cuda::Arch
 
 }  // namespace
 
+bool sends_much(const Layout& layout) {
+  // On an H100, dealing slows `choose`, with 19 groups a neuron, and speeds up `lvis`, with 103.
+  constexpr int64_t kManyGroups = 48;
+  return std::ssize(layout.entries) >= kManyGroups * layout.slots();
+}
+
 bool sends_late(const Layout& layout) {
   return std::ranges::all_of(layout.path_params, [](const PathParams& path) { return path.delay >= 2; });
 }
@@ -143,7 +147,11 @@ TeamPlan plan_teams(const Layout& layout, const cuda::Arch& arch, int sm_count) 
     plan = divided(layout, ceil_div(layout.sizes.tiles, sm_count), false);
     plan.teams = 1;
   }
-  link_blocks(plan, layout);
+  // If enough warps have nothing else to do, the others need not wait for the sending.
+  constexpr int kEnoughSenders = 6;
+  const bool has_spare = plan.threads / kWarpThreads - plan.busy_warps >= kEnoughSenders;
+  plan.first_sending_warp = has_spare && sends_late(layout) ? plan.busy_warps : plan.pool_warps + 1;
+
   return plan;
 }
 

@@ -14,20 +14,26 @@ struct TeamPlan {
   bool holds_neurons = true;
   int teams = 0;
   int threads = 0;
+  int pool_warps = 0;
+  int busy_warps = 0;
+  int first_sending_warp = 0;
   int posts = 0;
+  int most_sendings = 0;
   int sendings_offset = 0;
   int arrivals_offset = 0;
   int workspace_bytes = 0;
 
   std::vector<BlockPlan> blocks;
   std::vector<LocalPoolPlan> pools;
-  std::vector<Import> imports;
-  std::vector<TilePools> tile_pools;
+  std::vector<LocalTile> tiles;
   std::vector<int> local_layers;
 };
 
 /// Whether all delays are long enough for spikes to be sent while the team meets.
 bool sends_late(const Layout& layout);
+
+/// Whether a neuron has so many synapses that sending takes as long as the rest of a cycle.
+bool sends_much(const Layout& layout);
 
 TeamPlan plan_teams(const Layout& layout, const cuda::Arch& arch, int sm_count);
 

@@ -52,14 +52,8 @@ struct LocalPoolPlan {
   /// Whether the block has any of its neurons, and whether the first of them.
   bool is_own;
   bool is_first;
-  /// Where the block posts its part of the sums, or kAbsent if no other wants it.
+  /// Where the team adds up its sums, or kAbsent if no other block has it.
   int post;
-};
-
-/// Another block's part of a local pool's sums.
-struct Import {
-  int post;
-  int local_pool;
 };
 
 /// Of one of a team's blocks.
@@ -68,12 +62,11 @@ struct BlockPlan {
   int tiles;
   int first_pool;
   int pools;
-  int first_import;
-  int imports;
 };
 
-/// Where a tile's pool and its layer as a whole lie among its block's local pools.
-struct TilePools {
+/// One of a block's tiles, and where its pool and its layer as a whole lie among the local pools.
+struct LocalTile {
+  int tile;
   int pool;
   int layer;
 };
@@ -92,28 +85,23 @@ struct LocalPool {
   float gi_factor;
 };
 
-/// The groups of one neuron that have something to carry in this cycle.
-struct alignas(16) Sending {
-  int first_group;
-  int end_group;
-  /// Takes the first piece of them. The next warp takes the next.
-  int first_warp;
+/// A neuron that has something to send in this cycle.
+struct alignas(8) Sending {
+  int slot;
   /// kUnset for a spike.
   float burst;
 };
 
-/// The start of a block's workspace. Its local pools follow, then its sendings, and unless it holds its
-/// neurons their arrivals.
+/// The start of a block's workspace. Its local pools follow, then its sendings for each parity of the cycle,
+/// and unless it holds its neurons their arrivals.
 struct alignas(16) WorkspaceHead {
-  struct Counts {
-    int sendings;
-    int pieces;
-  };
-
   Modulators modulators;
   /// By the cycle's parity, so that one can be cleared while the other is read.
-  Counts counts[2];
+  uint32_t sendings[2];
 };
+
+/// The phases of a team's barrier go round in so many meetings.
+inline constexpr int kPhases = 4;
 
 /// Each has a cache line to itself.
 struct alignas(128) TeamCounter {
@@ -123,7 +111,16 @@ struct alignas(128) TeamCounter {
 struct TeamTables {
   int teams;
   int team_blocks;
+  /// So many of a block's first warps see to its pools, and the next to its arrivals at meetings.
+  int pool_warps;
+  /// So many of its first warps have neurons or one of those jobs.
+  int busy_warps;
+  /// The warps from this one on send spikes.
+  int first_sending_warp;
+  /// Divides by the number of those, in the upper half of a product.
+  uint32_t sending_inverse;
   int posts;
+  int most_sendings;
   int sendings_offset;
   int arrivals_offset;
   int workspace_bytes;
@@ -132,8 +129,7 @@ struct TeamTables {
   const uint32_t* layer_words;
   const BlockPlan* blocks;
   const LocalPoolPlan* pools;
-  const Import* imports;
-  const TilePools* tile_pools;
+  const LocalTile* tiles;
   /// [block][layer]: its local pool as a whole, or kAbsent.
   const int* local_layers;
 

@@ -1,32 +1,38 @@
 // Runs any number of cycles within a phase. A team of blocks takes one datum through all of them, and then
-// the next. Each block has a range of tiles, and each thread one neuron, which it keeps in registers if
+// the next. Each block has some of the tiles, and each thread one neuron, which it keeps in registers if
 // kHoldsNeurons. Otherwise it has several, and loads and stores each in every cycle.
 //
-// A round is two stages, with a block's barrier after each:
-//   1. All warps update their neurons for cycle t, list what those send, and add them to the pools' sums for
-//   t + 1.
-//   2. The first warp posts the block's sums, meets the team, fetches the others' and updates the pools for t
-//   + 1.
-//      Meanwhile the other warps send the spikes of t.
+// A round has three stages, with a barrier of the block after each:
+//   1. Warps update their neurons for cycle t, list what those send, and add them to the block's sums for
+//      t + 1.
+//   2. They add the sums of pools that other blocks have too to the team's. A team of one block skips this.
+//   3. One warp arrives at the team's meeting. The pool warps update the modulators for t, wait for the
+//      meeting, and update the pools for t + 1. Meanwhile others send the spikes of t. Those that have no
+//      neurons may go on sending through the next stage 1.
 // The team knows of those spikes from its next meeting, in time for the sums of t + 3. With a delay below 2
-// that is too late, and unless kSendsLate they are sent in the middle of stage 1, with a meeting of their
-// own.
+// that is too late, so unless kSendsLate they are sent in the middle of stage 1, with a meeting of their own.
 //
-// The generated text defines those two, kMayWrap, kContextDelays, kFeatures, kSizes, kOwnWords, layer_words,
-// kModulators and for_each_modulator. See programs.cpp.
+// The generated text defines the constants, fix_sizes, layer_words and for_each_modulator. See programs.cpp.
 #include "spike/engine/cuda/kernels/local_pools.cuh"
 #include "spike/engine/cuda/kernels/sendings.cuh"
 
 namespace warpfuse::spike {
 
+/// Networks with more than the plain variables have no registers to spare.
+inline constexpr bool kReloadsSteady = kFeatures != 0;
+inline constexpr uint32_t kExcitation = 1 << static_cast<int>(Inlet::kExcitatory);
+
+WARPFUSE_INLINE bool rarely(bool condition) { return __builtin_expect(condition, false); }
+
 /// A thread's neuron.
 struct Seat {
-  /// The lanes of a warp that has too few tiles are there only to take part in its shuffles.
+  /// The lanes of a warp that has too few tiles only add zeros to its shuffles.
   bool is_taken;
   Place place;
+  LocalTile local;
   TilePlan tile;
-  TilePools pools;
-
+  /// The first of the tile's inlets << kInlets | a bit for each kind that it has.
+  uint32_t inlets;
   Neuron<float> neuron;
   /// For the next cycle.
   Arrivals<int32_t> arrivals;
@@ -41,30 +47,42 @@ class Run {
     enter(next);
     for (int left = count;; --left, ++next.cycle) {
       const Clock now = {next.trial, next.cycle - 1};
-      const bool has_now = left<count, has_next = left> 0;
+      const bool has_now = left != count, has_next = left != 0, meets = has_next && !member_.is_alone();
       for_each_seat([&](Seat& seat) {
-        // Taken early, to be there when the update is done.
-        const Arrivals<int32_t> arrivals = seat.arrivals;
-        if (kSendsLate && has_next) take(seat, next);
-        if (has_now) update(seat, now, arrivals, !has_next);
-        if (kSendsLate && has_next) sum(seat, left == 1);
+        // The sums need the excitation as soon as the update is done. The rest is not needed until the next.
+        const int32_t excitation = kSendsLate && has_next ? take(seat, next, kExcitation).excitatory : 0;
+        if (has_now) update(seat, now, rarely(!has_next));
+        if (!kSendsLate || !has_next) return;
+        seat.arrivals = take(seat, next, ~kExcitation), seat.arrivals.excitatory = excitation;
+        sum(seat, left == 1);
       });
       __syncthreads();
       if constexpr (!kSendsLate) {
-        if (!is_first_warp()) send_listed(view_, member_, datum_, now);
+        if (threadIdx.x >= member_.first_sending_thread()) send_listed(view_, member_, datum_, now);
         __syncthreads();
-        if (is_first_warp()) barrier_.arrive(), barrier_.wait();
-        __syncthreads();
-        if (has_next) for_each_seat([&](Seat& seat) { take(seat, next), sum(seat, left == 1); });
+        if (meets) meet_for_spikes();
+        if (has_next)
+          for_each_seat([&](Seat& seat) { seat.arrivals = take(seat, next, ~0U), sum(seat, left == 1); });
         __syncthreads();
       }
-      if (is_first_warp()) {
-        see_to_pools(next, has_now, has_next, left == 1);
-      } else if constexpr (kSendsLate) {
+      if (meets) {
+        post_sums(member_, barrier_.posts());
+        __syncthreads();
+      }
+      if (threadIdx.x < member_.pool_threads()) {
+        if (has_now && threadIdx.x == 0) update_modulators(view_, member_);
+        if (meets && is_first_warp()) barrier_.wait();
+        if (meets || kModulators > 0) member_.synchronize_pool_warps();
+        if (has_next) update_pools(view_, member_, barrier_.posts(), next.cycle, rarely(left == 1));
+      } else if (threadIdx.x < member_.pool_threads() + kWarpThreads) {
+        if (meets) barrier_.arrive();
+        member_.head().sendings[next.cycle & 1] = 0;
+      } else if (kSendsLate && threadIdx.x >= member_.first_sending_thread()) {
         send_listed(view_, member_, datum_, now);
       }
-      __syncthreads();
       if (!has_next) break;
+      member_.synchronize_busy_warps();
+      if (meets) barrier_.move_on();
     }
     leave();
   }
@@ -72,12 +90,23 @@ class Run {
  private:
   static WARPFUSE_INLINE bool is_first_warp() { return threadIdx.x < kWarpThreads; }
 
+  WARPFUSE_INLINE void meet_for_spikes() {
+    if (is_first_warp()) barrier_.arrive(), barrier_.wait();
+    __syncthreads();
+    barrier_.move_on();
+  }
+
   /// `index` counts the block's slots.
   WARPFUSE_INLINE Seat seat_at(int index) const {
     const bool is_taken = index < member_.plan.tiles * kLanes;
-    const Place place = {datum_, member_.plan.first_tile + (is_taken ? index / kLanes : 0), index % kLanes};
-    Seat seat = {is_taken, place, view_.tile_plans[place.tile], member_.tables.tile_pools[place.tile]};
-    load(seat.neuron, view_.neuron(place), kCarried | kSteady | kFeatures);
+    const LocalTile local = member_.tables.tiles[member_.plan.first_tile + (is_taken ? index / kLanes : 0)];
+    Seat seat = {is_taken, {datum_, local.tile, index % kLanes}, local, view_.tile_plans[local.tile]};
+    const LayerPlan& layer = view_.layer_plans[seat.tile.layer];
+    seat.inlets = (layer.first_inlet + (local.tile - layer.first_tile) * layer.tile_inlets) << kInlets;
+#pragma unroll
+    for (int kind = 0; kind < kInlets; ++kind)
+      seat.inlets |= (is_taken && layer.inlets[kind] != kAbsent) << kind;
+    if (is_taken) load(seat.neuron, view_.neuron(seat.place), kCarried | kSteady | kFeatures);
     return seat;
   }
 
@@ -104,10 +133,11 @@ class Run {
       linalg::prefetch_to_l1(view_.fanouts + held_.place.slot());
     }
     load_pools(view_, member_, datum_);
-    if (threadIdx.x < 2) member_.head().counts[threadIdx.x] = {};
+    if (threadIdx.x < 2) member_.head().sendings[threadIdx.x] = 0;
     if constexpr ((kFeatures & kDrivesPulvinar) != 0) {
       for (int index = threadIdx.x; index < member_.plan.tiles * kLanes; index += blockDim.x) {
-        const Place place = {datum_, member_.plan.first_tile + index / kLanes, index % kLanes};
+        const Place place = {datum_, member_.tables.tiles[member_.plan.first_tile + index / kLanes].tile,
+                             index % kLanes};
         publish_burst(view_, place, view_.total_cycle(first) - 1,
                       NeuronAt<float>{view_.neuron(place)}.burst());
       }
@@ -117,63 +147,59 @@ class Run {
 
   WARPFUSE_INLINE void leave() {
     if constexpr (kHoldsNeurons) keep(held_);
+    __syncthreads();
     store_pools(view_, member_, datum_);
     __syncthreads();
   }
 
-  WARPFUSE_INLINE void take(Seat& seat, const Clock& clock) const {
-    if (seat.is_taken)
-      seat.arrivals =
-          take_sums<float>(view_, facts_of(member_.tables, seat.tile.layer).plan, seat.place, clock);
+  WARPFUSE_INLINE Arrivals<int32_t> take(const Seat& seat, const Clock& clock, uint32_t wanted) const {
+    // The plan of a layer that has only this tile needs no loads.
+    const uint32_t inlets = opaque(seat.inlets), kinds = inlets & kInletKinds;
+    LayerPlan plan = {.first_inlet = static_cast<int>(inlets >> kInlets)};
+#pragma unroll
+    for (int kind = 0; kind < kInlets; ++kind)
+      plan.inlets[kind] = ((kinds & wanted) >> kind & 1) != 0 ? __popc(kinds & ((1 << kind) - 1)) : kAbsent;
+    return take_sums<float>(view_, plan, seat.place, clock);
   }
 
   /// `is_last` is no template parameter: two copies of the formulas might not be rounded alike.
-  WARPFUSE_INLINE void update(Seat& seat, const Clock& clock, const Arrivals<int32_t>& arrivals,
-                              bool is_last) const {
+  WARPFUSE_INLINE void update(Seat& seat, const Clock& clock, bool is_last) const {
     if (!seat.is_taken) return;
-    const LayerFacts layer = facts_of(member_.tables, seat.tile.layer);
+    LayerFacts layer = facts_of(member_.tables, seat.tile.layer);
     const Site site{view_, layer.params, layer.plan, seat.tile, member_.head().modulators, seat.place, clock};
     Neuron<float>& n = seat.neuron;
-    const auto cleared = Neuron<float>();
+    // The last cycle of a run zeroes what is only shown, and then stores what each stage changes of it.
 #define WARPFUSE_FORGET(member, name, feature) \
-  if (feature == kShown) n.member = cleared.member;
+  if (feature == kShown) n.member = 0;
     WARPFUSE_NEURON_VARIABLES(WARPFUSE_FORGET)
 #undef WARPFUSE_FORGET
-    update_neuron(site, member_.pools()[seat.pools.pool].surroundings, conductances_of<float>(arrivals),
-                  is_last, n);
-    if (is_last) store(n, view_.neuron(seat.place), kShown);
+    float* lanes = view_.neuron(seat.place);
+    if (kReloadsSteady) load(n, lanes, kSteady);
+    Neuron<float> shown = n;
+    if (rarely(is_last)) store(shown, lanes, kShown);
+    update_neuron(site, member_.pools()[seat.local.pool].surroundings, conductances_of<float>(seat.arrivals),
+                  is_last, n, [&] {
+                    if (rarely(is_last)) store_changes(n, shown, lanes, kShown);
+                    shown = n;
+                    layer = facts_of(member_.tables, seat.tile.layer);
+                  });
     list_sendings(site, member_, n);
   }
 
   WARPFUSE_INLINE void sum(const Seat& seat, bool is_last) const {
-    const auto add = [&]<bool IsLast>() {
-      const auto sums_for = [&](int local_pool) {
+    const auto merge = [&]<bool IsLast>() {
+      const auto share_of = [&](int local_pool) {
         PoolSums<int32_t> sums{};
         add_neuron(sums, seat.neuron, conductances_of<float>(seat.arrivals).excitatory,
-                   seat.is_taken ? real_lanes<float>(seat.tile, seat.place.lane) : 0,
+                   real_lanes<float>(seat.tile, seat.place.lane),
                    member_.pools()[local_pool].plan.inverse_units, IsLast);
-        return sums;
+        return reinterpreted<SumWords>(sums);
       };
-      add_to_pools<IsLast>(member_.pools()[seat.pools.layer], seat.is_taken, sums_for(seat.pools.layer));
-      const bool has_pool = seat.is_taken && seat.pools.pool != seat.pools.layer;
-      if (__any_sync(~0U, has_pool))
-        add_to_pools<IsLast>(member_.pools()[seat.pools.pool], has_pool, sums_for(seat.pools.pool));
+      const Shares shares = {share_of(seat.local.layer), share_of(seat.local.pool)};
+      merge_shares<false, IsLast>(member_, seat.local, shares);
+      merge_shares<true, IsLast>(member_, seat.local, shares);
     };
-    is_last ? add.template operator()<true>() : add.template operator()<false>();
-  }
-
-  WARPFUSE_INLINE void see_to_pools(const Clock& next, bool has_now, bool has_next, bool is_last) {
-    const int phase = barrier_.phase();
-    if (has_next) {
-      post_sums(member_, phase, is_last);
-      barrier_.arrive();
-    }
-    if (lane_index() == 0) member_.head().counts[next.cycle & 1] = {};
-    if (has_now) update_modulators(view_, member_);
-    if (!has_next) return;
-    barrier_.wait();
-    import_sums(member_, phase, is_last);
-    update_pools(view_, member_, next.cycle, is_last);
+    rarely(is_last) ? merge.template operator()<true>() : merge.template operator()<false>();
   }
 
   const View& view_;
@@ -186,9 +212,10 @@ class Run {
 extern "C" __global__ void __launch_bounds__(kMaxCycleThreads, 1)
     run_cycles(const __grid_constant__ CycleArguments arguments) {
   View view = arguments.view;
-  view.delay_slots = kSizes.delay_slots, view.minus_cycles = kSizes.minus_cycles;
-  view.trial_cycles = kSizes.trial_cycles, view.trial_bins = kSizes.trial_bins;
+  fix_sizes(view);
   const Member member(arguments.tables);
+  linalg::allow_next_kernel();
+  linalg::await_earlier_kernels();
   TeamBarrier barrier(member);
   for (int datum = member.team; datum < view.ndata; datum += member.tables.teams)
     Run(view, member, barrier, datum).run(arguments.clock, arguments.count);

@@ -15,36 +15,58 @@ WARPFUSE_INLINE constexpr bool needs_word(int word, bool is_last) {
                                 : word < SumWords::kCount && needs_max(word - kFirstMaxWord, is_last);
 }
 
-WARPFUSE_INLINE void merge_word(LocalPool& pool, int word, bool is_max, int32_t value) {
-  int32_t* sum = reinterpret_cast<int32_t*>(&pool.sums) + word;
-  is_max ? atomicMax(sum, value) : atomicAdd(sum, value);
+/// The `n`th that is needed from `first` up to `end`, or `end`.
+WARPFUSE_INLINE constexpr int needed_word(int first, int end, int n, bool is_last) {
+  for (int word = first; word < end; ++word) {
+    if (needs_word(word, is_last) && n-- == 0) return word;
+  }
+  return end;
 }
 
-/// Each tile sums its neurons, and each of its lanes then takes other words to the pool. The whole warp calls
-/// it.
-template <bool IsLast>
-WARPFUSE_INLINE void add_to_pools(LocalPool& pool, bool is_member, const PoolSums<int32_t>& own) {
-  const auto sums = reinterpreted<SumWords>(own);
-  const int lane = threadIdx.x % kLanes;
-  const auto merge_words = [&](int first, int end, bool is_max) {
-    int32_t mine = 0;
-#pragma unroll
-    for (int word = first; word < end; ++word) {
-      if (!needs_word(word, IsLast)) continue;
-      int32_t value = sums.words[word];
-#pragma unroll
-      for (int distance = 1; distance < kLanes; distance *= 2) {
-        const int32_t other = __shfl_xor_sync(~0U, value, distance);
-        value = is_max ? max(value, other) : wrapping_sum(value, other);
-      }
-      mine = lane == word - first ? value : mine;
-    }
-    if (is_member && mine != 0) merge_word(pool, first + lane, is_max, mine);
-  };
-  static_assert(kSummaries <= kLanes && kFirstMaxWord > kLanes && kFirstMaxWord <= 2 * kLanes);
-  merge_words(0, kLanes, false);
-  merge_words(kLanes, kFirstMaxWord, false);
-  merge_words(kFirstMaxWord, SumWords::kCount, true);
+WARPFUSE_INLINE void merge_word(void* sums, int word, bool is_max, int32_t value) {
+  int32_t* sum = static_cast<int32_t*>(sums) + word;
+  if (value != 0) is_max ? atomicMax(sum, value) : atomicAdd(sum, value);
+}
+
+/// Of two lanes `distance` apart, the lower gets what they have of `low`, and the upper what they have of
+/// `high`.
+template <bool IsMax>
+WARPFUSE_INLINE int32_t folded(int32_t low, int32_t high, int distance) {
+  const bool is_upper = (threadIdx.x & distance) != 0;
+  const int32_t kept = is_upper ? high : low, given = __shfl_xor_sync(~0U, is_upper ? low : high, distance);
+  return IsMax ? max(kept, given) : wrapping_sum(kept, given);
+}
+
+/// What a neuron adds to its layer as a whole, and to its pool.
+struct Shares {
+  SumWords layer;
+  SumWords pool;
+};
+
+/// Merges the needed words from the `Skipped`th on, four at a time. A tile's lanes fold them so that each of
+/// its lower four is left with one for the layer, and each of the upper with one for the pool. The whole warp
+/// calls it.
+template <bool IsMax, bool IsLast, int Skipped = 0>
+WARPFUSE_INLINE void merge_shares(const Member& member, const LocalTile& to, const Shares& shares) {
+  constexpr int kFirst = IsMax ? kFirstMaxWord : 0, kEnd = IsMax ? SumWords::kCount : kFirstMaxWord;
+  constexpr int a = needed_word(kFirst, kEnd, Skipped, IsLast),
+                b = needed_word(kFirst, kEnd, Skipped + 1, IsLast),
+                c = needed_word(kFirst, kEnd, Skipped + 2, IsLast),
+                d = needed_word(kFirst, kEnd, Skipped + 3, IsLast);
+  if constexpr (a < kEnd) {
+    const auto of_four_lanes = [](const SumWords& own) {
+      const int32_t low = folded<IsMax>(own.words[a], b < kEnd ? own.words[b] : 0, 1),
+                    high = c < kEnd ? folded<IsMax>(own.words[c], d < kEnd ? own.words[d] : 0, 1) : 0;
+      return folded<IsMax>(low, high, 2);
+    };
+    const int32_t of_layer = of_four_lanes(shares.layer);
+    const int32_t total =
+        folded<IsMax>(of_layer, IsMax || !kHasPools ? of_layer : of_four_lanes(shares.pool), 4);
+    const int lane = threadIdx.x % kLanes, word = (a | b << 8 | c << 16 | d << 24) >> lane % 4 * 8 & 0xff;
+    if (lane < 4 || (kHasPools && to.pool != to.layer))
+      merge_word(&member.pools()[lane < 4 ? to.layer : to.pool].sums, word, IsMax, total);
+    merge_shares<IsMax, IsLast, Skipped + 4>(member, to, shares);
+  }
 }
 
 template <class T>
@@ -70,51 +92,31 @@ WARPFUSE_INLINE void store_pools(const View& view, const Member& member, int dat
   if (kModulators > 0 && member.rank == 0) copy_by_block(view.modulators[datum], member.head().modulators);
 }
 
-// The rest is for the block's first warp.
-
-WARPFUSE_INLINE SumWords* posts_of(const Member& member, int phase) {
-  return member.tables.posted + int64_t{2 * member.team + phase} * member.tables.posts;
+/// Adds the block's part of the sums that it shares to the team's.
+WARPFUSE_INLINE void post_sums(const Member& member, SumWords* posts) {
+  for (int i = threadIdx.x / kLanes; i < member.plan.pools; i += blockDim.x / kLanes) {
+    const LocalPool& pool = member.pools()[i];
+    const int post = pool.plan.post;
+#pragma unroll
+    for (int first = 0; first < SumWords::kCount; first += kLanes) {
+      const int word = first + threadIdx.x % kLanes;
+      const int32_t value = word < SumWords::kCount ? reinterpret_cast<const int32_t*>(&pool.sums)[word] : 0;
+      if (post != kAbsent) merge_word(posts + post, word, word >= kFirstMaxWord, value);
+    }
+  }
 }
 
-/// Calls `visit(first)` for each four words of which any is needed.
-template <class Visit>
-WARPFUSE_INLINE void for_needed_quads(bool is_last, Visit visit) {
+// The rest is for the warps that see to the pools.
+
+WARPFUSE_INLINE PoolSums<int32_t> posted_sums(const SumWords& posted) {
+  SumWords sums;
 #pragma unroll
   for (int i = 0; i < SumWords::kCount; i += 4) {
-    if (is_last || needs_word(i, false) || needs_word(i + 1, false) || needs_word(i + 2, false) ||
-        needs_word(i + 3, false))
-      visit(i);
+    const int4 quad = read_shared(reinterpret_cast<const int4*>(posted.words + i));
+    sums.words[i] = quad.x, sums.words[i + 1] = quad.y, sums.words[i + 2] = quad.z,
+    sums.words[i + 3] = quad.w;
   }
-}
-
-WARPFUSE_INLINE void post_sums(const Member& member, int phase, bool is_last) {
-  for (int i = lane_index(); i < member.plan.pools; i += kWarpThreads) {
-    const LocalPool& pool = member.pools()[i];
-    if (pool.plan.post == kAbsent) continue;
-    const auto sums = reinterpreted<SumWords>(pool.sums);
-    int32_t* to = posts_of(member, phase)[pool.plan.post].words;
-    for_needed_quads(is_last, [&](int first) {
-      const int32_t* from = sums.words + first;
-      __stcg(reinterpret_cast<int4*>(to + first), int4{from[0], from[1], from[2], from[3]});
-    });
-  }
-}
-
-WARPFUSE_INLINE void import_sums(const Member& member, int phase, bool is_last) {
-  for (int i = lane_index(); i < member.plan.imports; i += kWarpThreads) {
-    const Import& import = member.tables.imports[member.plan.first_import + i];
-    const int32_t* from = posts_of(member, phase)[__ldg(&import.post)].words;
-    LocalPool& pool = member.pools()[__ldg(&import.local_pool)];
-    for_needed_quads(is_last, [&](int first) {
-      const int4 quad = read_shared(reinterpret_cast<const int4*>(from + first));
-      const int32_t values[] = {quad.x, quad.y, quad.z, quad.w};
-#pragma unroll
-      for (int word = first; word < first + 4; ++word) {
-        if (needs_word(word, is_last)) merge_word(pool, word, word >= kFirstMaxWord, values[word - first]);
-      }
-    });
-  }
-  __syncwarp();
+  return reinterpreted<PoolSums<int32_t>>(sums);
 }
 
 struct WholeLayers {
@@ -127,16 +129,18 @@ struct WholeLayers {
 };
 
 /// Uses up the sums.
-WARPFUSE_INLINE void update_pools(const View& view, const Member& member, int cycle, bool is_last) {
-  for (int i = lane_index(); i < member.plan.pools; i += kWarpThreads) {
+WARPFUSE_INLINE void update_pools(const View& view, const Member& member, const SumWords* posts, int cycle,
+                                  bool is_last) {
+  for (int i = threadIdx.x; i < member.plan.pools; i += member.pool_threads()) {
     LocalPool& pool = member.pools()[i];
-    const PoolSums<int32_t> sums = pool.sums;
+    PoolSums<int32_t> sums = pool.sums;
+    if (pool.plan.post != kAbsent) sums = posted_sums(posts[pool.plan.post]);
     update_pool(facts_of(member.tables, pool.plan.layer).params, pool.plan.is_whole_layer, pool.plan.units,
                 pool.state, sums, cycle, is_last);
     pool.sums = {};
   }
-  __syncwarp();
-  for (int i = lane_index(); i < member.plan.pools; i += kWarpThreads) {
+  member.synchronize_pool_warps();
+  for (int i = threadIdx.x; i < member.plan.pools; i += member.pool_threads()) {
     LocalPool& pool = member.pools()[i];
     if (!pool.plan.is_own) continue;
     pool.surroundings = surroundings_of(facts_of(member.tables, pool.plan.layer).params, pool.plan.layer,
@@ -145,14 +149,12 @@ WARPFUSE_INLINE void update_pools(const View& view, const Member& member, int cy
   }
 }
 
+/// For one thread.
 WARPFUSE_INLINE void update_modulators(const View& view, const Member& member) {
-  if (lane_index() == 0) {
-    for_each_modulator([&](int layer, const LayerWords& words) {
-      modulate(reinterpreted<LayerFacts>(words).params, layer, member.head().modulators,
-               WholeLayers{member, view.layers});
-    });
-  }
-  __syncwarp();
+  for_each_modulator([&](int layer, const LayerWords& words) {
+    modulate(reinterpreted<LayerFacts>(words).params, layer, member.head().modulators,
+             WholeLayers{member, view.layers});
+  });
 }
 
 }  // namespace warpfuse::spike

@@ -10,29 +10,18 @@ namespace warpfuse::spike {
 inline constexpr int kGroupThreads = kLanes / 2;
 inline constexpr int kTurnGroups = kWarpThreads / kGroupThreads;
 /// A piece's loads are all under way at once.
-inline constexpr int kPieceTurns = 4;
 inline constexpr int kPieceGroups = kPieceTurns * kTurnGroups;
 
-/// All but the first, which sees to the pools meanwhile.
-WARPFUSE_INLINE int sending_warps() { return blockDim.x / kWarpThreads - 1; }
-
-WARPFUSE_INLINE void list_sending(const Member& member, int cycle, int first_group, int end_group,
-                                  float burst) {
-  if (first_group == end_group) return;
-  WorkspaceHead::Counts& counts = member.head().counts[cycle & 1];
-  const uint32_t first_piece = atomicAdd(&counts.pieces, ceil_div(end_group - first_group, kPieceGroups));
-  member.sendings()[atomicAdd(&counts.sendings, 1)] = {
-      first_group, end_group, static_cast<int>(first_piece % sending_warps()), burst};
-}
-
 WARPFUSE_INLINE void list_sendings(const Site& site, const Member& member, const Neuron<float>& n) {
-  const int cycle = site.clock.cycle;
-  const Fanout& fanout = site.view.fanouts[site.place.slot()];
-  if (n.spike > 0)
-    list_sending(member, cycle, __ldg(&fanout.first_group), __ldg(&fanout.first_context_group), kUnset);
-  const uint32_t delay = Destination::context_delay(site.view, cycle);
-  if (kContextDelays != 0 && delay < (1 << kDelayBits) && (kContextDelays >> delay & 1) != 0 && n.burst > 0)
-    list_sending(member, cycle, __ldg(&fanout.first_context_group), __ldg(&fanout.end_group), n.burst);
+  const auto list = [&](float burst) {
+    member.sendings(site.clock.cycle)[atomicInc(&member.head().sendings[site.clock.cycle & 1], ~0U)] = {
+        site.place.slot(), burst};
+  };
+  if (n.spike > 0) list(kUnset);
+  const uint32_t delay = Destination::context_delay(site.view, site.clock.cycle);
+  if (kContextDelays != 0 && delay < (1 << kDelayBits) && (kContextDelays >> delay & 1) != 0 &&
+      site.layer.has(kSendsContext) && n.burst > 0)
+    list(n.burst);
 }
 
 WARPFUSE_INLINE void report_overflow(const View& view, int inlet_tile) {
@@ -41,19 +30,36 @@ WARPFUSE_INLINE void report_overflow(const View& view, int inlet_tile) {
   raise_to(view.faults->overflowed_layer, layer + 1);
 }
 
+/// Predicated rather than branched round. If kMayWrap it returns what the sum was, and otherwise 0.
+WARPFUSE_INLINE uint64_t add_unless_zero(uint64_t* sum, uint64_t term) {
+  uint64_t before = 0;
+  if constexpr (kMayWrap) {
+    asm volatile("{.reg .pred p; setp.ne.u64 p, %2, 0; @p atom.global.add.u64 %0, [%1], %2;}"
+                 : "+l"(before)
+                 : "l"(sum), "l"(term)
+                 : "memory");
+  } else {
+    asm volatile("{.reg .pred p; setp.ne.u64 p, %1, 0; @p red.global.add.u64 [%0], %1;}" ::"l"(sum), "l"(term)
+                 : "memory");
+  }
+  return before;
+}
+
 /// The lower sum of a pair only carries into the upper after it has overflowed, which is reported.
 WARPFUSE_INLINE void send_piece(const View& view, int datum, const Clock& clock, int first_group,
                                 int end_group, float burst) {
   constexpr uint64_t kSigns = 0x8000'0000'8000'0000;
   const int first = first_group + lane_index() / kGroupThreads, pair = lane_index() % kGroupThreads;
   const int2* strengths =
-      reinterpret_cast<const int2*>(view.strengths) + int64_t{first} * kGroupThreads + pair;
+      opaque(reinterpret_cast<const int2*>(view.strengths) + int64_t{first} * kGroupThreads + pair);
+  const uint32_t* targets = opaque(view.destinations + first);
+  uint64_t* ring = opaque(reinterpret_cast<uint64_t*>(view.inlets_at(datum, 0)) + pair);
   Destination destinations[kPieceTurns];
   int2 terms[kPieceTurns];
 #pragma unroll
   for (int turn = 0; turn < kPieceTurns; ++turn) {
     const bool exists = first + turn * kTurnGroups < end_group;
-    destinations[turn] = {exists ? __ldcg(view.destinations + first + turn * kTurnGroups) : 0};
+    destinations[turn] = {exists ? __ldcg(targets + turn * kTurnGroups) : 0};
     terms[turn] = exists ? __ldcg(strengths + turn * kWarpThreads) : int2{};
   }
   if (kContextDelays != 0 && burst != kUnset) {
@@ -66,9 +72,8 @@ WARPFUSE_INLINE void send_piece(const View& view, int datum, const Clock& clock,
   uint64_t before[kPieceTurns] = {};
 #pragma unroll
   for (int turn = 0; turn < kPieceTurns; ++turn) {
-    const auto both = reinterpreted<uint64_t>(terms[turn]);
-    auto* sums = reinterpret_cast<uint64_t*>(destinations[turn].sums(view, datum, view.total_cycle(clock)));
-    if (both != 0) before[turn] = atomicAdd(sums + pair, both);
+    const int64_t tile = destinations[turn].ring_tile(view, view.total_cycle(clock));
+    before[turn] = add_unless_zero(ring + tile * kGroupThreads, reinterpreted<uint64_t>(terms[turn]));
   }
   // Otherwise a sum that overflows stays negative for its neuron to see, and nobody need wait for it here.
   if constexpr (kMayWrap) {
@@ -81,19 +86,35 @@ WARPFUSE_INLINE void send_piece(const View& view, int datum, const Clock& clock,
   }
 }
 
+struct Groups {
+  int first;
+  int end;
+  float burst;
+};
+
+WARPFUSE_INLINE Groups groups_of(const View& view, const Sending& sending) {
+  const Fanout& fanout = view.fanouts[sending.slot];
+  const int middle = __ldg(&fanout.first_context_group);
+  if (kContextDelays != 0 && sending.burst != kUnset)
+    return {middle, __ldg(&fanout.end_group), sending.burst};
+  return {__ldg(&fanout.first_group), middle, kUnset};
+}
+
 /// For each of the sending warps.
 WARPFUSE_INLINE void send_listed(const View& view, const Member& member, int datum, const Clock& clock) {
-  const int count = member.head().counts[clock.cycle & 1].sendings;
-  const int warps = sending_warps(), warp = threadIdx.x / kWarpThreads - 1;
-  for (int first = 0; first < count; first += kWarpThreads) {
-    Sending own = first + lane_index() < count ? member.sendings()[first + lane_index()] : Sending{};
-    own.first_group += (warp - own.first_warp + (warp < own.first_warp ? warps : 0)) * kPieceGroups;
-    for (uint32_t lanes; (lanes = __ballot_sync(~0U, own.first_group < own.end_group)) != 0;) {
+  const int count = member.head().sendings[clock.cycle & 1];
+  const uint32_t warps = (blockDim.x - member.first_sending_thread()) / kWarpThreads,
+                 warp = (threadIdx.x - member.first_sending_thread()) / kWarpThreads;
+  for (int index = lane_index(); index - lane_index() < count; index += kWarpThreads) {
+    Groups own = index < count ? groups_of(view, member.sendings(clock.cycle)[index]) : Groups{};
+    // Each neuron's pieces go round the warps from where the last one's would end if it had as many.
+    const uint32_t turn = (index * ceil_div<uint32_t>(own.end - own.first, kPieceGroups) & 0xffff) + warp;
+    own.first += (turn - __umulhi(turn, member.tables.sending_inverse) * warps) * kPieceGroups;
+    for (uint32_t lanes; (lanes = __ballot_sync(~0U, own.first < own.end)) != 0;) {
       const int lane = __ffs(lanes) - 1;
-      send_piece(view, datum, clock, __shfl_sync(~0U, own.first_group, lane),
-                 __shfl_sync(~0U, own.end_group, lane),
+      send_piece(view, datum, clock, __shfl_sync(~0U, own.first, lane), __shfl_sync(~0U, own.end, lane),
                  kContextDelays != 0 ? __shfl_sync(~0U, own.burst, lane) : kUnset);
-      if (lane == lane_index()) own.first_group += warps * kPieceGroups;
+      if (lane == lane_index()) own.first += warps * kPieceGroups;
     }
   }
 }

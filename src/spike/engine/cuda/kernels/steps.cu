@@ -1,5 +1,6 @@
-// Runs a list of steps, each on a range of blocks. The generated text defines kStepMask, which has a bit for
-// each step that this kernel knows, and WARPFUSE_KERNEL, its name.
+// Runs a list of steps, each on a range of blocks. The generated text defines WARPFUSE_KERNEL, its name;
+// kStepMask, which has a bit for each step that it knows; kStepBlocks, of which so many must fit an SM; and
+// fix_sizes.
 #include "linalg/cuda/ptx.cuh"
 #include "spike/engine/cuda/kernels/arguments.h"
 
@@ -18,15 +19,17 @@ WARPFUSE_INLINE void run_block(const View& view, const Job& job, int block) {
   }
 }
 
-extern "C" __global__ void __launch_bounds__(kStepThreads)
+extern "C" __global__ void __launch_bounds__(kStepThreads, kStepBlocks)
     WARPFUSE_KERNEL(const __grid_constant__ StepArguments arguments) {
   int index = 0, first_block = 0;
   while (blockIdx.x >= arguments.list[index].end_block) first_block = arguments.list[index++].end_block;
+  View view = arguments.view;
+  fix_sizes(view);
   linalg::allow_next_kernel();
   linalg::await_earlier_kernels();
   switch (arguments.list[index].step) {
 #define WARPFUSE_RUN(name, over) \
-  case Step::name: return run_block<Step::name>(arguments.view, arguments.job, blockIdx.x - first_block);
+  case Step::name: return run_block<Step::name>(view, arguments.job, blockIdx.x - first_block);
     WARPFUSE_SPIKE_STEPS(WARPFUSE_RUN)
 #undef WARPFUSE_RUN
   }

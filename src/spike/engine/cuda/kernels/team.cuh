@@ -6,7 +6,7 @@
 
 namespace warpfuse::spike {
 
-using linalg::lane_index;
+using linalg::lane_index, linalg::opaque;
 
 template <class To, class From>
 WARPFUSE_INLINE To reinterpreted(const From& from) {
@@ -18,7 +18,7 @@ WARPFUSE_INLINE To reinterpreted(const From& from) {
 /// The words that layers share are constants, and of the others only those that are used are loaded.
 WARPFUSE_INLINE LayerFacts facts_of(const TeamTables& tables, int layer) {
   // Otherwise all would be loaded before the first cycle, and there are not the registers to keep them.
-  asm volatile("" : "+r"(layer));
+  forget(layer);
   const uint32_t* own = tables.layer_words + layer * kOwnWords;
   return reinterpreted<LayerFacts>(layer_words([&](int word) { return __ldg(own + word); }));
 }
@@ -32,10 +32,21 @@ struct Member {
         workspace(kHoldsNeurons ? linalg::dynamic_shared()
                                 : of_team.workspaces + int64_t{blockIdx.x} * of_team.workspace_bytes) {}
 
+  WARPFUSE_INLINE int pool_threads() const { return tables.pool_warps * kWarpThreads; }
+  WARPFUSE_INLINE int first_sending_thread() const { return tables.first_sending_warp * kWarpThreads; }
+  WARPFUSE_INLINE void synchronize_pool_warps() const {
+    asm volatile("bar.sync 1, %0;" ::"r"(pool_threads()) : "memory");
+  }
+  WARPFUSE_INLINE void synchronize_busy_warps() const {
+    const int threads = tables.busy_warps * kWarpThreads;
+    if (threadIdx.x < threads) asm volatile("bar.sync 2, %0;" ::"r"(threads) : "memory");
+  }
+  WARPFUSE_INLINE bool is_alone() const { return tables.team_blocks == 1; }
   WARPFUSE_INLINE WorkspaceHead& head() const { return *reinterpret_cast<WorkspaceHead*>(workspace); }
   WARPFUSE_INLINE LocalPool* pools() const { return reinterpret_cast<LocalPool*>(&head() + 1); }
-  WARPFUSE_INLINE Sending* sendings() const {
-    return reinterpret_cast<Sending*>(workspace + tables.sendings_offset);
+  WARPFUSE_INLINE Sending* sendings(int cycle) const {
+    return reinterpret_cast<Sending*>(workspace + tables.sendings_offset) +
+           (cycle & 1) * tables.most_sendings;
   }
   WARPFUSE_INLINE Arrivals<int32_t>* arrivals() const {
     return reinterpret_cast<Arrivals<int32_t>*>(workspace + tables.arrivals_offset);
@@ -48,47 +59,62 @@ struct Member {
   unsigned char* workspace;
 };
 
-/// For the first warp of each block. The arrivals of one meeting add up to 2^31, so the counter's top bit
-/// flips when all have come, and it never needs clearing.
+/// The arrivals of one meeting add up to a quarter of 2^32, so the counter's top bits move on to the next
+/// phase when all have come, and it never needs clearing.
 ///
 /// Waiting does not invalidate the L1 cache, which holds the constant tables. So what another block has
 /// written must be read with `read_shared`.
 class TeamBarrier {
  public:
-  WARPFUSE_INLINE explicit TeamBarrier(const Member& member)
-      : member_(member), phase_(member.tables.team_blocks == 1 ? 0 : present_phase()) {}
+  /// Before the block's first barrier.
+  WARPFUSE_INLINE explicit TeamBarrier(const Member& member) : member_(member), phase_(present_phase()) {}
 
-  /// Of the meeting to come.
-  WARPFUSE_INLINE int phase() const { return phase_; }
-
-  WARPFUSE_INLINE void arrive() const {
-    const uint32_t blocks = member_.tables.team_blocks;
-    __syncwarp();
-    if (blocks == 1 || lane_index() != 0) return;
-    asm volatile("red.release.gpu.global.add.u32 [%0], %1;" ::"l"(counter()),
-                 "r"(member_.rank == 0 ? (1U << 31) - (blocks - 1) : 1)
-                 : "memory");
+  /// Where the sums of the meeting to come are added up, or those of a `later` one.
+  WARPFUSE_INLINE SumWords* posts(int later = 0) const {
+    const TeamTables& tables = member_.tables;
+    return tables.posted + (member_.team * kPhases + (phase_ + later) % kPhases) * tables.posts;
   }
 
-  WARPFUSE_INLINE void wait() {
-    if (member_.tables.team_blocks == 1) return;
+  /// For one warp, after a barrier of the block. All read the sums of the meeting before last before they
+  /// came to the last, so those are then cleared, in time for the next arrival to say so.
+  WARPFUSE_INLINE void arrive() const {
+    const TeamTables& tables = member_.tables;
+    if (lane_index() == 0) {
+      asm volatile("red.release.gpu.global.add.u32 [%0], %1;" ::"l"(counter()),
+                   "r"(member_.rank == 0 ? kMeeting - (tables.team_blocks - 1) : 1)
+                   : "memory");
+    }
+    __syncwarp();
+    constexpr int kQuads = sizeof(SumWords) / sizeof(int4);
+    int4* quads = reinterpret_cast<int4*>(posts(kPhases - 2));
+    for (int i = member_.rank * kWarpThreads + lane_index(); i < tables.posts * kQuads;
+         i += tables.team_blocks * kWarpThreads)
+      __stcg(quads + i, int4{});
+  }
+
+  /// For one warp, before a barrier of the block.
+  WARPFUSE_INLINE void wait() const {
     while (present_phase() == phase_) {
     }
     __syncwarp();
-    phase_ ^= 1;
   }
 
+  /// For all threads, after a meeting.
+  WARPFUSE_INLINE void move_on() { phase_ = (phase_ + 1) % kPhases; }
+
  private:
+  static constexpr uint32_t kMeeting = (uint64_t{1} << 32) / kPhases;
+
   WARPFUSE_INLINE uint32_t* counter() const { return &member_.tables.counters[member_.team].arrivals; }
 
-  WARPFUSE_INLINE int present_phase() const {
+  WARPFUSE_INLINE uint32_t present_phase() const {
     uint32_t arrivals;
     asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(arrivals) : "l"(counter()) : "memory");
-    return arrivals >> 31;
+    return arrivals / kMeeting;
   }
 
   const Member& member_;
-  int phase_;
+  uint32_t phase_;
 };
 
 }  // namespace warpfuse::spike
