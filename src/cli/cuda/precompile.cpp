@@ -22,6 +22,7 @@
 #include "runtime/cpu.h"
 #include "runtime/cuda/occupancy.h"
 #include "runtime/cuda/precompiled.h"
+#include "spike/engine/cuda/model_programs.h"
 #include "texture/cuda/programs.h"
 
 namespace warpfuse::cli {
@@ -33,6 +34,7 @@ struct PrecompileOptions {
   std::optional<int64_t> sm_count;
   std::vector<std::string> textures;
   std::vector<std::string> go_models;
+  std::vector<std::string> spike_models;
   std::filesystem::path nvrtc;
   std::filesystem::path output = "kernels";
 
@@ -87,6 +89,11 @@ std::vector<Listed> list_programs(const PrecompileOptions& options, const Common
     const go::GpuPlan plan(target.arch, sm_count, go::lower(open_go_model(model, common)), go::kMaxBatch);
     for (const cuda::Program& program : plan.programs) add(model, program);
   }
+  for (const std::string& model : options.spike_models) {
+    const int sm_count = options.given_sm_count();
+    for (const cuda::Program& program : programs_of(spike::load_model(model), target.arch, sm_count))
+      add(model, program);
+  }
   add("", measure::probe_program("mark_clocks"));
   if (options.selection.patterns.empty()) return all;
 
@@ -136,7 +143,8 @@ Results precompile(PrecompileOptions& options, const CommonOptions& common) {
     throw UsageError("give --arch, such as sm_90, for the GPU that is to run the kernels");
   const cuda::Arch arch = cuda::arch_named(common.device.arch);
   const cuda::Target target{arch, arch.sm};
-  const bool has_files = !options.textures.empty() || !options.go_models.empty();
+  const bool has_files =
+      !options.textures.empty() || !options.go_models.empty() || !options.spike_models.empty();
   if (options.selection.patterns.empty() && (!has_files || !options.selection.config.empty()))
     options.selection.patterns = {"field/*"};
   options.selection.load();
@@ -188,12 +196,14 @@ Command precompile_command() {
                {"-o,--output", &options->output, "The folder to make or add to (default: kernels)"},
                {.names = "--sm-count",
                 .target = &options->sm_count,
-                .help = "The GPU's SMs, for --go, and gemm/ and conv/ patterns",
+                .help = "The GPU's SMs, for --go, --spike, and gemm/ and conv/ patterns",
                 .at_most = 1024},
                {"--texture", &options->textures,
                 "A .wft file, for the kernels that decode it or train one of its shape; may be repeated"},
                {"--go", &options->go_models,
                 "A Go network, as a file or a synthetic one's name; may be repeated"},
+               {"--spike", &options->spike_models,
+                "A spiking model, as a file or a built-in one's name; may be repeated"},
                {"--all-calls", &options->scope.all_calls,
                 "Also for a pdf, backward passes of both orders, and PyTorch's modules"},
                {"--tunable", &options->scope.tunable,
