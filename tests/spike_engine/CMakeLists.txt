@@ -5,4 +5,6 @@ warpfuse_add_tests(
 # These spend longer in the compiler's optimiser than they would save.
 set_source_files_properties(arithmetic_test.cpp gpu_test.cpp invariance_test.cpp replay_test.cpp samples.cpp
                             PROPERTIES COMPILE_OPTIONS -O0)
+# Lanes only pass between functions that are always inlined, so no calling convention applies.
+set_property(SOURCE gpu_test.cpp APPEND PROPERTY COMPILE_OPTIONS -Wno-psabi)
 set_source_files_properties(recorded_test.cpp PROPERTIES COMPILE_OPTIONS -O1)

@@ -23,6 +23,9 @@ NetworkOptions settled_options(NetworkOptions options, const Model& model) {
   return options;
 }
 
+/// Only such steps can change modulators.
+bool is_by_datum(Step step) { return items_of(step) <= Over::kLayers; }
+
 void require_order(bool is_in_order, const char* operation, const char* when) {
   if (!is_in_order) throw Error(fmt::format("Network::{} must come {}", operation, when));
 }
@@ -55,8 +58,11 @@ void Network::State::check_datum(const char* operation, int datum) const {
 }
 
 void Network::State::send_changes() {
-  if (!modulators.empty()) backend->send(storage.modulators.data(), std::as_bytes(std::span(modulators)));
-  modulators.clear();
+  const auto wanted = std::as_bytes(std::span(modulators));
+  if (!wanted.empty() && !std::ranges::equal(wanted, std::as_bytes(std::span(device_modulators)))) {
+    backend->send(storage.modulators.data(), wanted);
+    device_modulators = modulators;
+  }
   if (!is_in_trial()) return;
   if (std::exchange(has_forced_spikes, false)) storage.forced_spikes.upload(stream, forced_spikes);
   if (std::exchange(has_inputs, false)) {
@@ -69,11 +75,13 @@ void Network::State::send_changes() {
 void Network::State::run(std::initializer_list<Step> steps, bool is_fused) {
   send_changes();
   backend->run(steps, {clock, is_fused});
+  if (std::ranges::any_of(steps, is_by_datum)) modulators.clear();
 }
 
 void Network::State::run_cycles(int count) {
   send_changes();
   backend->run_cycles(clock, count);
+  modulators.clear();
   clock.cycle += count;
 }
 
@@ -163,7 +171,7 @@ void Network::unclamp(int layer, int datum) {
 Modulators& Network::modulators(int datum) {
   State& s = *state_;
   s.check_datum("modulators", datum);
-  if (s.modulators.empty()) s.modulators = s.storage.modulators.download(s.stream);
+  if (s.modulators.empty()) s.modulators = s.device_modulators = s.storage.modulators.download(s.stream);
   return s.modulators[datum];
 }
 

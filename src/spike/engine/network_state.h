@@ -47,8 +47,10 @@ struct Network::State {
   // The host's copies, which wait to be sent.
   std::vector<float> inputs;
   bool has_inputs = false;
-  /// Empty unless the caller has asked for them since the device last ran.
+  /// Empty unless the caller has asked for them since the device could last have changed them.
   std::vector<Modulators> modulators;
+  /// What the device has, unless those are empty.
+  std::vector<Modulators> device_modulators;
   std::vector<float> forced_spikes;
   bool has_forced_spikes = false;
 };

@@ -25,11 +25,10 @@ class GpuBackend final : public Backend {
     tables_ = {.teams = plan.teams,
                .team_blocks = team_blocks,
                .pool_warps = plan.pool_warps,
-               .busy_warps = plan.busy_warps,
-               .first_sending_warp = plan.first_sending_warp,
-               .sending_inverse = UINT32_MAX / (plan.threads / kWarpThreads - plan.first_sending_warp) + 1,
+
+               .sending_inverse = UINT32_MAX / (plan.threads / kWarpThreads - plan.pool_warps - 1) + 1,
                .posts = plan.posts,
-               .most_sendings = plan.most_sendings,
+
                .sendings_offset = plan.sendings_offset,
                .arrivals_offset = plan.arrivals_offset,
                .workspace_bytes = plan.workspace_bytes,

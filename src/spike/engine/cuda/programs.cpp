@@ -106,13 +106,16 @@ std::string define_constants(const Layout& layout, bool holds_neurons) {
   uint32_t inlet_kinds = 0;
   for (const PathParams& path : layout.path_params) inlet_kinds |= 1U << static_cast<int>(path.inlet);
   const Sizes& sizes = layout.sizes;
+  const bool has_spare_slot = std::ranges::all_of(
+      layout.path_params, [&](const PathParams& path) { return path.delay + 1 < sizes.delay_slots; });
   return fmt::format(
-      "constexpr bool kHoldsNeurons = {}, kSendsLate = {}, kMayWrap = {}, kHasPools = {};\n"
+      "constexpr bool kHoldsNeurons = {}, kSendsLate = {}, kHasSpareSlot = {}, kMayWrap = {}, kHasPools = "
+      "{};\n"
       "constexpr int kPieceTurns = {};\n"
       "constexpr uint64_t kContextDelays = {:#x};\n"
       "constexpr uint32_t kFeatures = {:#x}, kInletKinds = {:#x};\n"
       "{}",
-      holds_neurons, sends_late(layout), layout.may_wrap, sizes.pools > sizes.layers,
+      holds_neurons, sends_late(layout), has_spare_slot, layout.may_wrap, sizes.pools > sizes.layers,
       sends_much(layout) ? 8 : 4, context_delays, layout.features(), inlet_kinds,
       define_sizes(fmt::format(
           "sizes.delay_slots = {}, sizes.minus_cycles = {}, sizes.trial_cycles = {}, sizes.trial_bins = {};",

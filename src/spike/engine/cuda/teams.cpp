@@ -53,7 +53,6 @@ void add_block(TeamPlan& plan, const Layout& layout, const std::vector<int>& til
       pool.is_own = true;
       pool.is_first |= layout.pools[pool.pool].first_tile == tile;
     }
-
     for_each_layer_read(layout.layer_params[place.layer], add_layer);
   }
   for (const int layer : layout.modulating_layers) {
@@ -78,16 +77,15 @@ TeamPlan divided(const Layout& layout, int block_tiles, bool holds_neurons) {
   add_posts(plan, layout);
   const int pools = std::ranges::max(plan.blocks, {}, &BlockPlan::pools).pools,
             slots = round_up(block_tiles * kLanes, kWarpThreads);
-  plan.most_sendings = (layout.features() & kSendsContext) != 0 ? 2 * slots : slots;
+  const int sendings = (layout.features() & kSendsContext) != 0 ? 2 * slots : slots;
   plan.sendings_offset =
       static_cast<int>(round_up(sizeof(WorkspaceHead) + pools * sizeof(LocalPool), alignof(WorkspaceHead)));
-  plan.arrivals_offset = plan.sendings_offset + 2 * plan.most_sendings * static_cast<int>(sizeof(Sending));
+  plan.arrivals_offset = plan.sendings_offset + sendings * static_cast<int>(sizeof(Sending));
   plan.workspace_bytes =
       plan.arrivals_offset + (holds_neurons ? 0 : slots * static_cast<int>(sizeof(Arrivals<int32_t>)));
   plan.pool_warps = std::min(ceil_div(pools, kWarpThreads), kMaxCycleWarps / 2);
   // One more arrives at meetings, and at least two send.
   plan.threads = std::clamp(slots, (plan.pool_warps + 3) * kWarpThreads, kMaxCycleThreads);
-  plan.busy_warps = std::clamp(slots / kWarpThreads, plan.pool_warps + 1, kMaxCycleWarps);
   return plan;
 }
 
@@ -147,11 +145,6 @@ TeamPlan plan_teams(const Layout& layout, const cuda::Arch& arch, int sm_count) 
     plan = divided(layout, ceil_div(layout.sizes.tiles, sm_count), false);
     plan.teams = 1;
   }
-  // If enough warps have nothing else to do, the others need not wait for the sending.
-  constexpr int kEnoughSenders = 6;
-  const bool has_spare = plan.threads / kWarpThreads - plan.busy_warps >= kEnoughSenders;
-  plan.first_sending_warp = has_spare && sends_late(layout) ? plan.busy_warps : plan.pool_warps + 1;
-
   return plan;
 }
 

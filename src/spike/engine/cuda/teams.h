@@ -15,10 +15,9 @@ struct TeamPlan {
   int teams = 0;
   int threads = 0;
   int pool_warps = 0;
-  int busy_warps = 0;
-  int first_sending_warp = 0;
+
   int posts = 0;
-  int most_sendings = 0;
+
   int sendings_offset = 0;
   int arrivals_offset = 0;
   int workspace_bytes = 0;

@@ -25,8 +25,8 @@ struct StepArguments {
 
 // Cycles
 
-/// What fits an SM at 96 registers each. The 128 of 512 threads would take `choose` and `bench1024` at NData
-/// 16 through an H100 in two turns.
+/// Together they fill an SM. With 128 registers and 512 threads, `choose` and `bench1024` at NData 16 would
+/// go through an H100 in two turns.
 inline constexpr int kCycleRegisters = 96;
 inline constexpr int kMaxCycleThreads = 640;
 
@@ -92,8 +92,8 @@ struct alignas(8) Sending {
   float burst;
 };
 
-/// The start of a block's workspace. Its local pools follow, then its sendings for each parity of the cycle,
-/// and unless it holds its neurons their arrivals.
+/// The start of a block's workspace. Its local pools follow, then its sendings, and unless it holds its
+/// neurons their arrivals.
 struct alignas(16) WorkspaceHead {
   Modulators modulators;
   /// By the cycle's parity, so that one can be cleared while the other is read.
@@ -111,16 +111,11 @@ struct alignas(128) TeamCounter {
 struct TeamTables {
   int teams;
   int team_blocks;
-  /// So many of a block's first warps see to its pools, and the next to its arrivals at meetings.
+  /// So many of a block's first warps see to its pools, and the next to its arrivals. The rest send spikes.
   int pool_warps;
-  /// So many of its first warps have neurons or one of those jobs.
-  int busy_warps;
-  /// The warps from this one on send spikes.
-  int first_sending_warp;
   /// Divides by the number of those, in the upper half of a product.
   uint32_t sending_inverse;
   int posts;
-  int most_sendings;
   int sendings_offset;
   int arrivals_offset;
   int workspace_bytes;

@@ -7,8 +7,7 @@
 //      t + 1.
 //   2. They add the sums of pools that other blocks have too to the team's. A team of one block skips this.
 //   3. One warp arrives at the team's meeting. The pool warps update the modulators for t, wait for the
-//      meeting, and update the pools for t + 1. Meanwhile others send the spikes of t. Those that have no
-//      neurons may go on sending through the next stage 1.
+//      meeting, and update the pools for t + 1. Meanwhile all others send the spikes of t.
 // The team knows of those spikes from its next meeting, in time for the sums of t + 3. With a delay below 2
 // that is too late, so unless kSendsLate they are sent in the middle of stage 1, with a meeting of their own.
 //
@@ -20,6 +19,9 @@ namespace warpfuse::spike {
 
 /// Networks with more than the plain variables have no registers to spare.
 inline constexpr bool kReloadsSteady = kFeatures != 0;
+/// In stage 3, where waiting costs least. The team only learns that those sums are cleared from its next
+/// meeting, so the ring must have a slot to spare.
+inline constexpr bool kTakesRestLater = kHoldsNeurons && kSendsLate && kHasSpareSlot;
 inline constexpr uint32_t kExcitation = 1 << static_cast<int>(Inlet::kExcitatory);
 
 WARPFUSE_INLINE bool rarely(bool condition) { return __builtin_expect(condition, false); }
@@ -47,18 +49,20 @@ class Run {
     enter(next);
     for (int left = count;; --left, ++next.cycle) {
       const Clock now = {next.trial, next.cycle - 1};
-      const bool has_now = left != count, has_next = left != 0, meets = has_next && !member_.is_alone();
+      const bool has_now = left < count;
+      const bool has_next = left > 0, meets = has_next && !member_.is_alone();
       for_each_seat([&](Seat& seat) {
         // The sums need the excitation as soon as the update is done. The rest is not needed until the next.
         const int32_t excitation = kSendsLate && has_next ? take(seat, next, kExcitation).excitatory : 0;
         if (has_now) update(seat, now, rarely(!has_next));
         if (!kSendsLate || !has_next) return;
-        seat.arrivals = take(seat, next, ~kExcitation), seat.arrivals.excitatory = excitation;
+        seat.arrivals.excitatory = excitation;
+        if (!kTakesRestLater) take_rest(seat, next);
         sum(seat, left == 1);
       });
       __syncthreads();
       if constexpr (!kSendsLate) {
-        if (threadIdx.x >= member_.first_sending_thread()) send_listed(view_, member_, datum_, now);
+        if (member_.sends()) send_listed(view_, member_, datum_, now);
         __syncthreads();
         if (meets) meet_for_spikes();
         if (has_next)
@@ -69,29 +73,29 @@ class Run {
         post_sums(member_, barrier_.posts());
         __syncthreads();
       }
-      if (threadIdx.x < member_.pool_threads()) {
-        if (has_now && threadIdx.x == 0) update_modulators(view_, member_);
-        if (meets && is_first_warp()) barrier_.wait();
-        if (meets || kModulators > 0) member_.synchronize_pool_warps();
-        if (has_next) update_pools(view_, member_, barrier_.posts(), next.cycle, rarely(left == 1));
-      } else if (threadIdx.x < member_.pool_threads() + kWarpThreads) {
+      if (member_.warp == member_.tables.pool_warps) {
         if (meets) barrier_.arrive();
         member_.head().sendings[next.cycle & 1] = 0;
-      } else if (kSendsLate && threadIdx.x >= member_.first_sending_thread()) {
+      }
+      if (kTakesRestLater && has_next) for_each_seat([&](Seat& seat) { take_rest(seat, next); });
+      if (member_.warp < member_.tables.pool_warps) {
+        if (has_now && threadIdx.x == 0) update_modulators(view_, member_);
+        if (meets && member_.warp == 0) barrier_.wait();
+        if (meets || kModulators > 0) member_.synchronize_pool_warps();
+        if (has_next) update_pools(view_, member_, barrier_.posts(), next.cycle, rarely(left == 1));
+      } else if (kSendsLate && member_.sends()) {
         send_listed(view_, member_, datum_, now);
       }
-      if (!has_next) break;
-      member_.synchronize_busy_warps();
+      __syncthreads();
       if (meets) barrier_.move_on();
+      if (!has_next) break;
     }
     leave();
   }
 
  private:
-  static WARPFUSE_INLINE bool is_first_warp() { return threadIdx.x < kWarpThreads; }
-
   WARPFUSE_INLINE void meet_for_spikes() {
-    if (is_first_warp()) barrier_.arrive(), barrier_.wait();
+    if (member_.warp == 0) barrier_.arrive(), barrier_.wait();
     __syncthreads();
     barrier_.move_on();
   }
@@ -117,8 +121,9 @@ class Run {
   /// A warp goes through these together.
   template <class Visit>
   WARPFUSE_INLINE void for_each_seat(Visit visit) {
-    for (int index = threadIdx.x; index - lane_index() < member_.plan.tiles * kLanes; index += blockDim.x) {
+    for (int first = member_.warp * kWarpThreads; first < member_.plan.tiles * kLanes; first += blockDim.x) {
       if constexpr (kHoldsNeurons) return visit(held_);
+      const int index = first + lane_index();
       Seat seat = seat_at(index);
       seat.arrivals = member_.arrivals()[index];
       visit(seat);
@@ -147,7 +152,6 @@ class Run {
 
   WARPFUSE_INLINE void leave() {
     if constexpr (kHoldsNeurons) keep(held_);
-    __syncthreads();
     store_pools(view_, member_, datum_);
     __syncthreads();
   }
@@ -162,13 +166,20 @@ class Run {
     return take_sums<float>(view_, plan, seat.place, clock);
   }
 
+  WARPFUSE_INLINE void take_rest(Seat& seat, const Clock& clock) const {
+    const int32_t excitation = seat.arrivals.excitatory;
+    seat.arrivals = take(seat, clock, ~kExcitation);
+    seat.arrivals.excitatory = excitation;
+  }
+
   /// `is_last` is no template parameter: two copies of the formulas might not be rounded alike.
   WARPFUSE_INLINE void update(Seat& seat, const Clock& clock, bool is_last) const {
     if (!seat.is_taken) return;
     LayerFacts layer = facts_of(member_.tables, seat.tile.layer);
     const Site site{view_, layer.params, layer.plan, seat.tile, member_.head().modulators, seat.place, clock};
     Neuron<float>& n = seat.neuron;
-    // The last cycle of a run zeroes what is only shown, and then stores what each stage changes of it.
+    // What is only shown cannot stay in registers, even to the end of a cycle. The last cycle of a run stores
+    // these zeros, and then what each stage changes.
 #define WARPFUSE_FORGET(member, name, feature) \
   if (feature == kShown) n.member = 0;
     WARPFUSE_NEURON_VARIABLES(WARPFUSE_FORGET)

@@ -14,8 +14,8 @@ inline constexpr int kPieceGroups = kPieceTurns * kTurnGroups;
 
 WARPFUSE_INLINE void list_sendings(const Site& site, const Member& member, const Neuron<float>& n) {
   const auto list = [&](float burst) {
-    member.sendings(site.clock.cycle)[atomicInc(&member.head().sendings[site.clock.cycle & 1], ~0U)] = {
-        site.place.slot(), burst};
+    member.sendings()[atomicInc(&member.head().sendings[site.clock.cycle & 1], ~0U)] = {site.place.slot(),
+                                                                                        burst};
   };
   if (n.spike > 0) list(kUnset);
   const uint32_t delay = Destination::context_delay(site.view, site.clock.cycle);
@@ -28,21 +28,6 @@ WARPFUSE_INLINE void report_overflow(const View& view, int inlet_tile) {
   int layer = view.layers - 1;
   while (view.layer_plans[layer].first_inlet > inlet_tile) --layer;
   raise_to(view.faults->overflowed_layer, layer + 1);
-}
-
-/// Predicated rather than branched round. If kMayWrap it returns what the sum was, and otherwise 0.
-WARPFUSE_INLINE uint64_t add_unless_zero(uint64_t* sum, uint64_t term) {
-  uint64_t before = 0;
-  if constexpr (kMayWrap) {
-    asm volatile("{.reg .pred p; setp.ne.u64 p, %2, 0; @p atom.global.add.u64 %0, [%1], %2;}"
-                 : "+l"(before)
-                 : "l"(sum), "l"(term)
-                 : "memory");
-  } else {
-    asm volatile("{.reg .pred p; setp.ne.u64 p, %1, 0; @p red.global.add.u64 [%0], %1;}" ::"l"(sum), "l"(term)
-                 : "memory");
-  }
-  return before;
 }
 
 /// The lower sum of a pair only carries into the upper after it has overflowed, which is reported.
@@ -73,9 +58,10 @@ WARPFUSE_INLINE void send_piece(const View& view, int datum, const Clock& clock,
 #pragma unroll
   for (int turn = 0; turn < kPieceTurns; ++turn) {
     const int64_t tile = destinations[turn].ring_tile(view, view.total_cycle(clock));
-    before[turn] = add_unless_zero(ring + tile * kGroupThreads, reinterpreted<uint64_t>(terms[turn]));
+    const auto both = reinterpreted<uint64_t>(terms[turn]);
+    if (both != 0) before[turn] = atomicAdd(ring + tile * kGroupThreads, both);
   }
-  // Otherwise a sum that overflows stays negative for its neuron to see, and nobody need wait for it here.
+  // A sum that cannot wrap round stays negative for its neuron to see, and nobody need wait for it here.
   if constexpr (kMayWrap) {
     int overflowed = kAbsent;
 #pragma unroll
@@ -103,10 +89,10 @@ WARPFUSE_INLINE Groups groups_of(const View& view, const Sending& sending) {
 /// For each of the sending warps.
 WARPFUSE_INLINE void send_listed(const View& view, const Member& member, int datum, const Clock& clock) {
   const int count = member.head().sendings[clock.cycle & 1];
-  const uint32_t warps = (blockDim.x - member.first_sending_thread()) / kWarpThreads,
-                 warp = (threadIdx.x - member.first_sending_thread()) / kWarpThreads;
+  const uint32_t warps = blockDim.x / kWarpThreads - member.tables.pool_warps - 1,
+                 warp = member.warp - member.tables.pool_warps - 1;
   for (int index = lane_index(); index - lane_index() < count; index += kWarpThreads) {
-    Groups own = index < count ? groups_of(view, member.sendings(clock.cycle)[index]) : Groups{};
+    Groups own = index < count ? groups_of(view, member.sendings()[index]) : Groups{};
     // Each neuron's pieces go round the warps from where the last one's would end if it had as many.
     const uint32_t turn = (index * ceil_div<uint32_t>(own.end - own.first, kPieceGroups) & 0xffff) + warp;
     own.first += (turn - __umulhi(turn, member.tables.sending_inverse) * warps) * kPieceGroups;

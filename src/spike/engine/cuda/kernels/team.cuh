@@ -28,25 +28,21 @@ struct Member {
       : tables(of_team),
         team(blockIdx.x / of_team.team_blocks),
         rank(blockIdx.x % of_team.team_blocks),
+        warp(linalg::warp_index()),
         plan(of_team.blocks[rank]),
         workspace(kHoldsNeurons ? linalg::dynamic_shared()
                                 : of_team.workspaces + int64_t{blockIdx.x} * of_team.workspace_bytes) {}
 
   WARPFUSE_INLINE int pool_threads() const { return tables.pool_warps * kWarpThreads; }
-  WARPFUSE_INLINE int first_sending_thread() const { return tables.first_sending_warp * kWarpThreads; }
+  WARPFUSE_INLINE bool sends() const { return warp > tables.pool_warps; }
   WARPFUSE_INLINE void synchronize_pool_warps() const {
     asm volatile("bar.sync 1, %0;" ::"r"(pool_threads()) : "memory");
-  }
-  WARPFUSE_INLINE void synchronize_busy_warps() const {
-    const int threads = tables.busy_warps * kWarpThreads;
-    if (threadIdx.x < threads) asm volatile("bar.sync 2, %0;" ::"r"(threads) : "memory");
   }
   WARPFUSE_INLINE bool is_alone() const { return tables.team_blocks == 1; }
   WARPFUSE_INLINE WorkspaceHead& head() const { return *reinterpret_cast<WorkspaceHead*>(workspace); }
   WARPFUSE_INLINE LocalPool* pools() const { return reinterpret_cast<LocalPool*>(&head() + 1); }
-  WARPFUSE_INLINE Sending* sendings(int cycle) const {
-    return reinterpret_cast<Sending*>(workspace + tables.sendings_offset) +
-           (cycle & 1) * tables.most_sendings;
+  WARPFUSE_INLINE Sending* sendings() const {
+    return reinterpret_cast<Sending*>(workspace + tables.sendings_offset);
   }
   WARPFUSE_INLINE Arrivals<int32_t>* arrivals() const {
     return reinterpret_cast<Arrivals<int32_t>*>(workspace + tables.arrivals_offset);
@@ -55,6 +51,7 @@ struct Member {
   const TeamTables& tables;
   int team;
   int rank;
+  int warp;
   BlockPlan plan;
   unsigned char* workspace;
 };
