@@ -171,7 +171,7 @@ void Network::unclamp(int layer, int datum) {
 Modulators& Network::modulators(int datum) {
   State& s = *state_;
   s.check_datum("modulators", datum);
-  if (s.modulators.empty()) s.modulators = s.device_modulators = s.storage.modulators.download(s.stream);
+  if (s.modulators.empty()) s.fetch_modulators();
   return s.modulators[datum];
 }
 

@@ -19,8 +19,11 @@ struct Network::State {
   /// These two first send what the host has changed.
   void run(std::initializer_list<Step> steps, bool is_fused = false);
   void run_cycles(int count);
-  /// Waits for the device, and throws if it has found a fault.
-  std::vector<float> collect(Collection collection);
+  /// Waits for the device. The result is in the outbox.
+  std::span<const float> fetch(Collection collection);
+  void fetch_modulators();
+  /// Also throws if the device has found a fault.
+  std::vector<float> collect(const Collection& collection);
 
   void send_changes();
   void sum_over_ranks(Buffer<float>& values);

@@ -52,13 +52,26 @@ Collection member_of(const T* first, int word, int count, int64_t datum_stride) 
 
 }  // namespace
 
-std::vector<float> Network::State::collect(Collection collection) {
+std::span<const float> Network::State::fetch(Collection collection) {
   const int64_t size = kFaultWords + int64_t{options.ndata} * collection.count;
   if (outbox_size < size) outbox = backend->allocate_outbox(size), outbox_size = size;
   collection.to = outbox.get();
   backend->run(std::array{Step::kCollect}, {.collection = collection});
   stream.synchronize();
+  return {outbox.get() + kFaultWords, outbox.get() + size};
+}
 
+void Network::State::fetch_modulators() {
+  constexpr int kFloats = sizeof(Modulators) / sizeof(float);
+  const std::span values =
+      fetch({reinterpret_cast<const float*>(storage.modulators.data()), kFloats, kFloats, kFloats, 0});
+  device_modulators.resize(options.ndata);
+  std::ranges::copy(std::as_bytes(values), std::as_writable_bytes(std::span(device_modulators)).begin());
+  modulators = device_modulators;
+}
+
+std::vector<float> Network::State::collect(const Collection& collection) {
+  const std::span values = fetch(collection);
   Faults faults{};
   std::memcpy(&faults, outbox.get(), sizeof(faults));
   has_reported_fault = faults.diverged_path != 0 || faults.overflowed_layer != 0;
@@ -74,7 +87,7 @@ std::vector<float> Network::State::collect(Collection collection) {
                     "integer sums; lower its input or the PathScale.Abs of its pathways",
                     model.layers[faults.overflowed_layer - 1].name, kMaxConductance));
   }
-  return {outbox.get() + kFaultWords, outbox.get() + size};
+  return {values.begin(), values.end()};
 }
 
 void Network::synchronize() { state_->collect({}); }
