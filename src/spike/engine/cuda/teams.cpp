@@ -136,9 +136,9 @@ TeamPlan plan_teams(const Layout& layout, const cuda::Arch& arch, int sm_count) 
   TeamPlan plan;
   if (std::optional<TeamPlan> holding = best_holding_plan(layout, arch, sm_count)) {
     plan = *std::move(holding);
-    // Warps that have no neurons still help to send. More than five only slowed `ra25` on an H100.
-    const int most =
-        sends_much(layout) ? kMaxCycleThreads : std::min(plan.threads + 5 * kWarpThreads, kMaxCycleThreads);
+    // Warps that have no neurons still help to send. On an H100 more than five slow a block that is alone.
+    const int most = plan.blocks.size() > 1 ? kMaxCycleThreads
+                                            : std::min(plan.threads + 5 * kWarpThreads, kMaxCycleThreads);
     const int sharing = ceil_div(plan.teams * static_cast<int>(plan.blocks.size()), sm_count);
     while (plan.threads < most && blocks_per_sm(arch, plan, plan.threads + kWarpThreads) >= sharing)
       plan.threads += kWarpThreads;
