@@ -23,7 +23,6 @@ inline constexpr int kMaxDelay = 62;
 inline constexpr int kMaxData = 4096;
 inline constexpr int kMaxTrialCycles = 2000;
 
-
 struct Layer {
   int units() const { return shape.size() == 4 ? pools() * shape[2] * shape[3] : shape[0] * shape[1]; }
   /// Not counting the layer as a whole.

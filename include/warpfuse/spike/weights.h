@@ -8,8 +8,6 @@
 
 namespace warpfuse::spike {
 
-
-
 /// Receiver by receiver, with senders ascending.
 struct PathWeights {
   /// Where each receiver's synapses begin, and then their total.

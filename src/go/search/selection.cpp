@@ -63,9 +63,10 @@ int Selector::choose(const Node& node, int depth) {
   std::vector<double>& merits = ranking.merits;
   const std::vector<Candidate>& moves = node.output->moves;
   if (ranking.node != &node) {
-    ranking = {.node = &node,
-               .exploration_scale = exploration_scale(params_, node, node.children_weight),
-               .merits = std::move(merits)};
+    ranking.node = &node;
+    ranking.exploration_scale = exploration_scale(params_, node, node.children_weight);
+    ranking.tried_prior = 0;
+    ranking.tried = 0;
   }
   merits.resize(ranking.tried);
   for (; ranking.tried < std::ssize(node.edges); ++ranking.tried) {
