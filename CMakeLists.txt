@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(warpfuse VERSION 0.1.0 LANGUAGES C CXX)
 
 option(WARPFUSE_BUILD_TESTS "Build the tests" OFF)
+option(WARPFUSE_BUILD_FUZZERS "Build libFuzzer programs in place of the tests; see the preset fuzz" OFF)
 option(WARPFUSE_BUILD_PYTHON "Build the Python package, for Python_EXECUTABLE" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -55,7 +56,9 @@ if(NOT SKBUILD)
   include(cmake/Install.cmake)
 endif()
 
-if(WARPFUSE_BUILD_TESTS)
+if(WARPFUSE_BUILD_FUZZERS)
+  add_subdirectory(tests/fuzz)
+elseif(WARPFUSE_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()

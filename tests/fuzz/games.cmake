@@ -1,0 +1,1 @@
+# The parsers of the Go engine and of the spiking networks.
