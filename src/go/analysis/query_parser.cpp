@@ -7,8 +7,10 @@
 
 #include "base/json_text.h"
 #include "go/analysis/fields.h"
+#include "go/config/key_tables.h"
 #include "go/config/restrictions.h"
 #include "go/rules/query.h"
+#include "go/search/ranges.h"
 
 namespace warpfuse::go::analysis {
 namespace {
@@ -43,12 +45,11 @@ void read_overrides(Fields& fields, QuerySettings& settings, std::vector<FieldWa
 }
 
 void read_search_fields(Fields& fields, SearchSettings& search) {
-  auto& [params, limits] = search;
-  limits.visits = fields.integer("maxVisits", 1, int64_t{1} << 50).value_or(limits.visits);
-  params.root_first_play_reduction =
-      fields.number("rootFpuReductionMax", 0, 2).value_or(params.root_first_play_reduction);
-  params.root_policy_temperature =
-      fields.number("rootPolicyTemperature", 0.01, 100).value_or(params.root_policy_temperature);
+  search.limits.visits = fields.integer("maxVisits", 1, kMaxCount).value_or(search.limits.visits);
+  for_each_number(search.params, [&]<class T>(const std::string& key, T& number, double least, double most) {
+    if (key == "rootFpuReductionMax" || key == "rootPolicyTemperature")
+      number = static_cast<T>(fields.number(key, least, most).value_or(number));
+  });
 }
 
 void read_reply_fields(Fields& fields, ReplyOptions& reply) {

@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "go/net/backend.h"
+#include "go/search/ranges.h"
 
 namespace warpfuse::go {
 namespace {
 
-constexpr int64_t kLeastMemoryBytes = int64_t{16} << 20;
 constexpr int64_t kMostMemoryBytes = int64_t{1} << 48;
 
 /// The most specific key counts, in the spelling of any of KataGo's GPU back ends.

@@ -4,12 +4,11 @@
 
 #include "base/os.h"
 #include "go/search/engine_state.h"
+#include "go/search/ranges.h"
 #include "warpfuse/go/model.h"
 
 namespace warpfuse::go {
 namespace {
-
-constexpr int64_t kLeastMemoryBytes = 4 << 20;
 
 int64_t quarter_of_memory(const EngineOptions& options) {
   if (options.max_memory_bytes < kLeastMemoryBytes) {
