@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "go/analysis/replies.h"
+#include "go/config/failure.h"
 
 namespace warpfuse::go::analysis {
 namespace {
@@ -110,7 +111,7 @@ void Scheduler::start_most_urgent() {
                            .avoided = query.avoided},
                           [this, running] { post([this, running] { conclude(running); }); });
   } catch (const std::exception& error) {
-    is_abandoned_ |= !client_.send_failure(running->turn, error.what());
+    is_abandoned_ |= !client_.send_failure(running->turn, reason_for(error));
     running_.erase(running);
   }
 }
@@ -122,7 +123,7 @@ void Scheduler::conclude(RunningList::iterator running) {
     const auto report = running->search.report(report_options_for(turn.query->settings.reply));
     deliver(report ? result_reply(turn, *report, false) : no_results_reply(turn));
   } catch (const std::exception& error) {
-    is_abandoned_ |= !client_.send_failure(turn, error.what());
+    is_abandoned_ |= !client_.send_failure(turn, reason_for(error));
   }
   running_.erase(running);
 }

@@ -7,6 +7,7 @@
 #include "base/json_text.h"
 #include "go/analysis/fields.h"
 #include "go/analysis/query_parser.h"
+#include "go/config/failure.h"
 #include "go/rules/query.h"
 #include "go/rules/spelling.h"
 #include "warpfuse/base/version.h"
@@ -54,7 +55,7 @@ void Server::handle(const std::string& line) {
   } catch (const QueryError& error) {
     failure.update({{"field", error.field()}, {"error", problem_of(error)}});
   } catch (const std::exception& error) {
-    failure["error"] = error.what();
+    failure["error"] = reason_for(error);
   }
   scheduler_.send(logged_complaint(failure));
 }

@@ -13,8 +13,8 @@
 namespace warpfuse::go {
 namespace {
 
-constexpr int64_t kMaxFileBytes = 1 << 20;
-/// In all, so that it also ends any cycle.
+// Both are for a config with all that it includes, so that they also end any cycle.
+constexpr int64_t kMaxConfigBytes = 1 << 20;
 constexpr int kMaxIncludes = 64;
 constexpr std::string_view kInclude = "@include";
 
@@ -66,7 +66,7 @@ std::string_view included_name(std::string_view line, const std::string& origin)
 
 std::string contents_of(const std::filesystem::path& file) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  const std::string text = io::read_file(file, kMaxFileBytes);
+  const std::string text = io::read_file(file, kMaxConfigBytes);
   if (text.find('\0') != std::string::npos)
     throw FileError(fmt::format("'{}' is not UTF-8 text; if it is a config, save it as that", file.string()));
   return text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
@@ -76,8 +76,10 @@ struct FileWalk {
   const WarningHandler& warn;
   std::vector<Setting> settings;
   int includes = 0;
+  int64_t bytes = 0;
 
   void add(const std::filesystem::path& file, const std::string& text) {
+    bytes += std::ssize(text);
     std::map<std::string, std::string> own_values;
     int number = 0;
     for (const std::string& whole_line : split(text, '\n')) {
@@ -108,6 +110,11 @@ struct FileWalk {
       text = contents_of(file);
     } catch (const FileError& error) {
       throw FileError(fmt::format("{}: {}", origin, error.what()));
+    }
+    if (bytes + std::ssize(text) > kMaxConfigBytes) {
+      throw ConfigError(
+          fmt::format("{}: the included files are past the limit of {} bytes; does one include itself?",
+                      origin, kMaxConfigBytes));
     }
     add(file, text);
   }

@@ -11,6 +11,8 @@ namespace warpfuse::go {
 namespace {
 
 constexpr size_t kMostTypoEdits = 2;
+/// Finding the nearest key for each line of the wrong file would take minutes.
+constexpr int kMostKeyWarnings = 100;
 
 std::string hint_for(const std::string& key, const Config& config) {
   if (key == "logDir" || key == "logFile") return "; no log file is written";
@@ -26,7 +28,9 @@ std::string hint_for(const std::string& key, const Config& config) {
 // The words "error" and "exception" would make GUIs raise an alarm.
 void warn_of_unused_keys(const Config& config, const WarningHandler& warn) {
   if (!warn) return;
+  int warnings = 0;
   for (const Setting& setting : config.unread()) {
+    if (warnings++ == kMostKeyWarnings) return warn("further keys that have no effect are left out");
     const std::string key = abridged(setting.key);
     warn(fmt::format("{}{}{} has no effect{}", setting.origin, setting.origin.empty() ? "" : ": ", key,
                      hint_for(key, config)));

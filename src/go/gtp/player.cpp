@@ -66,16 +66,24 @@ Decision Player::decide(const GameRecord& game, const Turn& turn) {
     if (turn.watch && !turn.watch(search_)) search_.stop();
   }
 
-  // A search too short to try any move still has the policy's favourite.
-  std::optional<SearchReport> report = search_.report({.least_moves = 1});
-  if (!report) throw Error("the search was stopped before it began");
+  SearchReport report = report_with_a_move(request);
   const Position& position = request.position;
-  outlook_.add(position, report->values);
+  outlook_.add(position, report.values);
   if (!turn.must_clean_up && outlook_.should_resign(position, parameters_.resignation))
-    return {.resigns = true, .report = *std::move(report)};
-  const int point = choose_move(*report, request.params, position.turn(), position.board().points(), random_);
+    return {.resigns = true, .report = std::move(report)};
+  const int point = choose_move(report, request.params, position.turn(), position.board().points(), random_);
   return {.point = turn.avoided.empty() ? with_manners(point, game, turn, request) : point,
-          .report = *std::move(report)};
+          .report = std::move(report)};
+}
+
+/// A search too short to try any move still has the policy's favourite, once its root has been evaluated.
+SearchReport Player::report_with_a_move(SearchRequest request) {
+  constexpr ReportOptions kOptions = {.least_moves = 1};
+  if (std::optional<SearchReport> report = search_.report(kOptions)) return *std::move(report);
+  request.limits = {.visits = 1};
+  search_.start(std::move(request));
+  search_.wait();
+  return search_.report(kOptions).value();
 }
 
 int Player::with_manners(int point, const GameRecord& game, const Turn& turn, const SearchRequest& request) {

@@ -44,6 +44,7 @@ class Player {
  private:
   SearchParams params_for(Color player) const;
   SearchLimits limits_for(const GameRecord& game, const Turn& turn) const;
+  SearchReport report_with_a_move(SearchRequest request);
   int with_manners(int point, const GameRecord& game, const Turn& turn, const SearchRequest& request);
   int cleanup_move(SearchRequest request, const SearchReport& report);
 

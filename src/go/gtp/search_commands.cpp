@@ -7,7 +7,7 @@
 #include "go/gtp/commands.h"
 #include "go/gtp/displays.h"
 #include "go/gtp/sides.h"
-#include "warpfuse/go/features.h"
+#include "go/search/feature_options.h"
 
 namespace warpfuse::go::gtp {
 namespace {
@@ -70,8 +70,7 @@ std::string genmove_analyze(const Call& call) {
   // A line that is already waiting comes from a script, which wants the whole search.
   const bool is_scripted = call.context.controller.wait(0);
   const auto watch = [&](const Search& search) {
-    const bool is_interrupted =
-        !is_scripted && call.context.controller.wait(0) && search.report({.most_moves = 0});
+    const bool is_interrupted = !is_scripted && call.context.controller.wait(0);
     return stream_report(call, request, search) && !is_interrupted;
   };
   const Turn turn{.player = request.player,
@@ -96,17 +95,6 @@ std::string analyze(const Call& call) {
   return {};
 }
 
-/// As the root of a search would be shown.
-Features root_features(const Position& position, const SearchParams& params) {
-  const bool is_advantaged = params.advantaged_player != opponent(position.to_move());
-  const double advantage =
-      is_advantaged ? params.playout_doubling_advantage : -params.playout_doubling_advantage;
-  return features_of(position, {.playout_doubling_advantage = static_cast<float>(advantage),
-                                .draw_value_for_white = static_cast<float>(params.draw_value_for_white),
-                                .is_conservative_pass = params.is_conservative_pass,
-                                .has_passing_hacks = params.has_passing_hacks});
-}
-
 std::string raw_nn(const Call& call) {
   Arguments& arguments = call.arguments;
   const SearchParams& params = call.context.settings.parameters.search.params;
@@ -122,7 +110,8 @@ std::string raw_nn(const Call& call) {
 
   Engine& engine = call.context.engine;
   const Position& position = call.context.game.position();
-  const Features features = root_features(position, params);
+  const Features features =
+      features_of(position, feature_options(params, engine.model(), position.to_move(), 0));
   std::vector<std::string> displays;
   for (int asked = first; asked <= last; ++asked) {
     const int symmetry = raw_nn_symmetry(asked, position.width(), position.height());

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "go/config/failure.h"
 #include "go/gtp/commands.h"
 
 namespace warpfuse::go::gtp {
@@ -104,7 +105,7 @@ void Session::answer(std::string_view line) {
     if (!command->keeps_pondering) context_->player.stop();
     reply.succeed(command->run({*context_, request->arguments, reply}));
   } catch (const std::exception& error) {
-    reply.fail(error.what());
+    reply.fail(reason_for(error));
   }
 }
 

@@ -39,7 +39,7 @@ std::string_view first_game(std::string_view text) {
     const size_t next = text.find_first_not_of(" \t\r\n", open + 1);
     if (next != std::string_view::npos && text[next] == ';') return text.substr(next + 1);
   }
-  throw Error("there is no game in it: SGF starts with '(;'");
+  throw Error("there is no game in it: SGF starts with '(;', and is not in UTF-16");
 }
 
 /// The root, and the later nodes that matter. The main line takes the first branch at every fork, so it is
@@ -80,19 +80,22 @@ std::string value_of(const Node& node, const std::string& name) {
 Board empty_board(const Node& root) {
   const std::string size = value_of(root, "SZ");
   if (size.empty()) return {kMaxSide, kMaxSide};
-  const std::vector<std::string> sides = split(size, ':');
   const auto side = [&](const std::string& text) {
-    const auto length = whole_number(text);
-    if (sides.size() > 2 || !length || *length < kMinSide || *length > kMaxSide)
+    const auto length = whole_number(trimmed(text));
+    if (!length || *length < kMinSide || *length > kMaxSide)
       throw Error(fmt::format("SZ[{}] is not a size from {} to {}", abridged(size), kMinSide, kMaxSide));
     return static_cast<int>(*length);
   };
-  return {side(sides.front()), side(sides.back())};
+  const size_t colon = size.find(':');
+  const int width = side(size.substr(0, colon));
+  return {width, colon == std::string::npos ? width : side(size.substr(colon + 1))};
 }
 
 float komi_of(const Node& root) {
   const std::string text = value_of(root, "KM");
-  auto komi = real_number(text);
+  std::string with_point = text;
+  std::ranges::replace(with_point, ',', '.');
+  auto komi = real_number(with_point);
   if (!komi) throw Error(fmt::format("KM[{}] is not a number", abridged(text)));
   // The Fox server writes hundredths.
   if (value_of(root, "AP").starts_with("foxwq") && *komi >= 100) *komi /= 100;
