@@ -29,3 +29,5 @@ warpfuse_add_part(
 target_link_libraries(warpfuse_spike_model PRIVATE warpfuse::base warpfuse::io nlohmann_json::nlohmann_json)
 # A fused multiply-add would make a seed's weights depend on the processor.
 target_compile_options(warpfuse_spike_model PRIVATE -ffp-contract=off -fno-math-errno)
+# The equations' header comes with functions of whole tiles, none of which is called here.
+target_compile_options(warpfuse_spike_model PRIVATE -Wno-psabi)

@@ -3,6 +3,7 @@
 #include <numeric>
 #include <optional>
 
+#include "spike/equations/homeostasis.h"
 #include "spike/model/check.h"
 #include "spike/model/connections.h"
 #include "spike/model/initial_weights.h"
@@ -26,7 +27,6 @@ int64_t most_bytes_for(const Model& model) {
 
 /// Each unit's activity as a share of its pool's mean, and how far that is from its target.
 void derive_activity_shares(const Layer& layer, LayerWeights& w) {
-  constexpr float kLeastActivity = 1e-4F;
   const int size = layer.units() / std::max(layer.pools(), 1);
   for (int first = 0; first < layer.units(); first += size) {
     const auto pool = w.mean_activity.begin() + first;

@@ -1,4 +1,6 @@
-// Between a synapse's weight and its linear weight, for drawing and loading them.
+// Between a synapse's weight and its linear weight, for drawing and loading them. The engine's `contrast` is
+// the same curve, but for whole tiles and with each device's own `powf`, which would make a seed's weights
+// depend on the machine.
 #pragma once
 
 #include <algorithm>

@@ -66,6 +66,8 @@ std::vector<std::string> DelimitedText::cells(bool minds_brackets) {
     const char letter = rest_.front();
     rest_.remove_prefix(1);
     if (letter == separator_ && !is_in_brackets) {
+      if (found.size() == kMaxCells)
+        throw FileError(fmt::format("{}: the row is past the limit of {} cells", place(), kMaxCells));
       found.emplace_back();
       is_blank = true;
       continue;

@@ -11,6 +11,9 @@ namespace warpfuse::spike {
 
 class DelimitedText {
  public:
+  /// In a record. An empty cell takes one byte of a file, but 32 of memory.
+  static constexpr size_t kMaxCells = 1 << 20;
+
   /// `text` must outlive it. `origin` starts every message.
   DelimitedText(std::string_view text, std::string origin);
 
@@ -18,7 +21,7 @@ class DelimitedText {
   std::optional<std::string_view> peek() const;
   void skip_line();
   /// Cells without their quotes and the blanks around them, and without empty ones at the end. Throws
-  /// FileError for a quote that is never closed.
+  /// FileError for a quote that is never closed, and for too many cells.
   std::vector<std::string> record();
   /// The same for a line that shows the separator. One within brackets, as in Input[0,1], is none.
   std::vector<std::string> heading_record();

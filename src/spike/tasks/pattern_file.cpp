@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "base/json_text.h"
-#include "base/text.h"
 #include "spike/tasks/delimited_text.h"
 #include "spike/tasks/pattern_header.h"
 #include "warpfuse/io/file.h"
@@ -116,8 +115,9 @@ class PatternFile {
     if (text.find_first_not_of("01") == std::string::npos) {
       for (const char digit : text) values.push_back(digit == '1' ? 1 : 0);
     } else {
-      for (const std::string& word : split(text, ' ')) {
-        if (!word.empty()) values.push_back(number(word, cell));
+      for (size_t end = 0, start = 0; (start = text.find_first_not_of(' ', end)) != std::string::npos;) {
+        end = text.find(' ', start);
+        values.push_back(number(text.substr(start, end - start), cell));
       }
     }
     if (values.size() != before + layer.units()) {

@@ -4,11 +4,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 
 #include "base/json_text.h"
 #include "base/text.h"
+#include "spike/model/names.h"
 #include "spike/tasks/layers.h"
 
 namespace warpfuse::spike {
@@ -29,11 +29,6 @@ struct Heading {
   bool is_emergent = false;
   Indices shape;
 };
-
-bool same_but_for_case(std::string_view a, std::string_view b) {
-  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
-  return std::ranges::equal(a, b, {}, lower, lower);
-}
 
 /// Nothing if there is more to `text` than numbers and punctuation.
 std::optional<Indices> numbers_in(std::string text) {
@@ -66,13 +61,16 @@ std::optional<Heading> heading_of_layer(std::string_view suffix, int layer) {
 
 /// Of the layers that it could be for, takes the one with the longest name, and then the one spelt the same.
 std::optional<Heading> parse_heading(std::string_view text, const Model& model) {
+  // Ample for a name, its indices and a shape.
+  constexpr size_t kLongestHeading = 256;
+  if (text.size() > kLongestHeading) return std::nullopt;
   if (!text.empty() && kNumberMarks.find(text.front()) != std::string_view::npos) text.remove_prefix(1);
   std::optional<Heading> best;
   std::pair<size_t, bool> best_fit;
   for (int layer = 0; layer < std::ssize(model.layers); ++layer) {
     const std::string& name = model.layers[layer].name;
     const std::pair fit(name.size(), text.starts_with(name));
-    if (fit <= best_fit || !same_but_for_case(text.substr(0, name.size()), name)) continue;
+    if (fit <= best_fit || !is_same_name(text.substr(0, name.size()), name)) continue;
     if (std::optional<Heading> heading = heading_of_layer(text.substr(name.size()), layer)) {
       best = std::move(heading);
       best_fit = fit;
@@ -83,7 +81,7 @@ std::optional<Heading> parse_heading(std::string_view text, const Model& model) 
 
 bool is_name_heading(std::string_view text) {
   if (text.starts_with(kTextMark)) text.remove_prefix(1);
-  return same_but_for_case(text, "name") || same_but_for_case(text, "pattern");
+  return is_same_name(text, "name") || is_same_name(text, "pattern");
 }
 
 /// Lays out one layer's columns.
@@ -198,7 +196,7 @@ PatternHeader::PatternHeader(std::span<const std::string> headings, const Model&
   for (size_t cell = 0; cell < headings.size(); ++cell) {
     const std::string& text = headings[cell];
     // Columns without a heading are margins or the row numbers of a data frame.
-    if (text.empty() || same_but_for_case(text, "_H:")) continue;
+    if (text.empty() || is_same_name(text, "_H:")) continue;
     std::optional<Heading> heading = parse_heading(text, model);
     if (heading && takes_input(model.layers[heading->layer])) {
       heading->cell = cell;

@@ -21,6 +21,21 @@ void read_divisor(ConfigReader& config, std::string_view key, float& value) {
   if (value <= 0) config.refuse(key, "but must be above 0");
 }
 
+void read_at_least(ConfigReader& config, std::string_view key, float& value, float least) {
+  config.read(key, value);
+  if (value < least) config.refuse(key, fmt::format("but must be at least {}", least));
+}
+
+/// A negative one could bring a sum to -1, where x / (1 + x) has its pole.
+void read_gain(ConfigReader& config, std::string_view key, float& value) {
+  read_at_least(config, key, value, 0);
+}
+
+/// Below 1, a running mean would overshoot.
+void read_tau(ConfigReader& config, std::string_view key, float& value) {
+  read_at_least(config, key, value, 1);
+}
+
 }  // namespace
 
 RubiconParams::RubiconParams(const Model& model, const WarningHandler& warn) {
@@ -35,8 +50,8 @@ RubiconParams::RubiconParams(const Model& model, const WarningHandler& warn) {
   }
 
   config.read("Drive.DriveMin", worth.least_drive);
-  config.read("USs.PVposGain", worth.positive_gain);
-  config.read("USs.PVnegGain", worth.negative_gain);
+  read_gain(config, "USs.PVposGain", worth.positive_gain);
+  read_gain(config, "USs.PVnegGain", worth.negative_gain);
   worth.positive_weights = read_each(config, "USs.PVposWts", positive_outcomes, 1);
   worth.negative_weights = read_each(config, "USs.PVnegWts", negative_outcomes, 1);
   worth.cost_weights = read_each(config, "USs.PVcostWts", kCosts, 0.02F);
@@ -50,7 +65,7 @@ RubiconParams::RubiconParams(const Model& model, const WarningHandler& warn) {
 
   config.read("LHb.VSPatchNonRewThr", habenula.prediction_threshold);
   config.read("LHb.VSPatchGain", habenula.prediction_gain);
-  read_divisor(config, "LHb.VSPatchVarTau", habenula.variation_tau);
+  read_tau(config, "LHb.VSPatchVarTau", habenula.variation_tau);
   config.read("LHb.NegThr", habenula.negative_factor);
   config.read("LHb.BurstGain", habenula.burst_gain);
   config.read("LHb.DipGain", habenula.dip_gain);
@@ -63,7 +78,7 @@ RubiconParams::RubiconParams(const Model& model, const WarningHandler& warn) {
   config.read("GiveUp.MinUtility", giving_up.least_utility);
   read_divisor(config, "GiveUp.VSPatchSumMax", giving_up.full_prediction);
   read_divisor(config, "GiveUp.VSPatchVarMax", giving_up.full_variation);
-  read_divisor(config, "GiveUp.ProgressRateTau", giving_up.progress_tau);
+  read_tau(config, "GiveUp.ProgressRateTau", giving_up.progress_tau);
 
   pass_over(config,
             "Drive.Dt GiveUp.ProgressRateDt LHb.VSPatchVarDt USs.USposEst ValDecode.Clip ValDecode.Code "

@@ -5,17 +5,17 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/edit_distance.h"
 #include "base/text.h"
+#include "spike/model/names.h"
 
 namespace warpfuse::spike {
 namespace {
 
 std::string neuron_variable(const std::string& name) {
-  const auto distance = [&](const std::string& known) { return edit_distance(name, known); };
-  std::string nearest = std::ranges::min(Network::neuron_variables(), {}, distance);
-  if (distance(nearest) == 0) return nearest;
-  throw ConfigError(fmt::format("neurons have no variable '{}'; the nearest is '{}'", name, nearest));
+  std::string nearest = nearest_of(name, Network::neuron_variables());
+  if (is_same_name(nearest, name)) return nearest;
+  throw ConfigError(
+      fmt::format("neurons have no variable {}; the nearest is '{}'", in_quotes(name), nearest));
 }
 
 void record_cycle(Network& network, Recording& recording) {
