@@ -1,1 +1,10 @@
 # The parsers of the Go engine and of the spiking networks.
+warpfuse_add_fuzz_target(go_analysis warpfuse::go_analysis nlohmann_json::nlohmann_json)
+warpfuse_add_fuzz_target(go_config warpfuse::go_analysis warpfuse::go_gtp)
+warpfuse_add_fuzz_target(go_gtp warpfuse::go_gtp)
+warpfuse_add_fuzz_target(go_network warpfuse::go_model)
+warpfuse_add_fuzz_target(go_sgf warpfuse::go_gtp)
+warpfuse_add_fuzz_target(spike_checkpoint warpfuse::spike_train)
+warpfuse_add_fuzz_target(spike_model warpfuse::spike_model)
+warpfuse_add_fuzz_target(spike_patterns warpfuse::spike_tasks)
+warpfuse_add_fuzz_target(spike_weights warpfuse::spike_model)

@@ -1,0 +1,62 @@
+// Whole GTP sessions, with searches of a few visits and no files.
+#include "base/text.h"
+#include "fuzz/demands.h"
+#include "fuzz/go_samples.h"
+#include "fuzz/target.h"
+#include "go/config/failure.h"
+#include "go/gtp/request.h"
+#include "go/gtp/session.h"
+
+namespace warpfuse::fuzz {
+namespace {
+
+bool names_a_file(const go::gtp::Request& request) {
+  return request.command.ends_with("sgf") && request.arguments.left() > 0;
+}
+
+void read_go_gtp(std::string_view bytes) {
+  constexpr int kPlayouts = 4;
+  std::string reply;
+  int waits = 0;
+  const go::gtp::Controller controller = {
+      .send = [&](std::string_view text) { return !(reply += text).empty(); },
+      .wait = [&](double /*seconds*/) { return ++waits % 3 == 0; },
+      .warn = [](const std::string& text) { demand(!text.starts_with(go::kInternalError), text); }};
+  go::gtp::Settings settings = {.width = 5, .height = 5};
+  settings.parameters.search.limits.playouts = settings.parameters.pondering.playouts = kPlayouts;
+  go::gtp::Session session(least_go_engine(), settings, controller, 1);
+
+  for (const std::string& line : split(bytes, '\n')) {
+    const std::optional<go::gtp::Request> request = go::gtp::parse_request(line);
+    if (!request || names_a_file(*request) || request->arguments.peek().starts_with("maxPlayouts")) continue;
+    reply.clear();
+    session.answer(line);
+    demand(reply.starts_with('=') || reply.starts_with('?'), "no status in " + reply);
+    demand(reply.find("\n\n") == reply.size() - 2, "not one blank line, at the end, in " + reply);
+    demand(!reply.substr(reply.find(' ') + 1).starts_with(go::kInternalError), reply);
+  }
+}
+
+std::vector<std::string> go_gtp_seeds() {
+  return {
+      "1 protocol_version\nname\nversion # Ours\nknown_command play\r\nlist_commands\nkata-list-params\nquit",
+      "boardsize 7\nfixed_handicap 2\nkomi 0.5\nplay w D4\ngenmove "
+      "b\nundo\nshowboard\nprintsgf\nclear_board\n"
+      "place_free_handicap 3\nget_komi",
+      "rectangular_boardsize 3 2\nset_position b A1 w (2,0)\nplay b pass\nplay w pass\nfinal_score\n"
+      "final_status_list dead\nkgs-genmove_cleanup b",
+      "kata-set-rules {\"ko\":\"SIMPLE\",\"scoring\":\"TERRITORY\"}\nkata-set-rule suicide true\nkgs-rules "
+      "japanese\n"
+      "kata-get-rules\nset_free_handicap A1 B2\nreg_genmove w\nkata-raw-nn 5 0.5\nclear_cache",
+      "time_settings 60 10 5\ntime_left b 3 2\nkata-search b\nkgs-time_settings byoyomi 0 5 3\ngenmove w\n"
+      "kata-time_settings fischer-capped 60 2 90 10\nkata-list_time_settings\ngenmove b",
+      "kata-set-param ponderingEnabled true\nkata-set-param cpuctExploration 2\nkata-get-param maxTime\n"
+      "kata-genmove_analyze b 1 rootInfo true ownership true movesOwnershipStdev true pvVisits true minmoves "
+      "2\n"
+      "lz-analyze interval 1 avoid w A1,pass 2\nstop\nkata-search_analyze w 1 allow w B2,C3 1 maxmoves 1"};
+}
+
+const Target kGoGtp("go_gtp", read_go_gtp, go_gtp_seeds);
+
+}  // namespace
+}  // namespace warpfuse::fuzz
