@@ -17,17 +17,18 @@ function(warpfuse_enable_warnings target)
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 endfunction()
 
-# warpfuse_embed_kernels(PART FILE...) defines warpfuse::PART::kernel_files(), which holds the text of each FILE
-# (a path from the project's root) under the name that an #include gives it.
+# warpfuse_embed_kernels(PART PATTERN...) defines warpfuse::PART::kernel_files(). It holds the text of the files that
+# match, from the present folder, and of all that they include, each under the name that an #include gives it.
 function(warpfuse_embed_kernels part)
   set(output ${CMAKE_CURRENT_BINARY_DIR}/kernel_files.cpp)
   set(script ${PROJECT_SOURCE_DIR}/cmake/EmbedKernels.cmake)
-  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE paths)
+  file(GLOB files RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS ${ARGN})
   add_custom_command(
     OUTPUT ${output}
-    COMMAND ${CMAKE_COMMAND} -DPART=${part} "-DFILES=${ARGN}" -DOUTPUT=${output} -P ${script}
+    COMMAND ${CMAKE_COMMAND} -DPART=${part} "-DFILES=${files}" -DOUTPUT=${output} -P ${script}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-    DEPENDS ${paths} ${script}
+    DEPENDS ${script}
+    DEPFILE ${output}.d
     VERBATIM)
   target_sources(warpfuse_${part} PRIVATE ${output})
   # As a step of the part alone, the command would hold up its compiling until every library that it links is built.

@@ -58,78 +58,11 @@ target_link_libraries(warpfuse_field PUBLIC warpfuse::runtime PRIVATE warpfuse::
                                                                       nlohmann_json::nlohmann_json)
 warpfuse_use_simd(warpfuse_field)
 
-# Applications embed these too, to train the fused network between ends of their own.
-set(WARPFUSE_NETWORK_KERNELS
-  include/warpfuse/field/kinds.h
-  include/warpfuse/runtime/tensor_view.h
-  src/field/cuda/kernels/arguments.h
-  src/field/cuda/kernels/backward.cuh
-  src/field/cuda/kernels/bias_gradients.cuh
-  src/field/cuda/kernels/fast_math.cuh
-  src/field/cuda/kernels/gradient_split.h
-  src/field/cuda/kernels/mlp.cuh
-  src/field/cuda/kernels/mlp_training.cuh
-  src/field/cuda/kernels/samples.cuh
-  src/field/cuda/kernels/segment_shape.h
-  src/field/cuda/kernels/weight_gradients.cuh
-  src/field/formulas/activation.h
-  src/field/formulas/adam.h
-  src/field/formulas/dual.h
-  src/field/formulas/elementary.h
-  src/field/formulas/grid.h
-  src/field/formulas/schedule.h
-  src/field/formulas/sweeps.h
-  src/linalg/cuda/mma_sync.cuh
-  src/linalg/cuda/product.cuh
-  ${WARPFUSE_PRODUCT_KERNELS}
-  CACHE INTERNAL "")
-warpfuse_embed_kernels(
-  field
-  src/field/cuda/kernels/ceilings.cu
-  src/field/cuda/kernels/ceilings.h
-  src/field/cuda/kernels/concatenation.cuh
-  src/field/cuda/kernels/encode.cu
-  src/field/cuda/kernels/encode_backward.cu
-  src/field/cuda/kernels/encodings.cuh
-  src/field/cuda/kernels/exact_sums.cuh
-  src/field/cuda/kernels/exported.cuh
-  src/field/cuda/kernels/feature_rows.cu
-  src/field/cuda/kernels/features.cuh
-  src/field/cuda/kernels/grid_exact_scatter.cu
-  src/field/cuda/kernels/grid_gather.cu
-  src/field/cuda/kernels/grid_part.cuh
-  src/field/cuda/kernels/grid_scatter.cu
-  src/field/cuda/kernels/grid_shared_scatter.cu
-  src/field/cuda/kernels/grid_work.cuh
-  src/field/cuda/kernels/harmonics_part.cuh
-  src/field/cuda/kernels/heads.cuh
-  src/field/cuda/kernels/infer.cu
-  src/field/cuda/kernels/layer_epilogues.cuh
-  src/field/cuda/kernels/layered_ends.cu
-  src/field/cuda/kernels/layered_ends.cuh
-  src/field/cuda/kernels/objectives.cuh
-  src/field/cuda/kernels/optimizer.cu
-  src/field/cuda/kernels/optimizer_clock.h
-  src/field/cuda/kernels/param_pass.cuh
-  src/field/cuda/kernels/part.cuh
-  src/field/cuda/kernels/refresh.cu
-  src/field/cuda/kernels/second_order.cuh
-  src/field/cuda/kernels/separable_parts.cuh
-  src/field/cuda/kernels/sinks.cuh
-  src/field/cuda/kernels/solo_training.cuh
-  src/field/cuda/kernels/stages.cuh
-  src/field/cuda/kernels/stored.cuh
-  src/field/cuda/kernels/sums.cu
-  src/field/cuda/kernels/train.cu
-  src/field/cuda/kernels/working_copy.cuh
-  src/field/cuda/kernels/working_copy.h
-  src/field/formulas/identity.h
-  src/field/formulas/loss.h
-  src/field/formulas/one_blob.h
-  src/field/formulas/reduction.h
-  src/field/formulas/spherical_harmonics.h
-  src/field/formulas/waves.h
-  ${WARPFUSE_NETWORK_KERNELS})
+# Layered networks compile linalg's products with epilogues of their own.
+warpfuse_embed_kernels(field cuda/kernels/* ../linalg/cuda/kernels/*.cu)
 
 # Optimising the JSON library would triple its compile time and buy nothing.
 set_source_files_properties(config.cpp encoding_json.cpp optimizer_json.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+add_subdirectory(bench)
+add_subdirectory(fit)

@@ -32,7 +32,7 @@ warpfuse_add_part(
   report/plots.cpp)
 target_link_libraries(warpfuse_measure PUBLIC warpfuse::runtime PRIVATE warpfuse::io nlohmann_json::nlohmann_json)
 warpfuse_use_simd(warpfuse_measure)
-warpfuse_embed_kernels(measure src/measure/cuda/probes.cu src/measure/cuda/probes.h)
+warpfuse_embed_kernels(measure cuda/probes.cu)
 
 # Optimising the JSON library would triple its compile time and buy nothing.
 set_source_files_properties(run_json.cpp tuning_store.cpp PROPERTIES COMPILE_OPTIONS -O0)

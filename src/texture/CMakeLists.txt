@@ -35,26 +35,9 @@ warpfuse_add_part(
 target_link_libraries(warpfuse_texture PUBLIC warpfuse::runtime warpfuse::io
                       PRIVATE warpfuse::field warpfuse::linalg warpfuse::measure ZLIB::ZLIB)
 warpfuse_use_simd(warpfuse_texture)
-warpfuse_embed_kernels(
-  texture
-  include/warpfuse/texture/place.h
-  src/texture/cuda/kernels/arguments.h
-  src/texture/cuda/kernels/block_plan.h
-  src/texture/cuda/kernels/census.cu
-  src/texture/cuda/kernels/decode.cu
-  src/texture/cuda/kernels/decoding.cuh
-  src/texture/cuda/kernels/filter_gradients.cuh
-  src/texture/cuda/kernels/filters.cuh
-  src/texture/cuda/kernels/sample.cu
-  src/texture/cuda/kernels/sweeps.cu
-  src/texture/cuda/kernels/train.cu
-  src/texture/cuda/kernels/unpack.cu
-  src/texture/cuda/kernels/update.cu
-  src/texture/formulas/codes.h
-  src/texture/formulas/companding.h
-  src/texture/formulas/geometry.h
-  src/texture/formulas/latents.h
-  src/texture/formulas/texels.h
-  src/texture/formulas/tokens.h
-  src/texture/formulas/training.h
-  ${WARPFUSE_NETWORK_KERNELS})
+warpfuse_embed_kernels(texture cuda/kernels/*)
+
+add_subdirectory(blocks)
+add_subdirectory(files)
+add_subdirectory(bench)
+add_subdirectory(shader)

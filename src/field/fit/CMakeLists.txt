@@ -11,5 +11,4 @@ warpfuse_add_part(
   ../picture/pixel_scan.cpp
   ../picture/render.cpp)
 target_link_libraries(warpfuse_fit PUBLIC warpfuse::field warpfuse::io PRIVATE PkgConfig::xxhash)
-warpfuse_embed_kernels(fit include/warpfuse/base/portable.h src/field/formulas/picture.h
-                       src/field/formulas/random.h src/field/formulas/samples.h src/field/cuda/job.cu)
+warpfuse_embed_kernels(fit ../cuda/job.cu ../formulas/picture.h ../formulas/samples.h)

@@ -1,4 +1,3 @@
 warpfuse_add_part(texture_shader buffer.cpp layout.cpp source.cpp cuda/embedded.cpp)
 target_link_libraries(warpfuse_texture_shader PUBLIC warpfuse::texture)
-warpfuse_embed_kernels(texture_shader src/texture/shader/text/prelude.cuh src/texture/shader/text/prelude.glsl
-                       src/texture/shader/text/texel.inc)
+warpfuse_embed_kernels(texture_shader text/*)

@@ -1,0 +1,8 @@
+add_subdirectory(rules)
+add_subdirectory(model)
+add_subdirectory(net)
+add_subdirectory(search)
+add_subdirectory(config)
+add_subdirectory(gtp)
+add_subdirectory(analysis)
+add_subdirectory(bench)

@@ -1,0 +1,6 @@
+add_subdirectory(model)
+add_subdirectory(engine)
+add_subdirectory(tasks)
+add_subdirectory(replay)
+add_subdirectory(train)
+add_subdirectory(bench)
