@@ -11,15 +11,12 @@
 
 #include "base/edit_distance.h"
 #include "base/json_text.h"
+#include "base/letter_case.h"
 
 namespace warpfuse {
 namespace {
 
 using Json = nlohmann::json;
-
-char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
-
-bool same_name(std::string_view a, std::string_view b) { return std::ranges::equal(a, b, {}, lower, lower); }
 
 Json parse_object(std::string_view text, std::string_view origin) {
   if (std::ssize(text) > ConfigReader::kMaxBytes) {
@@ -41,13 +38,18 @@ const Json* ConfigReader::find(std::string_view key) {
   known_keys_.emplace_back(key);
   const Json* found = nullptr;
   for (const auto& [name, value] : object_->get_ref<const Json::object_t&>()) {
-    if (!same_name(name, key)) continue;
+    if (!equal_in_any_case(name, key)) continue;
     if (found != nullptr) {
       throw ConfigError(fmt::format("{}{} is given twice, in different letter case; keep one", prefix_, key));
     }
     found = &value;
   }
   return found;
+}
+
+bool ConfigReader::has_list(std::string_view key) {
+  const Json* found = find(key);
+  return found != nullptr && found->is_array();
 }
 
 void ConfigReader::refuse(std::string_view key, std::string_view reason) {
@@ -106,6 +108,13 @@ void ConfigReader::read(std::string_view key, float& value) {
   if (!std::isfinite(value)) refuse(key, "but must be below 3.4e38 in magnitude");
 }
 
+void ConfigReader::read(std::string_view key, std::string& text) {
+  const Json* found = find(key);
+  if (found == nullptr) return;
+  if (!found->is_string()) refuse(key, "but must be text in quotes");
+  found->get_to(text);
+}
+
 void ConfigReader::read(std::string_view key, std::vector<float>& values) {
   const Json* found = find(key);
   if (found == nullptr) return;
@@ -120,7 +129,7 @@ size_t ConfigReader::choose(std::string_view key, Names names, size_t fallback, 
   const Json* found = find(key);
   if (found == nullptr) return fallback;
   const auto matches = [&](std::string_view name) {
-    return found->is_string() && same_name(name, found->get_ref<const std::string&>());
+    return found->is_string() && equal_in_any_case(name, found->get_ref<const std::string&>());
   };
   const auto match = std::ranges::find_if(names, matches);
   if (match != names.end()) return match - names.begin();
@@ -133,7 +142,8 @@ void ConfigReader::finish() const {
   if (!warn_) return;
   for (const auto& item : object_->items()) {
     const std::string key = abridged(item.key());
-    if (std::ranges::any_of(known_keys_, [&](const auto& known) { return same_name(known, key); })) continue;
+    if (std::ranges::any_of(known_keys_, [&](const auto& known) { return equal_in_any_case(known, key); }))
+      continue;
     const auto nearest = std::ranges::min_element(
         known_keys_, {}, [&](const auto& known) { return edit_distance(key, known); });
     warn_(fmt::format("{}{} is unknown and has no effect{}", prefix_, key,

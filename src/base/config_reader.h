@@ -31,10 +31,12 @@ class ConfigReader {
   /// The objects in the list under `key`; none if the key is absent.
   std::vector<ConfigReader> sections(std::string_view key);
   bool has(std::string_view key) { return find(key) != nullptr; }
+  bool has_list(std::string_view key);
 
   void read(std::string_view key, bool& value);
   void read(std::string_view key, int& value);
   void read(std::string_view key, float& value);
+  void read(std::string_view key, std::string& text);
   void read(std::string_view key, std::vector<float>& values);
   /// The position in `names` of the name under `key`. `unsupported` are real names that cannot be honoured.
   size_t choose(std::string_view key, Names names, size_t fallback, Names unsupported = {});

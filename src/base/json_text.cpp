@@ -34,6 +34,12 @@ bool is_too_deep(std::string_view text) {
 }  // namespace
 
 Json parse_json(std::string_view text, std::string_view origin) {
+  // The parser would take one for the end of the text.
+  if (text.find('\0') != std::string_view::npos) {
+    throw ConfigError(fmt::format(
+        "{}: not valid JSON: it holds a zero byte; if it is the right file, save it as UTF-8, not UTF-16",
+        origin));
+  }
   if (is_too_deep(text)) {
     throw ConfigError(
         fmt::format("{}: nested more than {} levels deep; is this the right file?", origin, kMaxJsonDepth));
@@ -41,7 +47,10 @@ Json parse_json(std::string_view text, std::string_view origin) {
   try {
     return Json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
   } catch (const Json::exception& error) {
-    const std::string message = error.what();  // "[json.exception.KIND.ID] TEXT"
+    std::string message = error.what();  // "[json.exception.KIND.ID] TEXT"
+    // It quotes the text, which may be in any encoding, and cuts it in the middle of a character.
+    std::ranges::replace_if(
+        message, [](unsigned char byte) { return byte > '~'; }, '?');
     throw ConfigError(
         fmt::format("{}: not valid JSON: {}", origin, abridged(message.substr(message.find(' ') + 1), 240)));
   }
@@ -57,7 +66,9 @@ Json parse_json_object(std::string_view text, std::string_view origin, std::stri
 std::string shown(const Json& value) { return abridged(value.dump(-1, ' ', /*ensure_ascii=*/true)); }
 
 std::string abridged(const std::string& text, size_t limit) {
-  return text.size() <= limit ? text : text.substr(0, limit) + "...";
+  if (text.size() <= limit) return text;
+  while (limit > 0 && (text[limit] & 0xc0) == 0x80) --limit;  // Inside a UTF-8 character.
+  return text.substr(0, limit) + "...";
 }
 
 }  // namespace warpfuse

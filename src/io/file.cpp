@@ -108,6 +108,9 @@ std::string read_file(const fs::path& path, int64_t max_bytes) try {
   return bytes;
 } catch (const std::system_error& error) {
   throw FileError(fmt::format("cannot read '{}': {}", path.string(), error.code().message()));
+} catch (const std::bad_alloc&) {
+  throw FileError(
+      fmt::format("cannot read '{}': it does not fit in memory; is it the right file?", path.string()));
 }
 
 void write_file(const fs::path& path, std::string_view bytes) { write_pieces(path, {bytes}); }

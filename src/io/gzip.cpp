@@ -7,6 +7,7 @@
 #include <array>
 #include <cerrno>
 #include <system_error>
+#include <utility>
 
 #include "io/bytes.h"
 
@@ -17,8 +18,12 @@ constexpr size_t kGzipPieceBytes = 64 << 10;
 
 }  // namespace
 
-InflatingBuffer::InflatingBuffer(const std::filesystem::path& path, int64_t max_bytes)
-    : file_(nullptr, gzclose), max_bytes_(max_bytes), piece_(kGzipPieceBytes, '\0') {
+InflatingBuffer::InflatingBuffer(const std::filesystem::path& path, int64_t max_bytes,
+                                 std::string limit_reason)
+    : file_(nullptr, gzclose),
+      max_bytes_(max_bytes),
+      limit_reason_(std::move(limit_reason)),
+      piece_(kGzipPieceBytes, '\0') {
   file_.reset(gzopen(path.string().c_str(), "rb"));
   if (!file_) throw FileError(std::generic_category().message(errno));
 }
@@ -35,7 +40,7 @@ InflatingBuffer::int_type InflatingBuffer::underflow() {
   }
   given_bytes_ += count;
   if (given_bytes_ > max_bytes_)
-    throw FileError(fmt::format("it holds more than the {} bytes that this model could need", max_bytes_));
+    throw FileError(fmt::format("it holds more than the {} bytes {}", max_bytes_, limit_reason_));
   setg(piece_.data(), piece_.data(), piece_.data() + count);
   return traits_type::to_int_type(piece_.front());
 }

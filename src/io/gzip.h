@@ -14,10 +14,11 @@ struct z_stream_s;  // NOLINT(readability-identifier-naming)
 namespace warpfuse::io {
 
 /// Inflates the file or pipe if it is gzipped. Throws FileError, also once it has given more than
-/// `max_bytes`.
+/// `max_bytes`: "it holds more than the N bytes `limit_reason`".
 class InflatingBuffer : public std::streambuf {
  public:
-  explicit InflatingBuffer(const std::filesystem::path& path, int64_t max_bytes = INT64_MAX);
+  explicit InflatingBuffer(const std::filesystem::path& path, int64_t max_bytes = INT64_MAX,
+                           std::string limit_reason = "that are the limit");
 
  protected:
   int_type underflow() override;
@@ -25,6 +26,7 @@ class InflatingBuffer : public std::streambuf {
  private:
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
   int64_t max_bytes_;
+  std::string limit_reason_;
   int64_t given_bytes_ = 0;
   std::string piece_;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/letter_case.h"
 #include "io/bytes.h"
 #include "io/image_formats.h"
 
@@ -61,7 +62,7 @@ Image read_image(const std::filesystem::path& path) {
     if (bytes.starts_with("v/1\x01")) return decode_exr(bytes);
     if (bytes.starts_with("#?")) return decode_hdr(bytes);
     if (bytes.starts_with("BM")) return decode_bmp(bytes);
-    if (path.extension() == ".tga" || path.extension() == ".TGA") return decode_tga(bytes);
+    if (lower_case(path.extension().string()) == ".tga") return decode_tga(bytes);
     throw FileError("it is not a PNG, JPEG, EXR, HDR, BMP or .tga picture; convert it to one of those");
   });
 }

@@ -16,6 +16,8 @@ namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr const char* kDamagedHeader = "its header is damaged; save it again with numpy.save";
+// As in NumPy.
+constexpr size_t kMaxAxes = 64;
 
 struct Header {
   std::vector<int64_t> shape;
@@ -44,6 +46,8 @@ std::vector<int64_t> parse_shape(std::string_view text) {
   for (size_t at = 0; (at = text.find_first_not_of(",L", at)) != std::string_view::npos;) {
     const auto [next, error] = std::from_chars(&text[at], text.data() + text.size(), shape.emplace_back());
     if (error != std::errc{}) throw FileError(kDamagedHeader);
+    if (shape.size() > kMaxAxes)
+      throw FileError(fmt::format("it has more than {} axes; reshape it", kMaxAxes));
     at = next - text.data();
   }
   return shape;

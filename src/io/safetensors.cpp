@@ -1,8 +1,10 @@
 #include "warpfuse/io/safetensors.h"
 
 #include <algorithm>
+#include <functional>
 #include <nlohmann/json.hpp>
 
+#include "base/json_text.h"
 #include "io/bytes.h"
 
 namespace warpfuse::io {
@@ -31,15 +33,20 @@ void check_size(const std::string& name, const StoredTensor& tensor, uint64_t si
                                tensor.dtype, fmt::join(tensor.shape, ", "), needed, size_bytes));
 }
 
+/// The library would convert any other number, and one that is too large to no defined value.
+template <class Integer>
+std::vector<Integer> integers_in(const json& list) {
+  if (!list.is_array() || !std::all_of(list.begin(), list.end(), std::mem_fn(&json::is_number_integer)))
+    throw_damaged("safetensors", fmt::format("{} is not a list of whole numbers", shown(list)));
+  return list.get<std::vector<Integer>>();
+}
+
 Safetensors decode_safetensors(std::string_view bytes) try {
   const auto header_bytes = load<uint64_t>(bytes, 0);
   if (header_bytes > kMaxSafetensorsHeaderBytes || load<char>(bytes, sizeof header_bytes) != '{') {
     throw FileError("it is not a safetensors file, or its start is damaged");
   }
-  const std::string_view text = slice(bytes, sizeof header_bytes, header_bytes);
-  // The parser would stop at one without a word.
-  if (text.find('\0') != std::string_view::npos) throw_damaged("safetensors", "its header holds a zero byte");
-  const json header = json::parse(text);
+  const json header = parse_json(slice(bytes, sizeof header_bytes, header_bytes), "its header");
   const std::string_view data = bytes.substr(sizeof header_bytes + header_bytes);
 
   Safetensors contents;
@@ -51,10 +58,11 @@ Safetensors decode_safetensors(std::string_view bytes) try {
     }
     StoredTensor& tensor = contents.tensors[name];
     entry.at("dtype").get_to(tensor.dtype);
-    entry.at("shape").get_to(tensor.shape);
-    const auto offsets = entry.at("data_offsets").get<std::pair<uint64_t, uint64_t>>();
-    check_size(name, tensor, offsets.second - offsets.first);
-    by_offsets.emplace(offsets, &tensor);
+    tensor.shape = integers_in<int64_t>(entry.at("shape"));
+    const auto offsets = integers_in<uint64_t>(entry.at("data_offsets"));
+    if (offsets.size() != 2) throw_damaged("safetensors", "a tensor does not have two offsets");
+    check_size(name, tensor, offsets[1] - offsets[0]);
+    by_offsets.emplace(std::pair(offsets[0], offsets[1]), &tensor);
   }
 
   uint64_t used = 0;
@@ -65,6 +73,8 @@ Safetensors decode_safetensors(std::string_view bytes) try {
   }
   if (used != data.size()) throw_damaged("safetensors", "bytes follow the last tensor");
   return contents;
+} catch (const ConfigError& error) {
+  throw_damaged("safetensors", error.what());
 } catch (const json::exception&) {
   throw_damaged("safetensors", "its header is not a JSON table of tensors");
 }

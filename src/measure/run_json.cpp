@@ -199,7 +199,7 @@ class Reader {
   }
 
   void read_fields(auto& value) const {
-    for_each_field(value, [this](const char* key, auto& field) { read_field(key, field); });
+    for_each_field(value, [this](const char* key, auto& field) { this->read_field(key, field); });
   }
   decltype(std::declval<const Json&>().items()) items() const {
     require(json_.is_object(), "an object");

@@ -104,6 +104,8 @@ TEST_F(NpyTest, ChecksTheHeaderAgainstTheFile) {
   EXPECT_THAT(reading(npy("(-4,)", four_)), refused("impossible"));
   EXPECT_THAT(reading(npy("(1000000000000,)", four_)), refused("4000000000000 bytes, but 16", "truncated"));
   EXPECT_THAT(reading(npy("(3,)", four_)), refused("12 bytes, but 16"));
+  EXPECT_THAT(reading(npy(fmt::format("({},4)", fmt::join(std::vector(64, 1), ",")), four_)),
+              refused("64 axes"));
   EXPECT_THAT(reading(npy("(two,)", four_)), refused("damaged"));
   const std::string whole = npy("(4,)", four_, "<f4", true, 2);
   for (size_t at = 0; at < whole.size(); ++at) {

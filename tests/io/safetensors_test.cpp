@@ -55,6 +55,10 @@ TEST_F(SafetensorsTest, ChecksTheHeaderAgainstTheFile) {
   EXPECT_THAT(reading(tensor("F32", "[-1]", "[4, 0]"), "1234"), refused("impossible"));
   EXPECT_THAT(reading(tensor("U8", "[1000000000000]", "[0, 1000000000000]"), ""), refused("truncated"));
   EXPECT_THAT(reading(tensor("F33", "[1]", "[0, 4]"), "1234"), refused("F33"));
+  EXPECT_THAT(reading(tensor("F32", "[1e300]", "[0, 4]"), "1234"), refused("[1e+300]", "whole numbers"));
+  EXPECT_THAT(reading(tensor("F32", "[1]", "[0, 4.5]"), "1234"), refused("whole numbers"));
+  EXPECT_THAT(reading(tensor("F32", "[1]", "[4]"), "1234"), refused("two offsets"));
+  EXPECT_THAT(reading(tensor("F32", std::string(1 << 20, '['), ""), ""), refused("32 levels deep"));
   EXPECT_THAT(reading(R"({"t": 1})", ""), refused("header"));
   EXPECT_THAT([&] { read_safetensors(file("some other kind of file")); }, refused("not a safetensors file"));
 }

@@ -4,9 +4,10 @@
 #include <cmath>
 #include <random>
 
+#include "base/text.h"
 #include "measure/report/page.h"
 #include "measure/run_comparison.h"
-#include "warpfuse/base/error.h"
+#include "warpfuse/io/file.h"
 
 namespace warpfuse::measure {
 namespace {
@@ -56,6 +57,30 @@ TEST(RunFile, ComesBackAsItWasWritten) {
               ElementsAre(FieldsAre(1.5, 1980, 41, 350, ElementsAre("a \"b\" \\ é\n"), 0.25)));
   EXPECT_FALSE(run.results[1].estimate);
   EXPECT_EQ(to_json(parse_run("\xEF\xBB\xBF// Tuesday\r\n" + json, "run")), json);
+}
+
+TEST(RunFile, Version1StillOpens) {
+  // It has every field. Never regenerate it.
+  constexpr const char* kPath = "tests/measure/version1_run.json";
+  const SavedRun run = load_run(kPath);
+  EXPECT_THAT(run.tags, ElementsAre(FieldsAre("commit", "abc")));
+  ASSERT_EQ(run.results.size(), 2);
+  const Result& result = run.results[0];
+  EXPECT_THAT(result.estimate.value(), FieldsAre(5, 4, 6));
+  EXPECT_THAT(result.readings, ElementsAre(FieldsAre(1.5, 1980, 41, 350, ElementsAre("power"), 0.25)));
+  EXPECT_THAT(result.why.value().kernels,
+              ElementsAre(FieldsAre("k", 9, 132, 256, 64, 1024, 8, true, 2, 0.25, "registers", 0.5, 0.75,
+                                    1e14, 1e11, "spills")));
+  EXPECT_THAT(result.opponent.value().ratio.value(), FieldsAre(FieldsAre(2, 1.5, 2.5), Verdict::kFaster));
+  EXPECT_EQ(run.results[1].error, "no memory");
+
+  // A later version may write more lines, but must lose none.
+  const std::string written = to_json(run);
+  for (std::string line : split(io::read_file(kPath, kMaxRunBytes), '\n')) {
+    std::erase(line, ',');
+    if (line.find("version") != std::string::npos) continue;
+    EXPECT_THAT(written, HasSubstr(line));
+  }
 }
 
 TEST(RunFile, NeedsOnlyNamesAndValues) {

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "base/digest.h"
 #include "measure/tuning_store.h"
 #include "simulated_machine.h"
 #include "support/files.h"
@@ -95,6 +96,17 @@ TEST_F(StoreTest, KeepsDevicesAndProblemsApart) {
   EXPECT_THAT(store_.find(Device({"cpu", 2}), unrolling()), IsEmpty());
   EXPECT_THAT(store_.find(kCpu, {.problem = "another loop"}), IsEmpty());
   EXPECT_THAT(warnings_, IsEmpty());
+}
+
+TEST_F(StoreTest, FindsWhatVersion1Stored) {
+  const std::filesystem::path folder =
+      directory_ / "tunings" / digest(kCpu.tuning_key() + '\n' + kCpu.compiler() + "\na loop");
+  io::create_folder(folder);
+  io::write_file(folder / "1000.json",
+                 R"({"format": "warpfuse tuning", "version": 1, "problem": "a loop", "size": 1000,
+                     "settings": {"unroll": 2}, "device": ")" +
+                     kCpu.tuning_key() + R"(", "compiler": ")" + kCpu.compiler() + "\"}");
+  EXPECT_THAT(store_.find(kCpu, unrolling()), ElementsAre(unrolling().tuning(unroll(2))));
 }
 
 TEST_F(StoreTest, ServesNearbySizes) {

@@ -9,6 +9,7 @@
 
 #include "support/backends.h"
 #include "support/files.h"
+#include "warpfuse/field/snapshot.h"
 #include "warpfuse/io/file.h"
 #include "warpfuse/io/safetensors.h"
 
@@ -59,6 +60,58 @@ TEST_P(ModelFileTest, Version1StillDrawsItsPicture) {
   const std::vector<float> expected = {1, 0, 0, 0, 1, 0, 0, 0, 1, 1, 1, 1};
   EXPECT_THAT(std::get<std::vector<float>>(image.samples),
               ::testing::Pointwise(::testing::FloatNear(0.1), expected));
+}
+
+/// Five steps of Adam, under a decay and an EMA, towards 1 and -1 at two points. Never regenerate these
+/// files.
+class StoredModelTest : public testing::DeviceTest {
+ protected:
+  void SetUp() override { use_backend("cpu"); }
+
+  SavedModel stored() const { return load_model(stream(), "tests/picture/version2.safetensors"); }
+
+  void expect_outputs(Model& model, const std::vector<float>& expected, float tolerance = 1e-5F) const {
+    std::vector<float> outputs(2);
+    model.infer(stream(), row_major(kPoints, 2, 2), row_major(outputs.data(), 2, 1));
+    EXPECT_THAT(outputs, ::testing::Pointwise(::testing::FloatNear(tolerance), expected));
+  }
+
+  void take_step(Trainer& trainer) const {
+    trainer.train_step(stream(), row_major(kPoints, 2, 2), row_major(kTargets, 2, 1));
+  }
+
+  static constexpr float kPoints[] = {0.2F, 0.3F, 0.7F, 0.9F};
+  static constexpr float kTargets[] = {1, -1};
+  const std::vector<float> after_five_steps_ = {0.499134F, -0.459351F};
+};
+
+TEST_F(StoredModelTest, Version2StillResumes) {
+  SavedModel saved = stored();
+  EXPECT_EQ(saved.schedule, (FitSchedule{2, 7, 10, 100}));
+  EXPECT_EQ(saved.scaling, (Scaling{{{1, 2}, {3, 4}}, {{5, 6}}}));
+  expect_outputs(saved.model, after_five_steps_);
+  Trainer trainer(saved.model);
+  trainer.set_state(stream(), saved.trainer.value());
+  take_step(trainer);
+  EXPECT_EQ(trainer.steps(stream()), 6);
+  expect_outputs(saved.model, {0.587231F, -0.541885F});
+}
+
+TEST_F(StoredModelTest, SnapshotsStillOpen) {
+  const SavedModel saved = stored();
+  Model model(device(), saved.model.config(), 2, 1);
+  load_snapshot(stream(), "tests/picture/snapshot_halves.msgpack", model);
+  expect_outputs(model, after_five_steps_, 2e-3F);
+
+  Trainer trainer(model);
+  load_snapshot(stream(), "tests/picture/snapshot.msgpack", model, &trainer);
+  expect_outputs(model, after_five_steps_);
+  const TrainerState state = trainer.state(stream());
+  EXPECT_EQ(state.counts, saved.trainer.value().counts);
+  for (const auto& [name, values] : saved.trainer.value().floats) {
+    if (name.ends_with("loss")) continue;  // which a snapshot does not hold
+    EXPECT_EQ(state.floats.at(name), values) << name;
+  }
 }
 
 class DamagedModelTest : public testing::DeviceTest {

@@ -92,6 +92,14 @@ TEST(TextureFile, ASmoothMaskTakesFewBytes) {
   EXPECT_LT(encode_mask(geometry, mask_of(geometry, disc, 0)).size(), 400);
 }
 
+TEST(TextureFile, AMaskNeedsAllOfItsCode) {
+  EXPECT_THAT(
+      [] {
+        decode_mask({kMaxSide, kMaxSide, 1}, std::string(1, '\0'));
+      },
+      ThrowsMessage<FileError>(HasSubstr("mask's code ends early")));
+}
+
 TEST(TextureFile, TheNetworkHasTheSizeThatWasPlanned) {
   for (const int bits : {0, 7, 15}) {
     const Shape shape{24, 16, 48};

@@ -44,6 +44,9 @@ TEST_F(ManifestTest, TakesWhatWindowsWrites) {
                        R"({"FILENAME": ".\\maps\\rough.PNG", "Name": "R", "bcformat": "bc4"}]})"))
                 .textures,
             plain.textures);
+  put("Mes cartes/Rugosité.png", random_image<uint16_t>(3, 2, 1));
+  EXPECT_EQ(load(R"({"fileName": "mes cartes\\rugosit\u00e9.png", "name": "R", "bcFormat": "BC4"})").textures,
+            plain.textures);
   EXPECT_THAT(loading(R"({"fileName": "Maps\rough.png"})"), refused("textures[0].fileName", "escape"));
   EXPECT_THAT(loading(R"({"fileName": "Maps\Rough.png"})"), refused("m.json", "backslash"));
 }
@@ -72,6 +75,20 @@ TEST_F(ManifestTest, NamesTheKeyOfABadValue) {
   EXPECT_THAT(loading("{}"), refused("textures[0]", "fileName"));
   EXPECT_THAT(loading(""), refused("m.json", "no textures"));
   EXPECT_THAT([&] { parse(R"({"width": 16385})"); }, refused("width", "16384"));
+}
+
+TEST_F(ManifestTest, NamesTheEncodingOfTextThatIsNotUtf8) {
+  using namespace std::string_literals;
+  EXPECT_THAT([&] { parse("\xff\xfe{\0}\0"s); }, refused("m.json", "UTF-16"));
+  EXPECT_THAT([&] { parse("{}\0 and more"s); }, refused("zero byte"));
+  EXPECT_THAT(loading("{\"fileName\": \"caf\xe9.png\"}"), refused("line 1", "UTF-8", "caf?."));
+}
+
+TEST_F(ManifestTest, RefusesMoreThanAnySetNeeds) {
+  std::string entries = "{}";
+  for (int i = 0; i < 240; ++i) entries += ",{}";
+  EXPECT_THAT(loading(entries), refused("241 textures", "240"));
+  EXPECT_THAT(loading(R"({"fileName": ")" + std::string(4097, 'a') + "\"}"), refused("fileName", "4096"));
 }
 
 TEST_F(ManifestTest, NamesTheMapAtFault) {

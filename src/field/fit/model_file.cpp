@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "field/fit/model_checksum.h"
 #include "field/layout.h"
 #include "io/bytes.h"
 #include "warpfuse/io/file.h"
@@ -20,20 +21,6 @@ constexpr std::string_view kInferencePrefix = "inference.";
 constexpr std::string_view kTrainerPrefix = "trainer.";
 
 const char* transfer_name(int bit_depth) { return bit_depth == 32 ? "linear" : "gamma2.2"; }
-
-/// Covers what the file means, not how it is laid out, so another safetensors writer may copy it.
-std::string checksum(const io::Safetensors& file) {
-  XXH64_hash_t hash = 0;
-  const auto add = [&](std::string_view bytes) { hash = XXH64(bytes.data(), bytes.size(), hash); };
-  for (const auto& [key, value] : file.metadata) {
-    if (key != "checksum") add(fmt::format("{}={}", key, value));
-  }
-  for (const auto& [name, tensor] : file.tensors) {
-    add(fmt::format("{}={}", name, tensor.dtype));
-    add(tensor.bytes);
-  }
-  return fmt::format("{:016x}", hash);
-}
 
 template <class Map>
 const auto& entry(const Map& map, const std::string& key) {
@@ -64,7 +51,7 @@ void check_intact(const io::Safetensors& file) {
         fmt::format("its format version is {}, not 1 to {}, so it is damaged or needs a newer warpfuse",
                     version, kVersion));
   }
-  if (entry(file.metadata, "checksum") != checksum(file)) {
+  if (entry(file.metadata, "checksum") != model_checksum(file)) {
     throw FileError("it is damaged: its checksum does not match; copy it again or repeat the fit");
   }
 }
@@ -208,7 +195,7 @@ void write_model(const Stream& stream, const std::filesystem::path& path, const 
   add_params("", model.params(stream));
   if (model.has_inference_params()) add_params(kInferencePrefix, model.inference_params(stream));
   if (trainer) add_trainer(file, *trainer);
-  file.metadata["checksum"] = checksum(file);
+  file.metadata["checksum"] = model_checksum(file);
 
   const std::string bytes = io::encode_safetensors(file);
   if (std::ssize(bytes) > io::kMaxSafetensorsBytes) {
@@ -221,6 +208,19 @@ void write_model(const Stream& stream, const std::filesystem::path& path, const 
 }
 
 }  // namespace
+
+std::string model_checksum(const io::Safetensors& file) {
+  XXH64_hash_t hash = 0;
+  const auto add = [&](std::string_view bytes) { hash = XXH64(bytes.data(), bytes.size(), hash); };
+  for (const auto& [key, value] : file.metadata) {
+    if (key != "checksum") add(fmt::format("{}={}", key, value));
+  }
+  for (const auto& [name, tensor] : file.tensors) {
+    add(fmt::format("{}={}", name, tensor.dtype));
+    add(tensor.bytes);
+  }
+  return fmt::format("{:016x}", hash);
+}
 
 void save_model(const Stream& stream, const std::filesystem::path& path, const Model& model,
                 const std::optional<PictureFormat>& picture, const Trainer* trainer) {

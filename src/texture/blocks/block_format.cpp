@@ -1,9 +1,7 @@
 // The block formats' names and sizes.
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cctype>
-
+#include "base/letter_case.h"
 #include "warpfuse/texture/blocks.h"
 
 namespace warpfuse::texture {
@@ -13,14 +11,10 @@ std::string block_format_name(BlockFormat format) {
 }
 
 BlockFormat parse_block_format(std::string_view name) {
-  const auto is = [&](std::string_view known) {
-    return std::ranges::equal(
-        name, known, [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); });
-  };
   for (int number = 0; number <= static_cast<int>(BlockFormat::kBc7); ++number) {
-    if (is(block_format_name(BlockFormat{number}))) return BlockFormat{number};
+    if (equal_in_any_case(name, block_format_name(BlockFormat{number}))) return BlockFormat{number};
   }
-  if (is("BC6H")) return BlockFormat::kBc6;
+  if (equal_in_any_case(name, "BC6H")) return BlockFormat::kBc6;
   throw ConfigError(fmt::format("'{}' is not a block format; choose BC1, BC3, BC4, BC5, BC7 or none", name));
 }
 

@@ -20,11 +20,6 @@ bool is_windows_device(const std::string& name) {
 
 }  // namespace
 
-std::string lower_case(std::string text) {
-  for (char& c : text) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return text;
-}
-
 std::vector<std::string> distinct(std::vector<std::string> names) {
   std::set<std::string> seen;
   std::set<std::string> taken;

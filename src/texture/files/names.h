@@ -4,10 +4,11 @@
 #include <string_view>
 #include <vector>
 
+#include "base/letter_case.h"
+
 namespace warpfuse::texture {
 
-/// Changes only ASCII letters, whatever the locale.
-std::string lower_case(std::string text);
+using warpfuse::lower_case;
 
 /// Numbers those of `names` that repeat an earlier one, in any letter case.
 std::vector<std::string> distinct(std::vector<std::string> names);

@@ -5,6 +5,7 @@
 #include <array>
 #include <functional>
 
+#include "texture/format/bits.h"
 #include "texture/samples.h"
 
 namespace warpfuse::texture {
@@ -65,8 +66,12 @@ class RangeDecoder : Range {
   }
 
  private:
+  /// The window starts with the code's last byte at the latest. Endless zeros would let a few bytes stand for
+  /// many seconds of work.
   void shift_in() {
-    window_ = window_ << 8 | (next_ < bytes_.size() ? static_cast<unsigned char>(bytes_[next_++]) : 0);
+    if (next_ >= bytes_.size() + sizeof window_ - 1) throw_invalid("the mask's code ends early");
+    window_ = window_ << 8 | (next_ < bytes_.size() ? static_cast<unsigned char>(bytes_[next_]) : 0);
+    ++next_;
   }
 
   std::string_view bytes_;

@@ -16,7 +16,7 @@ using Mask = std::vector<uint32_t>;
 Mask mask_of(const Geometry& geometry, const Texture& texture, int channel);
 
 std::string encode_mask(const Geometry& geometry, const Mask& mask);
-/// Any bytes give some mask.
+/// Throws FileError if the code ends before the mask does.
 Mask decode_mask(const Geometry& geometry, std::string_view bytes);
 
 }  // namespace warpfuse::texture
