@@ -47,6 +47,7 @@ TEST_F(ManifestTest, TakesWhatWindowsWrites) {
   put("Mes cartes/Rugosité.png", random_image<uint16_t>(3, 2, 1));
   EXPECT_EQ(load(R"({"fileName": "mes cartes\\rugosit\u00e9.png", "name": "R", "bcFormat": "BC4"})").textures,
             plain.textures);
+  EXPECT_THAT(loading(R"({"fileName": "Mes cartes/Rugosite\u0301.png"})"), refused("no file", "accents"));
   EXPECT_THAT(loading(R"({"fileName": "Maps\rough.png"})"), refused("textures[0].fileName", "escape"));
   EXPECT_THAT(loading(R"({"fileName": "Maps\Rough.png"})"), refused("m.json", "backslash"));
 }

@@ -191,8 +191,12 @@ Material load_material(const Manifest& manifest, int threads, const WarningHandl
   check_channel_total(chains, channels);
   for (const ManifestEntry& entry : manifest.entries) {
     if (std::error_code error; exists(entry.file, error) || error) continue;
-    throw FileError(
-        fmt::format("map '{}' is missing: there is no file '{}'", entry.name, entry.file.string()));
+    const bool is_ascii =
+        std::ranges::all_of(entry.file.filename().string(), [](unsigned char c) { return c < 128; });
+    throw FileError(fmt::format(
+        "map '{}' is missing: there is no file '{}'{}", entry.name, entry.file.string(),
+        is_ascii ? ""
+                 : "; if one looks the same, copy its name, since macOS encodes accents in another way"));
   }
 
   Material material{std::vector<Texture>(chains.size())};
