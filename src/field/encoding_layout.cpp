@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "base/check_range.h"
 #include "field/limits.h"
 
 namespace warpfuse::field {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/check_range.h"
 #include "field/limits.h"
 
 namespace warpfuse::field {

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <functional>
 
+#include "base/check_range.h"
 #include "field/formulas/schedule.h"
 #include "field/formulas/spherical_harmonics.h"
 
@@ -182,10 +183,6 @@ struct OptimizerCheck {
 };
 
 }  // namespace
-
-void check_range(std::string_view name, int64_t value, int64_t low, int64_t high) {
-  require(value >= low && value <= high, name, value, fmt::format("from {} to {}", low, high));
-}
 
 void check_limits(const EncodingConfig& config) {
   int n_nested = 0;

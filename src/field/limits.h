@@ -29,7 +29,4 @@ inline constexpr int64_t kMaxParams = (int64_t{1} << 31) - 1;
 void check_limits(const EncodingConfig& config);
 void check_limits(const Config& config);
 
-/// Throws ConfigError unless `low <= value <= high`.
-void check_range(std::string_view name, int64_t value, int64_t low, int64_t high);
-
 }  // namespace warpfuse::field

@@ -26,10 +26,7 @@ struct Findings {
 
 std::string tuning_in_use(const Variant& variant) {
   const std::optional<SearchSpace> space = variant.benchmark.space_on(variant.device);
-  if (!space) return {};
-  const std::vector<Tuning> tunings = tunings_for(variant.device, *space);
-  const Tuning* tuning = nearest(tunings, space->size);
-  return tuning != nullptr ? to_string(tuning->settings) : "";
+  return space ? to_string(tuned_settings(variant.device, *space).value_or(Settings())) : "";
 }
 
 /// Those that share a GPU share a stream too. Some streams start kernels sooner than others, which would

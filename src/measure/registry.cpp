@@ -19,11 +19,6 @@ void add_new(std::vector<Named>& all, std::vector<Named> more) {
 
 }  // namespace
 
-std::string_view code_path(std::string_view name) {
-  const std::string_view last = name.substr(name.rfind('/') + 1);
-  return last == "cpu" || last.starts_with("sm_") ? last : std::string_view();
-}
-
 std::optional<Benchmark> Registry::in_a_family(const std::string& name) const {
   if (name.find_first_of("*?[") != std::string::npos) return std::nullopt;
   for (const Family& family : families_) {

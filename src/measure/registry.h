@@ -6,11 +6,9 @@
 
 #include "measure/aggregate.h"
 #include "measure/benchmark.h"
+#include "measure/name_parts.h"
 
 namespace warpfuse::measure {
-
-/// "cpu", "sm_XX" or, if the name's last component is neither, empty.
-std::string_view code_path(std::string_view name);
 
 class Registry {
  public:

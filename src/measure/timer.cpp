@@ -1,8 +1,8 @@
 #include "measure/timer.h"
 
-#include <chrono>
 #include <utility>
 
+#include "base/stopwatch.h"
 #include "measure/cache_sweep.h"
 #include "measure/core_waits.h"
 #include "measure/gpu_instruments.h"
@@ -53,8 +53,8 @@ class ColdTimer final : public Timer {
 }  // namespace
 
 double Timer::now_s() const {
-  static const auto origin = std::chrono::steady_clock::now();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - origin).count();
+  static const Stopwatch stopwatch;
+  return stopwatch.seconds();
 }
 
 std::unique_ptr<Timer> make_timer(const Stream& stream, Cache cache, Clock clock) {

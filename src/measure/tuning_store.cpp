@@ -151,4 +151,10 @@ const Tuning* nearest(std::span<const Tuning> tunings, int64_t size) {
   return found != tunings.end() && factor(*found) <= kReach && !found->settings.empty() ? &*found : nullptr;
 }
 
+std::optional<Settings> tuned_settings(const Device& device, const SearchSpace& space) {
+  const std::vector<Tuning> tunings = tunings_for(device, space);
+  const Tuning* tuning = nearest(tunings, space.size);
+  return tuning != nullptr ? std::optional(tuning->settings) : std::nullopt;
+}
+
 }  // namespace warpfuse::measure

@@ -47,4 +47,7 @@ std::vector<Tuning> tunings_for(const Device& device, const SearchSpace& space);
 /// The one whose size is nearest, if that is within a factor of 1.5 and it has settings. Otherwise null.
 const Tuning* nearest(std::span<const Tuning> tunings, int64_t size);
 
+/// Those of the tuning that applies at the space's own size.
+std::optional<Settings> tuned_settings(const Device& device, const SearchSpace& space);
+
 }  // namespace warpfuse::measure

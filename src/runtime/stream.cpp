@@ -1,8 +1,8 @@
 #include "warpfuse/runtime/stream.h"
 
-#include <chrono>
 #include <utility>
 
+#include "base/stopwatch.h"
 #include "runtime/cuda/event.h"
 #include "runtime/cuda/gpu.h"
 
@@ -40,9 +40,9 @@ void Stream::synchronize() const {
 
 double Stream::time(const std::function<void()>& work) const {
   if (!device_.is_gpu()) {
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch stopwatch;
     work();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    return stopwatch.seconds();
   }
   const cuda::Event start(device_);
   const cuda::Event stop(device_);

@@ -3,9 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 
+#include "base/check_range.h"
+#include "base/stopwatch.h"
 #include "texture/encoder/training_run.h"
 #include "texture/format/file.h"
 #include "warpfuse/texture/decoder.h"
@@ -17,13 +18,6 @@ constexpr int kMaxAttempts = 3;
 constexpr double kMaxPsnr = 100;
 constexpr double kMaxRateFactor = 100;
 constexpr int64_t kMaxSteps = 1'000'000'000;
-
-template <class Number>
-void check_range(std::string_view what, Number value, std::type_identity_t<Number> least,
-                 std::type_identity_t<Number> most) {
-  if (!(value >= least && value <= most))
-    throw ConfigError(fmt::format("{} is {}, but must be from {} to {}", what, value, least, most));
-}
 
 void notify(const Options& options, const std::string& notice) {
   if (options.on_notice) options.on_notice(notice);
@@ -48,13 +42,13 @@ struct Outcome {
 
 Outcome train(const Stream& stream, const Subject& subject, const Options& options, int attempt) {
   TrainingRun run(stream, subject, options);
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch stopwatch;
   while (!run.is_done()) {
     run.step();
     if (!options.on_progress || (run.steps_taken() % options.steps_per_report != 0 && !run.is_done()))
       continue;
     Progress progress = run.progress();
-    progress.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    progress.seconds = stopwatch.seconds();
     progress.attempt = attempt;
     if (!options.on_progress(progress)) return {TextureSet(run.file()), false};
   }
@@ -117,10 +111,8 @@ void check(const Options& options) {
   check_range("the number of features", options.features, 0, kMaxFeatures);
   check_range("the number of steps", options.steps, 0, kMaxSteps);
   check_range("the number of texels in a batch", options.batch_texels, 1, kMaxBatchTexels);
-  check_range<double>("the factor of the latents' learning rate", options.latent_rate_factor, 0,
-                      kMaxRateFactor);
-  check_range<double>("the factor of the network's learning rate", options.network_rate_factor, 0,
-                      kMaxRateFactor);
+  check_range("the factor of the latents' learning rate", options.latent_rate_factor, 0, kMaxRateFactor);
+  check_range("the factor of the network's learning rate", options.network_rate_factor, 0, kMaxRateFactor);
   check_range("the number of steps between reports", options.steps_per_report, 1, INT64_MAX);
 }
 

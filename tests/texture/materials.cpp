@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "field/formulas/random.h"
+#include "base/random_bits.h"
 #include "texture/samples.h"
 
 namespace warpfuse::texture {
@@ -10,8 +10,7 @@ namespace warpfuse::texture {
 double pattern(int x, int y, int channel) {
   const double waves = std::sin(0.21 * x + 0.1 * y + channel) * std::cos(0.13 * y - 0.05 * x);
   const double edge = (x + 2 * y) / 23 % 2 == 0 ? 0.15 : -0.15;
-  const double grain =
-      static_cast<double>(field::random_bits(channel % 2, y * 20011 + x) % 1000) / 1000 - 0.5;
+  const double grain = static_cast<double>(random_bits(channel % 2, y * 20011 + x) % 1000) / 1000 - 0.5;
   return 0.5 + 0.25 * waves + (channel % 3 - 1) * edge + 0.06 * grain;
 }
 

@@ -7,7 +7,7 @@
 #include "field/cuda/chunks.h"
 #include "field/tuning.h"
 #include "measure/waves.h"
-#include "runtime/cuda/gpu.h"
+#include "runtime/cuda/defects.h"
 
 namespace warpfuse::field {
 namespace {
@@ -61,11 +61,9 @@ double forecast_cost(const std::vector<Step>& steps, int64_t n_samples, int sm_c
 }
 
 std::string defect_of(const cuda::Gpu& gpu, const std::vector<Step>& steps) {
-  for (const Step& step : steps) {
-    std::string defect = cuda::resources_of(step.program.name, gpu.compile(step.program).log, 0).defect();
-    if (!defect.empty()) return defect;
-  }
-  return {};
+  std::vector<cuda::Program> programs(steps.size());
+  std::ranges::transform(steps, programs.begin(), &Step::program);
+  return cuda::first_defect(gpu, programs);
 }
 
 }  // namespace

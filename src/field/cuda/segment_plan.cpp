@@ -49,11 +49,6 @@ Choices occupancies(const cuda::Arch& arch, Work work) {
   return arch.has_wgmma() ? Choices(kHopperInference) : kPortableInference;
 }
 
-int register_budget(const SegmentShape& shape) {
-  return std::min(kMaxRegisters,
-                  cuda::Arch::kRegistersPerSm / (shape.threads() * shape.blocks_per_sm) / 8 * 8);
-}
-
 // A warp's 16 rows take a quarter of a register for each fp16 column, and half for each fp32 one.
 int matrix_registers(const SegmentShape& shape, Work work, int raw_inputs) {
   int most = shape.inputs / 4 + raw_inputs / 2;
@@ -77,9 +72,7 @@ int matrix_registers(const SegmentShape& shape, Work work, int raw_inputs) {
 
 int gradient_registers(const SegmentShape& shape, const cuda::Arch& arch) {
   const int biases = shape.has_biases ? 4 * ceil_div(shape.biases_before(shape.n_layers), 128) : 0;
-  if (shape.is_solo) return biases + shape.solo_registers_before(shape.n_layers);
-  return biases + (arch.has_wgmma() ? std::ranges::max(WarpgroupSplit(shape).registers)
-                                    : WarpSplit::registers_before(shape, shape.n_layers));
+  return biases + weight_gradient_registers(shape, arch);
 }
 
 int shared_bytes(const SegmentShape& shape, const cuda::Arch& arch, Work work) {
@@ -207,6 +200,17 @@ class Planner {
 };
 
 }  // namespace
+
+int register_budget(const SegmentShape& shape) {
+  return std::min(kMaxRegisters,
+                  cuda::Arch::kRegistersPerSm / (shape.threads() * shape.blocks_per_sm) / 8 * 8);
+}
+
+int weight_gradient_registers(const SegmentShape& shape, const cuda::Arch& arch) {
+  if (shape.is_solo) return shape.solo_registers_before(shape.n_layers);
+  return arch.has_wgmma() ? std::ranges::max(WarpgroupSplit(shape).registers)
+                          : WarpSplit::registers_before(shape, shape.n_layers);
+}
 
 std::optional<int> oversized_layer(const PlanRequest& request, bool is_training, bool needs_feature_deltas) {
   const Planner inference(request, Work::kInference);

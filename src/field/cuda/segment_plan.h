@@ -37,6 +37,11 @@ struct PlanRequest {
   bool sums_gradients = true;
 };
 
+/// The most that each thread can have.
+int register_budget(const SegmentShape& shape);
+/// What a thread's share of the weights' gradient takes of them.
+int weight_gradient_registers(const SegmentShape& shape, const cuda::Arch& arch);
+
 /// A layer that is too large for a segment of its own.
 std::optional<int> oversized_layer(const PlanRequest& request, bool is_training, bool needs_feature_deltas);
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
+#include "base/stopwatch.h"
 
 namespace warpfuse::field {
 
@@ -40,16 +40,16 @@ float Fit::learning_rate() const {
 void Fit::train(int64_t steps, const std::function<bool(const FitProgress&)>& keep_going) {
   constexpr double kSecondsBetweenChecks = 0.1;
   for (int64_t burst = 1; steps > 0;) {
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch stopwatch;
     for (int64_t i = 0; i < burst && steps > 0; ++i, --steps, ++progress_.steps) {
       const Batch batch = draw(progress_.steps);
       trainer_.set_learning_rate(learning_rate());
       trainer_.train_step(stream_, batch.input, batch.target, batch.pdf);
     }
     progress_.loss = trainer_.loss(stream_);
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+    const double elapsed_s = stopwatch.seconds();
     if (keep_going && !keep_going(progress_)) return;
-    burst = elapsed.count() < kSecondsBetweenChecks ? 2 * burst : std::max<int64_t>(1, burst / 2);
+    burst = elapsed_s < kSecondsBetweenChecks ? 2 * burst : std::max<int64_t>(1, burst / 2);
   }
 }
 

@@ -1,7 +1,7 @@
 // Where a picture is sampled, and its linear colour there.
 #pragma once
 
-#include "field/formulas/random.h"
+#include "base/random_bits.h"
 
 namespace warpfuse::field {
 

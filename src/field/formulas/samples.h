@@ -1,6 +1,6 @@
 #pragma once
 
-#include "field/formulas/random.h"
+#include "base/random_bits.h"
 
 namespace warpfuse::field {
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <regex>
 
 #include "go/bench/logit_checks.h"
 #include "go/bench/rules_benchmarks.h"
@@ -77,18 +76,23 @@ class NetworkWorkload final : public measure::Workload {
 
 /// Nothing for another kind of name.
 std::optional<NetworkCase> network_case_named(const std::string& name) {
-  constexpr size_t kMaxNameBytes = 100;
-  if (name.size() > kMaxNameBytes || !name.starts_with("go/")) return std::nullopt;
-  const std::regex form(R"(go/(\w+)/net/(\d{1,9})(/(\d\d?)x\4)?(/overlapped)?(/cpu|/sm_\d+)?)");
-  std::smatch parts;
-  if (!std::regex_match(name, parts, form)) return std::nullopt;
-  const NetworkCase subject{synthetic_shape(parts.str(1)).name, std::stoi(parts[2]),
-                            parts[4].matched ? std::stoi(parts[4]) : kMaxSide, parts[5].matched};
-  if (subject.batch < 1 || subject.batch > kMaxBatch || subject.side < kMinSide || subject.side > kMaxSide) {
-    throw ConfigError(fmt::format("{}: batches are from 1 to {}, and boards from {} to {} a side", name,
-                                  kMaxBatch, kMinSide, kMaxSide));
+  measure::NameParts parts(name);
+  if (!parts.take("go")) return std::nullopt;
+  const std::string net = parts.take();
+  if (!parts.take("net")) return std::nullopt;
+  const int64_t batch = parts.take_size().value_or(0);
+  int side = kMaxSide;
+  for (int square = kMinSide; square <= kMaxSide; ++square) {
+    if (parts.take(fmt::format("{0}x{0}", square))) side = square;
   }
-  return subject;
+  const bool overlaps = parts.take("overlapped");
+  if (batch < 1 || batch > kMaxBatch || !parts.empty()) {
+    throw ConfigError(
+        fmt::format("'{}' is no benchmark; write go/NET/net/BATCH[/9x9][/overlapped], with batches from 1 to "
+                    "{} and boards from {} to {} a side",
+                    name, kMaxBatch, kMinSide, kMaxSide));
+  }
+  return NetworkCase{synthetic_shape(net).name, static_cast<int>(batch), side, overlaps};
 }
 
 }  // namespace

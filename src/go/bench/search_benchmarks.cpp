@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/text.h"
 #include "go/bench/logit_checks.h"
 #include "go/bench/rules_benchmarks.h"
 #include "measure/statistics.h"
@@ -53,19 +52,19 @@ measure::Result score(const Device& device, const std::string& net, int descents
 }
 
 std::optional<measure::Benchmark> benchmark_named(const std::string& name) {
-  std::vector<std::string> parts = split(name, '/');
-  if (!measure::code_path(name).empty()) parts.pop_back();
-  if (parts.size() != 4 || parts[0] != "go" || parts[2] != "search" ||
-      name.find_first_of("*?[") != std::string::npos)
-    return std::nullopt;
-  const auto descents =
-      static_cast<int>(std::clamp<int64_t>(whole_number(parts[3]).value_or(0), 0, INT32_MAX));
-  if (descents < 1 || descents > kMaxDescents)
-    throw ConfigError(fmt::format("{}: the descents in flight are from 1 to {}", name, kMaxDescents));
-  const std::string net = synthetic_shape(parts[1]).name;
+  measure::NameParts parts(name);
+  if (!parts.take("go")) return std::nullopt;
+  const std::string net = parts.take();
+  if (!parts.take("search")) return std::nullopt;
+  const int64_t descents = parts.take_size().value_or(0);
+  if (descents < 1 || descents > kMaxDescents || !parts.empty()) {
+    throw ConfigError(
+        fmt::format("'{}' is no benchmark; write go/NET/search/DESCENTS, with from 1 to {} in flight", name,
+                    kMaxDescents));
+  }
   measure::Benchmark benchmark{.name = name, .unit = "evals/s"};
-  benchmark.score = [=](const Stream& stream, uint32_t seed) {
-    return score(stream.device(), net, descents, seed);
+  benchmark.score = [net = synthetic_shape(net).name, descents](const Stream& stream, uint32_t seed) {
+    return score(stream.device(), net, static_cast<int>(descents), seed);
   };
   return benchmark;
 }

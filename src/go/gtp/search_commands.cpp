@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
-#include <chrono>
-
+#include "base/stopwatch.h"
 #include "go/config/reporting.h"
 #include "go/gtp/analysis.h"
 #include "go/gtp/commands.h"
@@ -26,7 +25,7 @@ void log_search(const Context& context, Color player, const std::string& answer,
 
 /// Returns a vertex or "resign".
 std::string take_turn(Context& context, Turn turn, Purpose purpose) {
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch stopwatch;
   Clock& clock = context.clocks[index_of(turn.player)];
   turn.seconds = clock.seconds_for_move(context.game.board(), context.settings.parameters.lag_seconds);
   turn.must_clean_up = purpose == Purpose::kCleanUp;
@@ -37,7 +36,7 @@ std::string take_turn(Context& context, Turn turn, Purpose purpose) {
 
   context.game.play({turn.player, decision.point});
   context.has_generated_move[index_of(turn.player)] = true;
-  clock.charge_move(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  clock.charge_move(stopwatch.seconds());
   context.player.ponder(context.game);
   return answer;
 }

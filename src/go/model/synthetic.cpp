@@ -4,7 +4,7 @@
 
 #include <fmt/ranges.h>
 
-#include "field/formulas/random.h"
+#include "base/random_bits.h"
 #include "go/model/file_layout.h"
 
 namespace warpfuse::go {
@@ -34,14 +34,14 @@ class Generator {
   std::vector<float> random(int64_t count, float mean, float deviation) {
     drawn_ += std::max<int64_t>(count, 0);
     if (count < 1 || drawn_ > kMaxWeights) refuse_size();
-    const uint64_t seed = field::random_bits(seed_, drawn_);
+    const uint64_t seed = random_bits(seed_, drawn_);
     const float step = deviation * std::sqrt(6.0F) / 65536;
     const auto value = [&](uint32_t bits) {
       return mean + step * static_cast<float>(static_cast<int>(bits >> 16) - static_cast<int>(bits & 0xffff));
     };
     std::vector<float> values(count + count % 2);
     for (int64_t i = 0; i < count; i += 2) {
-      const uint64_t bits = field::random_bits(seed, i);
+      const uint64_t bits = random_bits(seed, i);
       values[i] = value(bits);
       values[i + 1] = value(bits >> 32);
     }

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 
+#include "base/check_range.h"
 #include "warpfuse/go/symmetry.h"
 
 namespace warpfuse::go {
@@ -23,10 +24,8 @@ void softmax(std::span<double> values) {
 }
 
 void check(const EvaluationOptions& options) {
-  if (options.symmetry < 0 || options.symmetry >= kSymmetries)
-    throw ConfigError(fmt::format("the symmetry is {}, but must be from 0 to 7", options.symmetry));
-  if (!(options.optimism >= 0 && options.optimism <= 1))
-    throw ConfigError(fmt::format("the policy's optimism is {}, but must be from 0 to 1", options.optimism));
+  check_range("the symmetry", options.symmetry, 0, 7);
+  check_range("the policy's optimism", options.optimism, 0, 1);
   if (!(options.temperature > 0 && std::isfinite(options.temperature)))
     throw ConfigError(
         fmt::format("the policy's temperature is {}, but must be positive", options.temperature));

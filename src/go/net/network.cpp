@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/check_range.h"
 #include "go/model/finite.h"
 #include "go/net/lowering.h"
 #include "go/net/overflow.h"
@@ -51,9 +52,7 @@ struct Network::State {
 
 Network::Network(const Device& device, const Model& model, NetworkOptions options) {
   const int max_batch = options.max_batch;
-  if (max_batch < 1 || max_batch > kMaxBatch)
-    throw ConfigError(
-        fmt::format("Network: max_batch is {}, but must be from 1 to {}", max_batch, kMaxBatch));
+  check_range("Network: max_batch", max_batch, 1, kMaxBatch);
   check(model);
   state_ = std::make_shared<State>(
       State{device, max_batch, make_backend(device, lower(model), std::move(options))});

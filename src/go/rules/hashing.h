@@ -8,17 +8,13 @@
 #include <cstring>
 #include <type_traits>
 
+#include "base/random_bits.h"
 #include "warpfuse/go/position.h"
 
 namespace warpfuse::go {
 
-/// SplitMix64's output function: one to one, and each bit of the result depends on all of `bits`.
-constexpr uint64_t scrambled(uint64_t bits) {
-  bits += 0x9e3779b97f4a7c15;
-  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-  bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-  return bits ^ bits >> 31;
-}
+/// One to one, and each bit of the result depends on all of `bits`.
+constexpr uint64_t scrambled(uint64_t bits) { return random_bits(bits, 0); }
 
 /// Of its arguments' bytes, which therefore must hold no padding.
 template <class... Parts>

@@ -4,46 +4,23 @@
 
 #include <string>
 
-#include "base/text.h"
-#include "measure/registry.h"
+#include "measure/name_parts.h"
 
 namespace warpfuse::linalg {
 namespace {
 
-/// The parts of a text, to be taken from the front.
-class Parts {
- public:
-  Parts(std::string_view text, char separator) : parts_(split(text, separator)) {}
-
-  bool empty() const { return next_ == parts_.size(); }
-  std::string take() { return empty() ? "" : parts_[next_++]; }
-  bool take(std::string_view word) {
-    if (empty() || parts_[next_] != word) return false;
-    ++next_;
-    return true;
-  }
-  std::optional<int64_t> take_size() {
-    const std::optional<int64_t> size = empty() ? std::nullopt : whole_number(parts_[next_]);
-    if (size.value_or(0) < 1) return std::nullopt;
-    ++next_;
-    return size;
-  }
-
- private:
-  std::vector<std::string> parts_;
-  size_t next_ = 0;
-};
+using measure::NameParts;
 
 /// Nothing if it is malformed.
-std::optional<NamedCase> parse(bool is_gemm, Parts parts, std::string_view path) {
+std::optional<NamedCase> parse(bool is_gemm, NameParts parts) {
   NamedCase named{};
   Case& subject = named.subject;
-  Parts kind(parts.take(), '-');
+  NameParts kind(parts.take(), '-');
   set_inputs(subject, kind.take());
   subject.has_bias = kind.take("bias");
   if (!kind.empty()) subject.activation = activation_named(kind.take());
 
-  Parts sides(parts.take(), 'x');
+  NameParts sides(parts.take(), 'x');
   const std::array sizes = {sides.take_size(), sides.take_size(), sides.take_size()};
   const auto& [first, second, third] = sizes;
   const std::optional<int64_t> batch = parts.take_size();
@@ -60,7 +37,6 @@ std::optional<NamedCase> parse(bool is_gemm, Parts parts, std::string_view path)
     return std::nullopt;
   }
   named.is_untuned = parts.take("untuned");
-  if (!path.empty()) parts.take(path);
   return kind.empty() && sides.empty() && parts.empty() ? std::optional(named) : std::nullopt;
 }
 
@@ -75,10 +51,10 @@ void set_inputs(Case& subject, std::string_view type) {
 }
 
 std::optional<NamedCase> case_named(std::string_view name) {
-  Parts parts(name, '/');
+  NameParts parts(name);
   const bool is_gemm = parts.take("gemm");
   if (!is_gemm && !parts.take("conv")) return std::nullopt;
-  if (std::optional<NamedCase> named = parse(is_gemm, parts, measure::code_path(name))) return named;
+  if (std::optional<NamedCase> named = parse(is_gemm, parts)) return named;
   throw ConfigError(
       fmt::format("'{}' is no benchmark; write TYPE[-bias][-ACTIVATION] and sizes from 1, as in {}", name,
                   is_gemm ? "gemm/f16/MxNxK[/BATCH][/row-b]" : "conv/f16/HxWxC/BATCH"));

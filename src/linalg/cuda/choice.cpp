@@ -7,7 +7,7 @@
 #include "linalg/cuda/programs.h"
 #include "linalg/cuda/tiled_plan.h"
 #include "measure/tuning_store.h"
-#include "runtime/cuda/gpu.h"
+#include "runtime/cuda/defects.h"
 
 namespace warpfuse::linalg {
 namespace {
@@ -56,14 +56,6 @@ measure::Forecast forecast_of(const Route& route, const Settings& settings, int 
   return {.cost = handicap * forecast_cycles(route, tiling, sm_count)};
 }
 
-std::string defect_of(const cuda::Gpu& gpu, const ProductPrograms& programs) {
-  for (const cuda::Program& program : programs.all()) {
-    std::string defect = cuda::resources_of(program.name, gpu.compile(program).log, 0).defect();
-    if (!defect.empty()) return defect;
-  }
-  return {};
-}
-
 measure::SearchSpace space_of(const Device& device, const Route& route) {
   const int sm_count = sm_count_of(device);
   const Tiling best = ranked_tilings(route, sm_count).front();
@@ -78,7 +70,8 @@ measure::SearchSpace space_of(const Device& device, const Route& route) {
           .forecast = [=](const Settings& settings) { return forecast_of(route, settings, sm_count); },
           .compile =
               [=](const Settings& settings) {
-                return defect_of(device.gpu(), {route, tiling_of(route, settings, sm_count)});
+                return cuda::first_defect(device.gpu(),
+                                          ProductPrograms(route, tiling_of(route, settings, sm_count)).all());
               }};
 }
 
@@ -87,11 +80,8 @@ measure::SearchSpace space_of(const Device& device, const Route& route) {
 std::unique_ptr<Plan> make_gpu_plan(const Device& device, const Problem& problem) {
   const Route route(device.gpu().arch(), problem);
   const measure::SearchSpace space = space_of(device, route);
-  const std::vector<Tuning> tunings = measure::tunings_for(device, space);
-  const Tuning* tuning = measure::nearest(tunings, space.size);
-  return make_tiled_plan(
-      device, route,
-      tiling_of(route, tuning != nullptr ? tuning->settings : space.defaults, sm_count_of(device)));
+  const Settings settings = measure::tuned_settings(device, space).value_or(space.defaults);
+  return make_tiled_plan(device, route, tiling_of(route, settings, sm_count_of(device)));
 }
 
 std::unique_ptr<Plan> make_plan(const Device& device, const Problem& problem, const Tiling& tiling) {

@@ -16,6 +16,10 @@ svg { max-width: 100%; margin: 0 16px 12px 0; vertical-align: top; }
 table { border-collapse: collapse; overflow-wrap: normal; }
 th, td { padding: 3px 14px 3px 0; text-align: left; vertical-align: top; border-bottom: 1px solid var(--rule); }
 .number { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums; }
+.figures { display: grid; grid-template-columns: repeat(3, 1fr); gap: 10px; margin-top: 10px; }
+figure { margin: 0; }
+figcaption { color: var(--faint); }
+img { display: block; width: 100%; max-height: 320px; object-fit: contain; image-rendering: pixelated; }
 summary { cursor: pointer; }
 pre { font-size: 12px; }
 )";
@@ -61,7 +65,7 @@ std::string html_page(std::string_view title, std::string_view body) {
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <title>{0}</title>
 <style>{1}{2}</style>
 </head>

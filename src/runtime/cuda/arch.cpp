@@ -16,7 +16,9 @@ constexpr Arch kArchs[] = {
     {75, 64 * kKiB, 64 * kKiB, 1024},    {80, 163 * kKiB, 164 * kKiB, 2048},
     {86, 99 * kKiB, 100 * kKiB, 1536},   {87, 163 * kKiB, 164 * kKiB, 1536},
     {89, 99 * kKiB, 100 * kKiB, 1536},   {90, 227 * kKiB, 228 * kKiB, 2048},
-    {100, 227 * kKiB, 228 * kKiB, 2048}, {120, 99 * kKiB, 100 * kKiB, 1536},
+    {100, 227 * kKiB, 228 * kKiB, 2048}, {103, 227 * kKiB, 228 * kKiB, 2048},
+    {110, 227 * kKiB, 228 * kKiB, 1536}, {120, 99 * kKiB, 100 * kKiB, 1536},
+    {121, 99 * kKiB, 100 * kKiB, 1536},
 };
 
 }  // namespace

@@ -40,14 +40,15 @@ measure::Result score_training(const Device& device, const std::string& model, i
 }
 
 std::optional<measure::Benchmark> training_benchmark(const std::string& name) {
-  std::vector<std::string> parts = split(name, '/');
-  if (!measure::code_path(name).empty()) parts.pop_back();
-  if (parts.size() != 3 || parts[0] != "spike") return std::nullopt;
-  const int64_t ndata = whole_number(parts[2]).value_or(0);
-  if (ndata < 1 || ndata > kMaxData)
-    throw ConfigError(fmt::format("{}: NData is from 1 to {}", name, kMaxData));
+  measure::NameParts parts(name);
+  if (!parts.take("spike")) return std::nullopt;
+  const std::string model = parts.take();
+  const int64_t ndata = parts.take_size().value_or(0);
+  if (ndata < 1 || ndata > kMaxData || !parts.empty())
+    throw ConfigError(fmt::format(
+        "'{}' is no benchmark; write spike/MODEL/NDATA, where NData is from 1 to {}", name, kMaxData));
   measure::Benchmark benchmark{.name = name, .unit = "trials/s"};
-  benchmark.score = [model = parts[1], ndata](const Stream& stream, uint32_t seed) {
+  benchmark.score = [model, ndata](const Stream& stream, uint32_t seed) {
     return score_training(stream.device(), model, static_cast<int>(ndata), seed);
   };
   return benchmark;

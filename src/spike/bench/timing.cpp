@@ -1,19 +1,19 @@
 #include "spike/bench/timing.h"
 
-#include <chrono>
+#include "base/stopwatch.h"
 
 namespace warpfuse::spike {
 
 double time_trials(Trainer& trainer, int64_t trials) {
   trainer.network().synchronize();
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch stopwatch;
   for (int64_t trial = 0; trial < trials; ++trial) trainer.run_trial();
   trainer.network().synchronize();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return stopwatch.seconds();
 }
 
 int64_t slow_period(const Network& network) {
-  return std::max(1, (network.model().schedule.slow_interval + network.ndata() - 1) / network.ndata());
+  return std::max(1, ceil_div(network.model().schedule.slow_interval, network.ndata()));
 }
 
 double warm_up(Trainer& trainer) {

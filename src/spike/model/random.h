@@ -7,15 +7,14 @@
 #include <span>
 #include <utility>
 
-#include "field/formulas/random.h"
+#include "base/random_bits.h"
 
 namespace warpfuse::spike {
 
 class PortableRandom {
  public:
   /// Each `stream` of a seed is independent of the others.
-  PortableRandom(uint64_t seed, uint64_t stream)
-      : seed_(field::random_bits(field::random_bits(seed, 0), stream)) {}
+  PortableRandom(uint64_t seed, uint64_t stream) : seed_(random_bits(random_bits(seed, 0), stream)) {}
 
   /// From 0 to below 1.
   float uniform() { return static_cast<float>(static_cast<int32_t>(bits() >> 40)) * 0x1p-24F; }
@@ -35,7 +34,7 @@ class PortableRandom {
   }
 
  private:
-  uint64_t bits() { return field::random_bits(seed_, draws_++); }
+  uint64_t bits() { return random_bits(seed_, draws_++); }
 
   uint64_t seed_;
   uint64_t draws_ = 0;

@@ -12,7 +12,7 @@ namespace warpfuse::spike {
 enum class DrawPurpose : uint8_t { kPatterns, kOrder, kStep };
 
 inline PortableRandom draws_for(uint64_t seed, DrawPurpose purpose, uint64_t when, uint64_t whose) {
-  return {seed, field::random_bits(field::random_bits(static_cast<uint64_t>(purpose), when), whose)};
+  return {seed, random_bits(random_bits(static_cast<uint64_t>(purpose), when), whose)};
 }
 
 /// `count` different numbers below `limit`, in random order.

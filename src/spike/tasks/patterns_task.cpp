@@ -44,8 +44,8 @@ void warn_of_blank_layers(const PatternTable& table, const Model& model, const W
 uint64_t fingerprint(const PatternTable& table) {
   uint64_t print = 0;
   for (const PatternTable::Column& column : table.columns) {
-    print = field::random_bits(print, column.layer);
-    for (const float value : column.values) print = field::random_bits(print, std::bit_cast<uint32_t>(value));
+    print = random_bits(print, column.layer);
+    for (const float value : column.values) print = random_bits(print, std::bit_cast<uint32_t>(value));
   }
   return print;
 }

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <regex>
-
 #include "runtime/cpu.h"
 #include "texture/bench/scores.h"
 #include "texture/bench/workloads.h"
@@ -34,24 +32,25 @@ MaterialSource source_of(fs::path manifest) {
 }
 
 std::optional<measure::Benchmark> benchmark_named(const std::string& name, const fs::path& data) {
-  const std::regex form(
-      R"(texture/([^/*?]+)/((\d{1,11})B|train|decode|sample|to-peer-quality)(/fixed-rate)?(/cpu|/sm_\d+)?)");
-  std::smatch parts;
-  if (name.size() > kMaxNameBytes || !name.starts_with("texture/")) return std::nullopt;
+  measure::NameParts parts(name);
+  if (!parts.take("texture")) return std::nullopt;
   if (data.empty())
     throw ConfigError(fmt::format("{} needs --data, a folder with texture/SET/Manifest.json", name));
-  if (!std::regex_match(name, parts, form)) return std::nullopt;
-  const fs::path manifest = manifest_of(data, parts[1]);
-  if (!fs::exists(manifest))
+  const std::string set = parts.take();
+  const std::optional<int64_t> bytes = parts.take_size("B");
+  const std::string work = bytes ? "" : parts.take();
+  const bool is_fixed_rate = parts.take("fixed-rate");
+  if (!parts.empty()) return std::nullopt;
+  const fs::path manifest = manifest_of(data, set);
+  if (std::error_code unreadable; !fs::exists(manifest, unreadable))
     throw ConfigError(fmt::format("{} needs '{}', which is missing", name, manifest.string()));
   const MaterialSource material = source_of(manifest);
-  const bool is_fixed_rate = parts[4].matched;
-
-  if (parts[3].matched) return quality_benchmark(name, material, std::stoll(parts[3]), is_fixed_rate);
-  if (parts[2] == "train") return training_benchmark(name, material, is_fixed_rate);
-  if (parts[2] == "decode") return decoding_benchmark(name, material, is_fixed_rate);
-  if (parts[2] == "sample") return sampling_benchmark(name, material, is_fixed_rate);
-  if (parts[1] != "MetalPlates013")
+  if (bytes) return quality_benchmark(name, material, *bytes, is_fixed_rate);
+  if (work == "train") return training_benchmark(name, material, is_fixed_rate);
+  if (work == "decode") return decoding_benchmark(name, material, is_fixed_rate);
+  if (work == "sample") return sampling_benchmark(name, material, is_fixed_rate);
+  if (work != "to-peer-quality") return std::nullopt;
+  if (set != "MetalPlates013")
     throw ConfigError(fmt::format("{}: the peer's time is known only for MetalPlates013", name));
   return time_to_quality_benchmark(name, material, kPeer, is_fixed_rate);
 }

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
 
+#include "base/stopwatch.h"
 #include "measure/statistics.h"
 #include "warpfuse/texture/compress.h"
 
@@ -19,9 +19,9 @@ struct Timed {
 };
 
 Timed timed_compress(const Device& device, const Material& material, const Options& options) {
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch stopwatch;
   TextureSet set = compress(device, material, options);
-  return {std::move(set), std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()};
+  return {std::move(set), stopwatch.seconds()};
 }
 
 measure::Check size_check(const TextureSet& set, int64_t bytes) {

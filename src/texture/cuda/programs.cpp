@@ -6,6 +6,7 @@
 #include <array>
 
 #include "field/cuda/kernels/gradient_split.h"
+#include "field/cuda/segment_plan.h"
 #include "texture/cuda/kernels/arguments.h"
 #include "texture/format/file.h"
 
@@ -34,9 +35,7 @@ int registers(const cuda::Arch& arch, const BlockPlan& plan) {
   const int inputs = plan.shape.inputs(), width = plan.shape.width;
   const int forward = inputs / 4 + (arch.has_wgmma() ? width / 2 : width / 2 + 8);
   if (plan.job != kTraining) return plan.tiles * forward + 28;
-  const field::SegmentShape segment = plan.segment();
-  const int gradients = arch.has_wgmma() ? std::ranges::max(field::WarpgroupSplit(segment).registers)
-                                         : field::WarpSplit::registers_before(segment, kLayers);
+  const int gradients = field::weight_gradient_registers(plan.segment(), arch);
   constexpr int kFilterSums = kBlockSide * kCorners + kNodesAcross;
   return plan.tiles * std::max(forward, inputs / 2 + width / 4) + gradients +
          kFilterSums * ceil_div(2 * inputs, plan.threads()) + 36;
@@ -53,8 +52,7 @@ std::optional<BlockPlan> plan_block(const cuda::Arch& arch, Job job, Shape shape
   const int room = std::min(arch.shared_bytes_per_block, arch.shared_bytes_each(blocks_per_sm));
   plan.shares_taps = job == kSampling || plan.shared_bytes() <= room;
   const bool is_last_resort = warps * tiles * blocks_per_sm <= kBlocksAcross;
-  const int most_registers =
-      std::min(255, cuda::Arch::kRegistersPerSm / (plan.threads() * blocks_per_sm) / 8 * 8);
+  const int most_registers = field::register_budget(plan.segment());
   if (plan.shared_bytes() > room || (registers(arch, plan) > most_registers && !is_last_resort))
     return std::nullopt;
   return plan;

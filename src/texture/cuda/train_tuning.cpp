@@ -5,8 +5,7 @@
 #include <algorithm>
 
 #include "measure/tuning_store.h"
-#include "runtime/cuda/gpu.h"
-#include "runtime/cuda/occupancy.h"
+#include "runtime/cuda/defects.h"
 #include "texture/cuda/programs.h"
 #include "texture/encoder/trainer_backend.h"
 
@@ -54,16 +53,14 @@ measure::SearchSpace gpu_search_space(const Device& device, Shape shape, int bat
               [=](const Settings& settings) {
                 const cuda::Program program =
                     network_program(launch_for(device.gpu(), shape, batch, settings).value().plan);
-                return cuda::resources_of(program.name, device.gpu().compile(program).log, 0).defect();
+                return cuda::first_defect(device.gpu(), {&program, 1});
               }};
 }
 
 TrainingLaunch training_launch(const Device& device, Shape shape, int batch) {
   const measure::SearchSpace space = gpu_search_space(device, shape, batch);
-  const std::vector<Tuning> tunings = measure::tunings_for(device, space);
-  const Tuning* tuning = measure::nearest(tunings, space.size);
-  return launch_for(device.gpu(), shape, batch, tuning != nullptr ? tuning->settings : space.defaults)
-      .value();
+  const Settings settings = measure::tuned_settings(device, space).value_or(space.defaults);
+  return launch_for(device.gpu(), shape, batch, settings).value();
 }
 
 }  // namespace warpfuse::texture

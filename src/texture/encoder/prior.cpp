@@ -5,7 +5,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "field/formulas/random.h"
+#include "base/random_bits.h"
 
 namespace warpfuse::texture {
 namespace {
@@ -109,8 +109,8 @@ void Prior::refill_a_class(const std::array<uint32_t, kMaxClasses>& cells,
   const auto costliest = std::ranges::max_element(loads) - loads.begin();
   if (cells[emptiest] > cells[costliest] / 50) return;
   for (int feature = kCoarseFeatures; feature < shape_.features(); ++feature) {
-    const int moved = choices_[costliest * kMaxInputs + feature] +
-                      static_cast<int>(field::random_bits(0, draws_++) % 3) - 1;
+    const int moved =
+        choices_[costliest * kMaxInputs + feature] + static_cast<int>(random_bits(0, draws_++) % 3) - 1;
     choices_[emptiest * kMaxInputs + feature] =
         static_cast<unsigned char>(std::clamp(moved, 0, kTokenDistributions - 1));
   }

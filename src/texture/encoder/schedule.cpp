@@ -6,7 +6,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "field/formulas/random.h"
+#include "base/random_bits.h"
 
 namespace warpfuse::texture {
 
@@ -95,7 +95,7 @@ Step Schedule::at(int64_t step, float price) const {
   result.tallies_pressures = step < hardening_;
 
   Rounding& rounding = result.rounding;
-  rounding.seed = static_cast<uint32_t>(field::random_bits(seed_, step));
+  rounding.seed = static_cast<uint32_t>(random_bits(seed_, step));
   if (step >= hardening_) {
     const double growth = recipe_.last_sharpness / recipe_.first_sharpness;
     rounding.noise = static_cast<float>(std::lerp(1.0, recipe_.last_noise, hardness(step)));

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <set>
 
-#include "field/formulas/random.h"
+#include "base/random_bits.h"
 #include "linalg/cpu/copy_matrix.h"
 #include "linalg/cpu/tile_product.h"
 #include "runtime/cpu.h"
@@ -70,7 +70,7 @@ std::vector<int> Spectrum::choose_sample(const std::vector<float>& contrasts) {
   shares.assign(patches.size(), 1.0F / static_cast<float>(all));
   for (int64_t i = 0; i < spread; ++i) {
     const int64_t first = i * all / spread, end = (i + 1) * all / spread;
-    const auto patch = static_cast<int>(first + field::random_bits(0, i) % (end - first));
+    const auto patch = static_cast<int>(first + random_bits(0, i) % (end - first));
     if (busiest.contains(patch)) continue;
     patches.push_back(patch);
     shares.push_back(1.0F / static_cast<float>(spread));

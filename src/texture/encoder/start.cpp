@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "field/formulas/random.h"
+#include "base/random_bits.h"
 #include "runtime/cpu.h"
 
 namespace warpfuse::texture {
@@ -50,7 +50,7 @@ Start start_from(const Spectrum& spectrum, Shape shape, uint64_t seed, int threa
   Start start{shape, std::vector<float>(shape.params())};
   const auto randomise = [&](int first, int count, float deviation) {
     for (int i = first; i < first + count; ++i) {
-      const float uniform = static_cast<float>(field::random_bits(seed, i) >> 40) * 0x1p-23F - 1;
+      const float uniform = static_cast<float>(random_bits(seed, i) >> 40) * 0x1p-23F - 1;
       start.params[i] = std::numbers::sqrt3_v<float> * deviation * uniform;
     }
   };

@@ -19,27 +19,6 @@ constexpr int64_t kWholeSide = 320;
 constexpr int64_t kCloseSide = 96;
 constexpr int kErrorGain = 8;
 
-constexpr const char* kPage = R"(<!DOCTYPE html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width">
-<title>{0}</title>
-<style>
-:root {{ color-scheme: light dark }}
-body {{ font: 15px/1.5 system-ui, sans-serif; max-width: 980px; margin: 2em auto; padding: 0 1em }}
-h1, h2 {{ overflow-wrap: anywhere }}
-h2 {{ margin: 2em 0 0 }}
-div {{ display: grid; grid-template-columns: repeat(3, 1fr); gap: 10px; margin-top: 10px }}
-figure {{ margin: 0 }}
-figcaption {{ opacity: .7; font-size: 13px }}
-img {{ display: block; width: 100%; max-height: 320px; object-fit: contain; image-rendering: pixelated }}
-</style>
-<h1>{0}</h1>
-<p>{1}</p>
-<p>{2}x{3}, overall PSNR <b>{4:.2f} dB</b>. The error is a texel's largest among the channels, and white from 1/{5}
-of the range.</p>
-)";
-
 std::string base64(std::string_view bytes) {
   constexpr std::string_view kDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
   std::string text;
@@ -105,8 +84,8 @@ std::string rows(const Texture& source, const Texture& result, const std::vector
     close += figure(with_channels(cropped(*image, x, y, width, height), shown),
                     fmt::format("{}{}, {}x{} from ({}, {})", prefix, noun, width, height, x, y));
   }
-  return fmt::format("<div>{}</div>\n", whole) +
-         (longest > kCloseSide ? fmt::format("<div>{}</div>\n", close) : "");
+  return fmt::format("<div class=\"figures\">{}</div>\n", whole) +
+         (longest > kCloseSide ? fmt::format("<div class=\"figures\">{}</div>\n", close) : "");
 }
 
 std::string section(const Texture& source, const Texture& result, double psnr) {
@@ -125,10 +104,12 @@ std::string report_page(const Material& source, const Material& result, std::str
   cpu::parallel_for(threads, std::ssize(sections), [&](int64_t i, int /*worker*/) {
     sections[i] = section(source.textures[i], result.textures[i], quality.texture_psnr[i]);
   });
-  std::string page = fmt::format(kPage, escaped(title), escaped(summary), source.width(), source.height(),
-                                 quality.psnr, kErrorGain);
-  for (const std::string& text : sections) page += text;
-  return page + "</html>\n";
+  std::string body = fmt::format(
+      "<p>{}</p>\n<p>{}x{}, overall PSNR <b>{:.2f} dB</b>. The error is a texel's largest among the "
+      "channels, and white from 1/{} of the range.</p>\n",
+      escaped(summary), source.width(), source.height(), quality.psnr, kErrorGain);
+  for (const std::string& text : sections) body += text;
+  return measure::html_page(title, body);
 }
 
 }  // namespace warpfuse::texture

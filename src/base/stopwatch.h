@@ -1,0 +1,18 @@
+#pragma once
+
+#include <chrono>
+
+namespace warpfuse {
+
+/// The time since it was made, on a clock that never jumps.
+class Stopwatch {
+ public:
+  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  Clock::time_point start_ = Clock::now();
+};
+
+}  // namespace warpfuse
