@@ -1,7 +1,9 @@
 // The only file of this part that calls the operating system.
 #include "warpfuse/io/file.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -36,13 +38,28 @@ void write_all(const File& file, std::initializer_list<std::string_view> pieces)
   if (std::fflush(file.get()) != 0) throw_errno();
 }
 
+/// One that vanishes with the process, however that ends. Null where the file system has none, as on NFS, or
+/// where it could not be given a name later.
+File open_nameless(const fs::path& folder) {
+  if (access("/proc/self/fd", X_OK) != 0) return nullptr;
+  const int descriptor = open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  return File(descriptor < 0 ? nullptr : fdopen(descriptor, "wb"));
+}
+
+void give_name(const File& nameless, const fs::path& path) {
+  const std::string link = fmt::format("/proc/self/fd/{}", fileno(nameless.get()));
+  if (linkat(AT_FDCWD, link.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) != 0) throw_errno();
+}
+
 /// A new file beside `path`'s real place, so that a rename can replace it. It is removed unless published.
 class Draft {
  public:
   explicit Draft(const fs::path& path) : destination_(fs::weakly_canonical(fs::absolute(path))) {
     std::random_device random;
     path_ = destination_.parent_path() / fmt::format(".warpfuse-{:08x}{:08x}.tmp", random(), random());
-    file_ = open_file(path_, "wbx");
+    file_ = open_nameless(destination_.parent_path());
+    is_nameless_ = file_ != nullptr;
+    if (!is_nameless_) file_ = open_file(path_, "wbx");
   }
   Draft(const Draft&) = delete;
   Draft& operator=(const Draft&) = delete;
@@ -50,10 +67,12 @@ class Draft {
 
   void publish(std::initializer_list<std::string_view> pieces) {
     const fs::file_status replaced = fs::status(destination_);
-    if (fs::exists(replaced)) fs::permissions(path_, replaced.permissions());
+    if (fs::exists(replaced) && fchmod(fileno(file_.get()), static_cast<mode_t>(replaced.permissions())) != 0)
+      throw_errno();
     write_all(file_, pieces);
     // Without this a power cut could leave the new name on an empty file.
     if (fsync(fileno(file_.get())) != 0) throw_errno();
+    if (is_nameless_) give_name(file_, path_);
     file_.reset();
     fs::rename(path_, destination_);
   }
@@ -62,6 +81,7 @@ class Draft {
   fs::path destination_;
   fs::path path_;
   File file_;
+  bool is_nameless_ = false;
 };
 
 /// Calls `write` with whether `path` is a pipe or device, which a rename would destroy.
