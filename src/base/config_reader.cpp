@@ -18,6 +18,9 @@ namespace {
 
 using Json = nlohmann::json;
 
+// More than any setting allows, so that its own limit usually gives the message.
+constexpr size_t kMaxSections = 4096;
+
 Json parse_object(std::string_view text, std::string_view origin) {
   if (std::ssize(text) > ConfigReader::kMaxBytes) {
     throw ConfigError(
@@ -70,6 +73,7 @@ std::vector<ConfigReader> ConfigReader::sections(std::string_view key) {
   if (!found->is_array() || !std::all_of(found->begin(), found->end(), std::mem_fn(&Json::is_object))) {
     refuse(key, "but must be a list of objects, like [{...}, {...}]");
   }
+  if (found->size() > kMaxSections) refuse(key, fmt::format("but may list at most {} objects", kMaxSections));
   for (const Json& object : *found)
     readers.push_back(inner(object, fmt::format("{}[{}]", key, readers.size())));
   return readers;

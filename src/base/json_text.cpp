@@ -12,10 +12,14 @@ namespace {
 
 using Json = nlohmann::json;
 
-/// Judged by the text, since parsing megabytes of opening brackets takes gigabytes.
-bool is_too_deep(std::string_view text) {
+// Each takes up to 130 bytes. The library cannot run out of memory safely, as freeing a tree allocates too.
+constexpr int64_t kMaxJsonValues = 1 << 23;
+
+/// Judged by the text, since parsing megabytes of brackets takes gigabytes.
+void check_json_size(std::string_view text, std::string_view origin) {
   int64_t depth = 0;
-  for (size_t i = 0; i < text.size() && depth <= kMaxJsonDepth; ++i) {
+  int64_t values = 0;
+  for (size_t i = 0; i < text.size() && depth <= kMaxJsonDepth && values <= kMaxJsonValues; ++i) {
     if (text[i] == '"') {
       while (++i < text.size() && text[i] != '"') i += text[i] == '\\' ? 1 : 0;
     } else if (text.substr(i, 2) == "//") {
@@ -24,11 +28,21 @@ bool is_too_deep(std::string_view text) {
       i = std::min(text.find("*/", i + 2), text.size()) + 1;
     } else if (text[i] == '[' || text[i] == '{') {
       ++depth;
+      ++values;
+    } else if (text[i] == ',') {
+      ++values;
     } else if (text[i] == ']' || text[i] == '}') {
       --depth;
     }
   }
-  return depth > kMaxJsonDepth;
+  if (depth > kMaxJsonDepth) {
+    throw ConfigError(
+        fmt::format("{}: nested more than {} levels deep; is this the right file?", origin, kMaxJsonDepth));
+  }
+  if (values > kMaxJsonValues) {
+    throw ConfigError(
+        fmt::format("{}: has more than {} values; is this the right file?", origin, kMaxJsonValues));
+  }
 }
 
 }  // namespace
@@ -40,10 +54,7 @@ Json parse_json(std::string_view text, std::string_view origin) {
         "{}: not valid JSON: it holds a zero byte; if it is the right file, save it as UTF-8, not UTF-16",
         origin));
   }
-  if (is_too_deep(text)) {
-    throw ConfigError(
-        fmt::format("{}: nested more than {} levels deep; is this the right file?", origin, kMaxJsonDepth));
-  }
+  check_json_size(text, origin);
   try {
     return Json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
   } catch (const Json::exception& error) {

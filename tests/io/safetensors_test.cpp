@@ -59,6 +59,7 @@ TEST_F(SafetensorsTest, ChecksTheHeaderAgainstTheFile) {
   EXPECT_THAT(reading(tensor("F32", "[1]", "[0, 4.5]"), "1234"), refused("whole numbers"));
   EXPECT_THAT(reading(tensor("F32", "[1]", "[4]"), "1234"), refused("two offsets"));
   EXPECT_THAT(reading(tensor("F32", std::string(1 << 20, '['), ""), ""), refused("32 levels deep"));
+  EXPECT_THAT(reading(tensor("F32", std::string(1 << 23, ','), ""), ""), refused("8388608 values"));
   EXPECT_THAT(reading(R"({"t": 1})", ""), refused("header"));
   EXPECT_THAT([&] { read_safetensors(file("some other kind of file")); }, refused("not a safetensors file"));
 }

@@ -89,6 +89,8 @@ TEST_F(ManifestTest, RefusesMoreThanAnySetNeeds) {
   std::string entries = "{}";
   for (int i = 0; i < 240; ++i) entries += ",{}";
   EXPECT_THAT(loading(entries), refused("241 textures", "240"));
+  for (int i = 241; i < 4097; ++i) entries += ",{}";
+  EXPECT_THAT(loading(entries), refused("textures is", "4096 objects"));
   EXPECT_THAT(loading(R"({"fileName": ")" + std::string(4097, 'a') + "\"}"), refused("fileName", "4096"));
 }
 
