@@ -62,6 +62,10 @@ TEST_F(GoConfig, ReadsFilesAsPeopleSaveThem) {
                 .merges_transpositions = false, .advantaged_player = Color::kWhite, .wide_root_noise = 0.5}));
   EXPECT_THAT(warnings_, IsEmpty());
 
+  EXPECT_EQ(settings_of("# Old Macs end lines so\rmaxVisits = 3\rmaxTime = 1\r").limits.visits, 3);
+  EXPECT_EQ(settings_of("MAXVISITS = 4").limits.visits, 4);
+  EXPECT_THAT(warnings_, IsEmpty());
+
   std::string name;
   load(R"(name = "a \"#\" b")").read("name", name);
   EXPECT_EQ(name, R"(a "#" b)");
@@ -110,6 +114,21 @@ TEST_F(GoConfig, ErrorsNameTheFileTheLineTheKeyAndTheValue) {
       {"@include gone.cfg", "a.cfg', line 1: cannot read"},
       {{"\xff\xfem\0a\0", 6}, "is not UTF-8 text"}};
   for (const auto& [text, words] : cases) EXPECT_THAT(error_of(text), ::testing::HasSubstr(words));
+}
+
+TEST_F(GoConfig, ItsSizeCountsWithAllThatItIncludes) {
+  io::write_file(folder_ / "b.cfg", '#' + std::string(600'000, ' '));
+  EXPECT_EQ(error_of("@include b.cfg"), "no error");
+  EXPECT_THAT(error_of("@include b.cfg\n@include b.cfg"),
+              ::testing::HasSubstr("line 2: the included files are past the limit of 1048576 bytes"));
+}
+
+TEST_F(GoConfig, TheWrongFileGetsOnlySoManyWarnings) {
+  std::string text;
+  for (int i = 0; i < 500; ++i) text += "key" + std::to_string(i) + " = 1\n";
+  settings_of(text);
+  ASSERT_EQ(warnings_.size(), 101);
+  EXPECT_THAT(warnings_.back(), EndsWith("are left out"));
 }
 
 TEST_F(GoConfig, EachUnusedKeyGetsOneWarning) {

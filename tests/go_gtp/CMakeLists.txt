@@ -1,4 +1,4 @@
-warpfuse_add_tests(go_gtp SOURCES parts_test.cpp session_test.cpp LINK warpfuse::go_gtp)
+warpfuse_add_tests(go_gtp SOURCES parts_test.cpp session_test.cpp LINK warpfuse::go_gtp warpfuse::io)
 # These spend longer in the compiler's optimiser than they would save.
 set_source_files_properties(parts_test.cpp session_test.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

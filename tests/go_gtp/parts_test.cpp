@@ -9,6 +9,7 @@
 #include "go/gtp/passing.h"
 #include "go/gtp/scoring.h"
 #include "go/gtp/sgf.h"
+#include "warpfuse/io/file.h"
 
 namespace warpfuse::go::gtp {
 namespace {
@@ -57,6 +58,7 @@ TEST(Sgf, SetUpAfterMovesBeginsAnew) {
 
 TEST(Sgf, ReadsTheKomiOfOtherTraditions) {
   EXPECT_EQ(loaded("(;KM[3.75])").rules().komi, 7.5);
+  EXPECT_EQ(loaded("(;KM[6,5])").rules().komi, 6.5);
   EXPECT_EQ(loaded("(;KM[375]AP[foxwq])").rules().komi, 7.5);
   EXPECT_EQ(loaded("(;KM[]RU[house rules])").rules(), Rules{});
 }
@@ -72,6 +74,8 @@ TEST(Sgf, SaysWhatIsWrong) {
       {"(;B[aa]", "no closing ')'"},
       {"(;C[aa\\", "no closing ']'"},
       {"(;SZ[52])", "SZ[52]"},
+      {"(;SZ[9:9:9])", "SZ[9:9:9]"},
+      {"(" + repeated(";B[]", kMaxGameMoves + 1) + ")", "limit of 10000 moves"},
       {"(;GM[2])", "not a game of Go"},
       {"(;KM[1e9])", "komi"},
       {"(;SZ[9];B[jj])", "not a point of a 9x9 board"},
@@ -90,6 +94,15 @@ TEST(Sgf, WhatIsWrittenReadsBackAndNamesStayText) {
   EXPECT_EQ(again.moves(), game.moves());
   EXPECT_EQ(again.position().key(), game.position().key());
   EXPECT_EQ(again.position().handicap(), 2);
+}
+
+TEST(Sgf, OpensWhatTheFirstVersionWrote) {
+  const GameRecord game = loaded(io::read_file("tests/go_gtp/version1.sgf", kMaxSgfBytes));
+  EXPECT_EQ(to_string(game.board()), ".....\n...X.\nXX...\n.X...\n");
+  EXPECT_EQ(to_string(game.rules()), "koSITUATIONALscoreAREAtaxNONEsui0whbN-1fpok1komi0.5");
+  EXPECT_EQ(game.position().handicap(), 2);
+  EXPECT_EQ(game.moves().at(2), (Move{Color::kWhite, kPass}));
+  EXPECT_EQ(game.board().stones_lost(Color::kWhite), 1);
 }
 
 TEST(Handicap, FreeStonesAreDistinctUpToAFullBoard) {

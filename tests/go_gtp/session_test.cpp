@@ -216,6 +216,16 @@ TEST_F(Gtp, AnalysisHasTheFieldsThatWereAskedFor) {
   EXPECT_TRUE(has(line, " rootInfo visits "));
 }
 
+TEST_F(Gtp, AMoveThatIsInterruptedAtOnceIsStillPlayed) {
+  Settings settings = {.width = 5, .height = 5};
+  int waits = 0;
+  const auto send = [this](std::string_view text) { return !(output_ += text).empty(); };
+  Session session(engine(), settings, {.send = send, .wait = [&](double /*seconds*/) { return waits++ > 0; }},
+                  1);
+  session.answer("kata-genmove_analyze b 0");
+  EXPECT_TRUE(has(output_, "\nplay ") && output_.ends_with("\n\n")) << output_;
+}
+
 TEST_F(Gtp, AnalysisObeysAllowAndAvoid) {
   Words moves = values_of(ask("lz-analyze W interval 1 minmoves 9 allow W A1,B1,C5 1 avoid W B1 1"), "move");
   std::ranges::sort(moves);

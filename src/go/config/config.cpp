@@ -8,6 +8,7 @@
 #include <charconv>
 
 #include "base/json_text.h"
+#include "base/letter_case.h"
 #include "base/text.h"
 #include "go/config/config_file.h"
 #include "go/rules/spelling.h"
@@ -20,6 +21,10 @@ std::string_view without_plus(std::string_view number) {
 }
 
 }  // namespace
+
+bool KeyOrder::operator()(std::string_view a, std::string_view b) const {
+  return std::ranges::lexicographical_compare(a, b, {}, lower_letter, lower_letter);
+}
 
 void Config::load(const std::filesystem::path& file, const WarningHandler& warn) {
   for (Setting& setting : read_config_file(file, warn)) set(std::move(setting));

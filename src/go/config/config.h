@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -15,6 +14,12 @@
 #include "warpfuse/base/error.h"
 
 namespace warpfuse::go {
+
+/// Letter case makes no difference.
+struct KeyOrder {
+  using is_transparent = void;  // NOLINT(readability-identifier-naming)
+  bool operator()(std::string_view a, std::string_view b) const;
+};
 
 struct Setting {
   std::string key;
@@ -50,7 +55,7 @@ class Config {
 
   /// Those that nobody has asked for, in the order in which they were set.
   std::vector<Setting> unread() const;
-  const std::set<std::string, std::less<>>& asked_keys() const { return asked_keys_; }
+  const std::set<std::string, KeyOrder>& asked_keys() const { return asked_keys_; }
 
  private:
   const Setting* find(std::string_view key);
@@ -58,9 +63,9 @@ class Config {
 
   /// In the order of setting.
   std::map<int64_t, Setting> settings_;
-  std::map<std::string, int64_t, std::less<>> places_;
+  std::map<std::string, int64_t, KeyOrder> places_;
   int64_t next_place_ = 0;
-  std::set<std::string, std::less<>> asked_keys_;
+  std::set<std::string, KeyOrder> asked_keys_;
 };
 
 }  // namespace warpfuse::go

@@ -80,9 +80,9 @@ struct FileWalk {
 
   void add(const std::filesystem::path& file, const std::string& text) {
     bytes += std::ssize(text);
-    std::map<std::string, std::string> own_values;
+    std::map<std::string, std::string, KeyOrder> own_values;
     int number = 0;
-    for (const std::string& whole_line : split(text, '\n')) {
+    for (const std::string& whole_line : split(text, text.find('\n') != std::string::npos ? '\n' : '\r')) {
       const std::string origin = fmt::format("'{}', line {}", file.string(), ++number);
       const std::string_view line = trimmed(whole_line);
       if (before_comment(line).empty()) continue;

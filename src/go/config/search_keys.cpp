@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/letter_case.h"
 #include "go/config/key_tables.h"
 #include "go/search/ranges.h"
 
@@ -48,7 +49,7 @@ std::vector<std::string_view> search_keys() {
 std::optional<std::string> search_key_value(const SearchSettings& settings, std::string_view key) {
   std::optional<std::string> text;
   for_each_key(settings, [&](std::string_view known, auto... value_and_bounds) {
-    if (known == key) text = text_of(value_and_bounds...);
+    if (equal_in_any_case(known, key)) text = text_of(value_and_bounds...);
   });
   return text;
 }

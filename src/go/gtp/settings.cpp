@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/json_text.h"
+#include "base/letter_case.h"
 #include "go/config/game_keys.h"
 #include "go/config/key_tables.h"
 #include "go/rules/query.h"
@@ -121,7 +122,7 @@ std::vector<std::string_view> parameter_names() {
 std::string parameter_value(const Parameters& parameters, const std::string& key) {
   std::optional<std::string> text = search_key_value(parameters.search, key);
   for_each_key(parameters, [&](std::string_view known, auto... value_and_bounds) {
-    if (known == key) text = text_of(value_and_bounds...);
+    if (equal_in_any_case(known, key)) text = text_of(value_and_bounds...);
   });
   if (!text) refuse_unknown(key);
   return *text;
