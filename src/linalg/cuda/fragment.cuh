@@ -9,7 +9,7 @@
 #pragma once
 
 #include "linalg/cuda/core_order.h"
-#include "linalg/cuda/half.cuh"
+#include "linalg/cuda/mma.cuh"
 #include "linalg/cuda/ptx.cuh"
 
 namespace warpfuse::linalg {
@@ -59,12 +59,6 @@ struct Fragment {
     });
   }
 };
-
-/// One register of every lane is an 8 x 8 core. The whole warp must call this.
-WARPFUSE_INLINE HalfPair transposed_core(HalfPair core) {
-  asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %0;" : "+r"(core));
-  return core;
-}
 
 template <int Tiles, int Cols>
 struct Accumulator {
@@ -117,15 +111,7 @@ struct SharedMatrix {
   /// Reads the first 16 x 16 block, each core transposed or not.
   template <CoreOrder Order, bool Transposed = false>
   WARPFUSE_INLINE void load_block(HalfPair* cores) const {
-    if constexpr (Transposed) {
-      asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
-                   : "=r"(cores[0]), "=r"(cores[1]), "=r"(cores[2]), "=r"(cores[3])
-                   : "r"(address + lane_offset<Order>()));
-    } else {
-      asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-                   : "=r"(cores[0]), "=r"(cores[1]), "=r"(cores[2]), "=r"(cores[3])
-                   : "r"(address + lane_offset<Order>()));
-    }
+    load_cores<Transposed>(cores, address + lane_offset<Order>());
   }
 
   template <int Tiles, int N>
@@ -141,10 +127,8 @@ struct SharedMatrix {
 #if WARPFUSE_ARCH >= 90
 #pragma unroll
     for (int i = 0; i < Tiles * N; i += 16) {
-      const HalfPair* cores = fragment.block(i / N, i % N);
-      asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(
-                       from(i / N * 16, i % N).address + lane_offset<CoreOrder::kDownFirst>()),
-                   "r"(cores[0]), "r"(cores[1]), "r"(cores[2]), "r"(cores[3]));
+      store_cores(from(i / N * 16, i % N).address + lane_offset<CoreOrder::kDownFirst>(),
+                  fragment.block(i / N, i % N));
     }
 #else
     store_singly(fragment);

@@ -21,6 +21,20 @@ WARPFUSE_INLINE void load_cores(HalfPair* to, uint32_t address) {
   }
 }
 
+#if WARPFUSE_ARCH >= 90
+/// The reverse.
+WARPFUSE_INLINE void store_cores(uint32_t address, const HalfPair* from) {
+  asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(address),
+               "r"(from[0]), "r"(from[1]), "r"(from[2]), "r"(from[3]));
+}
+#endif
+
+/// One register of every lane is an 8 x 8 core. The whole warp must call this.
+WARPFUSE_INLINE HalfPair transposed_core(HalfPair core) {
+  asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %0;" : "+r"(core));
+  return core;
+}
+
 /// d (16 x 8) += a (16 x 16) * b (16 x 8).
 WARPFUSE_INLINE void mma(float* d, const HalfPair* a, const HalfPair* b) {
 #if WARPFUSE_ARCH >= 80

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "linalg/cuda/fragment.cuh"
-#include "linalg/cuda/mma.cuh"
 
 namespace warpfuse::linalg {
 

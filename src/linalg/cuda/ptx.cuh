@@ -55,6 +55,13 @@ WARPFUSE_INLINE T* opaque(T* global) {
   return global;
 }
 
+/// The optimiser moves neither the making nor the uses of `value` across this point, nor any access to
+/// memory.
+WARPFUSE_INLINE void pin(float& value) { asm volatile("" : "+f"(value)::"memory"); }
+WARPFUSE_INLINE void pin(int& value) { asm volatile("" : "+r"(value)::"memory"); }
+WARPFUSE_INLINE void pin(uint32_t& value) { asm volatile("" : "+r"(value)::"memory"); }
+WARPFUSE_INLINE void pin(char*& value) { asm volatile("" : "+l"(value)::"memory"); }
+
 /// Calls `body.template operator()<I>()` for each I from Begin up to End.
 template <int Begin, int End, class Body>
 WARPFUSE_INLINE void unrolled(Body&& body) {
@@ -126,11 +133,26 @@ WARPFUSE_INLINE void scheduling_fence() { asm volatile("pmevent 0;"); }
 /// Unlike __syncthreads, it may be reached by different warps through different code.
 WARPFUSE_INLINE void block_barrier() { asm volatile("barrier.sync 0;" ::: "memory"); }
 
-/// A barrier after which tensor cores, too, see what any thread wrote to shared memory before it.
-WARPFUSE_INLINE void publish_shared() {
+/// Barrier `id`, from 1 on, is for some of a block's warps. `threads` counts those that wait and those that
+/// signal.
+WARPFUSE_INLINE void await_signal(int id, int threads) {
+  asm volatile("bar.sync %0, %1;" ::"r"(id), "r"(threads) : "memory");
+}
+
+WARPFUSE_INLINE void signal(int id, int threads) {
+  asm volatile("bar.arrive %0, %1;" ::"r"(id), "r"(threads) : "memory");
+}
+
+/// Orders this thread's writes to shared memory before its use by Hopper's copy engine or tensor cores.
+WARPFUSE_INLINE void publish_to_async_units() {
 #if WARPFUSE_ARCH == 90
   asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 #endif
+}
+
+/// A barrier after which tensor cores, too, see what any thread wrote to shared memory before it.
+WARPFUSE_INLINE void publish_shared() {
+  publish_to_async_units();
   block_barrier();
 }
 

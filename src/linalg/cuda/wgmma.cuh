@@ -93,16 +93,10 @@ inline constexpr int kMaxWgmmaCols = 128;
 
 // To the compiler a wgmma is over once issued. Pinning a register stops it from moving the register's other
 // uses across the fence before, or the wait after.
-template <int N>
-WARPFUSE_INLINE void pin(float* values) {
+template <int N, class T>
+WARPFUSE_INLINE void pin(T* values) {
 #pragma unroll
-  for (int i = 0; i < N; ++i) asm volatile("" : "+f"(values[i])::"memory");
-}
-
-template <int N>
-WARPFUSE_INLINE void pin(HalfPair* values) {
-#pragma unroll
-  for (int i = 0; i < N; ++i) asm volatile("" : "+r"(values[i])::"memory");
+  for (int i = 0; i < N; ++i) pin(values[i]);
 }
 
 WARPFUSE_INLINE void begin_batch() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }

@@ -34,7 +34,7 @@ struct TermFrom {
       : term(outputs.terms[which]), rows_left(outputs.m - origin.row), cols_left(outputs.n - origin.col) {
     term.col_stride = which != kBias;
     term.data = at(origin.row, origin.col);
-    asm volatile("" : "+l"(term.data)::"memory");
+    pin(term.data);
   }
 
   WARPFUSE_INLINE bool holds(int row, int col) const { return row < rows_left && col < cols_left; }

@@ -54,7 +54,7 @@ class Finisher {
         if constexpr (!kTerm.varies_by_row) term.row_stride = 0;
         if constexpr (kTerm.reading != Reading::kElements) term.col_stride = kTerm.reading == Reading::kPairs;
         term.data = term.at(bytes_of(kTerm.type), origin.batch, origin.row, origin.col);
-        asm volatile("" : "+l"(term.data)::"memory");
+        pin(term.data);
       }
     });
   }

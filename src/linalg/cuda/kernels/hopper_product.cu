@@ -146,13 +146,7 @@ WARPFUSE_INLINE void load_tiles(const SharedMemory& shared, const TensorMaps& ma
 
 using Strips = Strip<kShape>[kShape.strips()];
 
-WARPFUSE_INLINE void pin_sum(float& sum) { asm volatile("" : "+f"(sum)::"memory"); }
-WARPFUSE_INLINE void pin_sum(int& sum) { asm volatile("" : "+r"(sum)::"memory"); }
-
-WARPFUSE_INLINE void pin_strip(Strip<kShape>& strip) {
-#pragma unroll
-  for (auto& sum : strip.sums) pin_sum(sum);
-}
+WARPFUSE_INLINE void pin_strip(Strip<kShape>& strip) { pin<Strip<kShape>::kSums>(strip.sums); }
 
 WARPFUSE_INLINE void start_step(Strip<kShape>& strip, const SharedMemory& shared, int stage, int row,
                                 bool adds) {
@@ -262,7 +256,7 @@ extern "C" __global__ void __launch_bounds__(kShape.threads(), 1) WARPFUSE_CLUST
   if (threadIdx.x < kShape.stages) {
     shared.filled(threadIdx.x).set_up(1);
     shared.drained(threadIdx.x).set_up(kShape.team_warps() * kShape.cluster_size());
-    publish_to_copy_engine();
+    publish_to_async_units();
   } else if (threadIdx.x == kWarpSize) {
     prefetch(maps.a);
     prefetch(maps.b);

@@ -67,7 +67,7 @@ class StripStore {
 
   WARPFUSE_INLINE void send(uint32_t slot, Place to) const {
     if constexpr (Shape.store == Store::kTma) {
-      publish_to_copy_engine();
+      publish_to_async_units();
       __syncwarp();
       if (is_elected()) store_box(slot, *map_, to.col, to.row, to.batch);
     } else {

@@ -24,18 +24,6 @@ WARPFUSE_INLINE void grow_registers() {
   asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Registers));
 }
 
-/// `threads` counts those that wait and those that signal.
-WARPFUSE_INLINE void await_signal(int id, int threads) {
-  asm volatile("bar.sync %0, %1;" ::"r"(id), "r"(threads) : "memory");
-}
-
-WARPFUSE_INLINE void signal(int id, int threads) {
-  asm volatile("bar.arrive %0, %1;" ::"r"(id), "r"(threads) : "memory");
-}
-
-/// Orders this thread's writes to shared memory before the copy engine's use of it.
-WARPFUSE_INLINE void publish_to_copy_engine() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
-
 /// After this, every block of the cluster may use the barriers that the others have set up.
 WARPFUSE_INLINE void publish_barriers_to_cluster() {
   asm volatile(
