@@ -101,20 +101,23 @@ std::vector<Kernel> Gpu::load(std::span<const Program> programs) {
     const Program* program;
     Cubin cubin;
   };
-  const std::scoped_lock lock(modules_mutex_);
   std::vector<std::string> keys;
   std::vector<Missing> missing;
   for (const Program& program : programs) {
     const std::string& key = keys.emplace_back(source_key(program, target_));
+    const std::scoped_lock lock(modules_mutex_);
     if (!modules_.contains(key) && std::ranges::find(missing, key, &Missing::key) == missing.end()) {
       missing.push_back({key, &program});
     }
   }
+  // Compiling takes seconds, for which other threads must not wait. Two may thus compile the same program.
   cpu::parallel_for(cpu::available_threads(), std::ssize(missing),
                     [&](int64_t i, int /*worker*/) { missing[i].cubin = compile(*missing[i].program); });
 
+  const std::scoped_lock lock(modules_mutex_);
   const Scope scope(*this);
   for (const auto& [key, program, cubin] : missing) {
+    if (modules_.contains(key)) continue;
     Handle module = nullptr;
     check(driver().load_module(&module, cubin.code.data()), "loading " + program->name);
     modules_.emplace(key, Module{module, cubin.log});
