@@ -1,7 +1,9 @@
 # The installed folder can be moved to any machine whose glibc is as new as this one's.
 
 # The old kind of rpath, unlike the default, also serves the libraries that our libraries need.
-set_target_properties(warpfuse PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/warpfuse")
+set_target_properties(warpfuse PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/warpfuse" INSTALL_RPATH_USE_LINK_PATH ON)
+# Otherwise CMake holds its place with empty entries, which make the built command load libraries from the current folder.
+set_target_properties(warpfuse PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
 target_link_options(warpfuse PRIVATE LINKER:--disable-new-dtags)
 install(TARGETS warpfuse RUNTIME_DEPENDENCY_SET bundled RUNTIME DESTINATION bin)
 install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/warpfuse-go DESTINATION bin)
@@ -17,3 +19,10 @@ install(FILES cmake/warpfuse-config.cmake cmake/Dependencies.cmake DESTINATION l
 
 install(DIRECTORY include/warpfuse DESTINATION include)
 install(FILES LICENSE DESTINATION share/doc/warpfuse)
+
+# Each shell looks for a file by the name of the command.
+foreach(command warpfuse warpfuse-go)
+  install(FILES src/cli/completion/warpfuse.bash DESTINATION share/bash-completion/completions RENAME ${command})
+  install(FILES src/cli/completion/warpfuse.fish DESTINATION share/fish/vendor_completions.d RENAME ${command}.fish)
+endforeach()
+install(FILES src/cli/completion/warpfuse.zsh DESTINATION share/zsh/site-functions RENAME _warpfuse)

@@ -2,6 +2,8 @@ add_executable(
   warpfuse
   bench.cpp
   changes.cpp
+  command.cpp
+  commands.cpp
   compare.cpp
   field_draw.cpp
   field_eval.cpp
@@ -14,11 +16,14 @@ add_executable(
   main.cpp
   model_source.cpp
   output.cpp
+  parser.cpp
   report.cpp
   selection.cpp
+  table.cpp
   terminal.cpp
   timing_flags.cpp
   tune.cpp
+  completion/completion.cpp
   cuda/precompile.cpp
   go/analysis.cpp
   go/benchmark.cpp
@@ -41,6 +46,7 @@ add_executable(
   spike/test.cpp
   spike/train.cpp
   texture/batch.cpp
+  texture/bricks.cpp
   texture/command.cpp
   texture/job.cpp
   texture/lines.cpp
@@ -55,9 +61,17 @@ warpfuse_enable_warnings(warpfuse)
 add_custom_command(TARGET warpfuse POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink warpfuse
                                                       ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/warpfuse-go)
 
+foreach(shell bash fish zsh)
+  file(READ completion/warpfuse.${shell} ${shell}_script)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS completion/warpfuse.${shell})
+endforeach()
+configure_file(completion/scripts.h.in generated/cli/completion/scripts.h @ONLY)
+target_include_directories(warpfuse PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
 # Optimising the argument parser or the JSON library would double their compile time and buy nothing.
-set_source_files_properties(bench.cpp compare.cpp main.cpp report.cpp timing_flags.cpp tune.cpp cuda/precompile.cpp
-                            go/analysis.cpp go/benchmark.cpp go/engine_setup.cpp go/gtp.cpp
-                            go/models.cpp profile/command.cpp spike/benchmark.cpp spike/model.cpp spike/setup.cpp
-                            spike/replay.cpp spike/test.cpp spike/train.cpp texture/batch.cpp texture/command.cpp
-                            texture/job.cpp texture/lines.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(bench.cpp command.cpp commands.cpp compare.cpp main.cpp parser.cpp report.cpp timing_flags.cpp
+                            tune.cpp completion/completion.cpp cuda/precompile.cpp go/analysis.cpp go/benchmark.cpp
+                            go/engine_setup.cpp go/gtp.cpp go/models.cpp profile/command.cpp spike/benchmark.cpp
+                            spike/model.cpp spike/setup.cpp spike/replay.cpp spike/test.cpp spike/train.cpp
+                            texture/batch.cpp texture/command.cpp texture/job.cpp texture/lines.cpp
+                            PROPERTIES COMPILE_OPTIONS -O0)

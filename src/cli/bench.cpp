@@ -3,6 +3,7 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
+#include "cli/commands.h"
 #include "cli/jobs.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
@@ -25,7 +26,7 @@ struct BenchOptions {
 Results list(const Selection& selection, const std::string& arch) {
   Results names;
   const auto add = [&](const std::string& name) {
-    fmt::print("{}\n", name);
+    print_result("{}\n", name);
     names.push_back(name);
   };
   for (const measure::Benchmark& benchmark : on_arch(selection.benchmarks(), arch)) add(benchmark.name);
@@ -55,9 +56,7 @@ Results run_benchmarks(BenchOptions& options, const CommonOptions& common) {
   }
   options.selection.load();
   if (options.list) return list(options.selection, common.device.arch);
-  const auto csv = options.csv.empty()
-                       ? std::nullopt
-                       : std::optional(prepare_output(options.csv, {options.selection.config}));
+  check_outputs({options.csv}, {options.selection.config});
 
   const Device main_device = open_main_device(common, baseline);
   run.environment = measure::environment_of(main_device);
@@ -67,27 +66,28 @@ Results run_benchmarks(BenchOptions& options, const CommonOptions& common) {
   const std::vector<measure::Aggregate> aggregates =
       on_arch(options.selection.aggregates(), common.device.arch);
   const measure::Table table = table_for(jobs, aggregates);
-  fmt::print("{}", table.header());
+  print_result("{}", table.header());
 
   const InterruptGuard guard;
   int wrong = 0;
-  for (; !jobs.empty() && caught_signal() == 0; jobs.pop_front()) {
-    if (!others.empty()) fmt::print("{}\n", jobs.front().front().benchmark.name);
+  ProgressBar bar(std::ssize(jobs), "benchmarks");
+  for (int64_t done = 0; !jobs.empty() && caught_signal() == 0; jobs.pop_front(), ++done) {
+    if (!others.empty()) print_result("{}\n", jobs.front().front().benchmark.name);
+    bar.show(done, jobs.front().front().benchmark.name);
     for (measure::Result& result : run_job(harness, jobs.front())) {
-      fmt::print("{}{}", table.row(result), options.why ? explanation_lines(result) : "");
+      print_result("{}{}", table.row(result), options.why ? explanation_lines(result) : "");
       wrong += result.estimate ? 0 : 1;
       run.results.push_back(std::move(result));
     }
-    static_cast<void>(std::fflush(stdout));  // main checks the last flush
   }
   for (const measure::Aggregate& aggregate : aggregates) {
     for (measure::Result& result : aggregate.of(run.results, harness.options().threshold)) {
-      if (result.variant == measure::kBaseline) fmt::print("{}\n", result.name);
-      fmt::print("{}", table.row(result));
+      if (result.variant == measure::kBaseline) print_result("{}\n", result.name);
+      print_result("{}", table.row(result));
       run.results.push_back(std::move(result));
     }
   }
-  if (csv) publish(*csv, to_csv(run));
+  if (!options.csv.empty()) publish(options.csv, to_csv(run));
   Results report = results_of(run);
   if (wrong > 0) report[kErrorKey] = fmt::format("{} of the benchmarks failed or gave wrong results", wrong);
   return report;
@@ -99,8 +99,7 @@ Command bench_command() {
   const auto options = std::make_shared<BenchOptions>();
   return {
       .name = "bench",
-      .summary =
-          "Time models, matrix products and convolutions, check their results, and compare ways to run them",
+      .summary = "Time any part of warpfuse, check its results, and compare ways to run it",
       .example = "warpfuse bench 'field/hash/*/2^18' --vs arch=sm_86 --why --json hash.json",
       .options = options->selection.options(
           "Shell-style patterns of names (default: all)",

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <sstream>
 #include <utility>
 
@@ -41,9 +42,7 @@ void change(Changes& changes, const std::string& key, const std::string& value) 
   } else if (key == "method") {
     choose(std::get<Choice>(method_option(&changes.method.emplace()).target), key, value);
   } else if (key == "cache") {
-    choose({{"hot", [&] { changes.cache = measure::Cache::kHot; }},
-            {"cold", [&] { changes.cache = measure::Cache::kCold; }}},
-           key, value);
+    choose(std::get<Choice>(cache_option(&changes.cache).target), key, value);
   } else if (key == "tuned") {
     choose({{"yes", [&] { changes.is_tuned = true; }}, {"no", [&] { changes.is_tuned = false; }}}, key,
            value);
@@ -78,6 +77,27 @@ std::vector<Changes> combinations(Changes base, const std::string& text) {
 }
 
 }  // namespace
+
+Option cache_option(measure::Cache* cache) {
+  return {"--cache",
+          Choice{{"hot", [cache] { *cache = measure::Cache::kHot; }},
+                 {"cold", [cache] { *cache = measure::Cache::kCold; }}},
+          "Whether to empty the L2 cache before each call (default: hot)"};
+}
+
+std::vector<Fact> tags_in(const Words& items, char separator, std::string_view flag) {
+  std::vector<Fact> tags;
+  for (const std::string& item : items) {
+    const size_t end = item.find(separator);
+    if (end == 0 || end == std::string::npos)
+      throw UsageError(fmt::format("{} takes KEY{}VALUE, not '{}'", flag, separator, item));
+    const std::string key = item.substr(0, end);
+    if (std::ranges::count(tags, key, &Fact::name) > 0)
+      throw UsageError(fmt::format("{} has {} twice", flag, key));
+    tags.push_back({key, item.substr(end + 1)});
+  }
+  return tags;
+}
 
 std::vector<Changes> apply_changes(const Changes& base, const std::string& flag, const std::string& text) {
   try {

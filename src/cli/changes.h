@@ -1,4 +1,4 @@
-// The KEY=VALUE of --set and --vs.
+// The KEY=VALUE of --set, --vs and --tag.
 #pragma once
 
 #include <optional>
@@ -15,6 +15,12 @@ inline constexpr const char* kChangeKeys =
     "device, arch, threads, compiler (an NVRTC library or a precompiled folder), method, cache (hot or "
     "cold), "
     "tuned (yes or no), or a parameter that `warpfuse tune --list` shows";
+
+/// --cache.
+Option cache_option(measure::Cache* cache);
+
+/// Each of `items` is a key, `separator` and a value. Throws UsageError, which names `flag`.
+std::vector<Fact> tags_in(const Words& items, char separator, std::string_view flag);
 
 /// How a benchmark is to be run, where that differs from what its name and the common flags say.
 struct Changes {

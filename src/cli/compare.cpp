@@ -4,7 +4,9 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
-#include "cli/command.h"
+#include "cli/commands.h"
+#include "cli/table.h"
+#include "cli/terminal.h"
 #include "measure/run_comparison.h"
 #include "measure/run_table.h"
 
@@ -29,24 +31,22 @@ std::string unit_of(const measure::ResultChange& change) {
 }
 
 void print(const measure::RunComparison& comparison) {
-  size_t width = 4;
-  for (const measure::ResultChange& change : comparison.changes) width = std::max(width, change.label.size());
   const auto figure = [](const Results& value) {
     return value.is_null() ? "" : fmt::format("{:.5g}", value.get<double>());
   };
-  fmt::print("{:<{}} {:>9} {:>9} {:<10}  {}\n", "name", width, "A", "B", "unit",
-             "speedup of B (99% interval)");
+  std::vector<Words> rows = {{"name", "A", "B", "unit", "speedup of B (99% interval)"}};
   for (const measure::ResultChange& change : comparison.changes) {
-    fmt::print("{:<{}} {:>9} {:>9} {:<10}{}{}\n", printable(change.label), width,
-               figure(value_of(change.before)), figure(value_of(change.after)), printable(unit_of(change)),
-               change.ratio ? "  " + to_string(*change.ratio) : "",
-               change.note.empty() ? "" : fmt::format("  [{}]", printable(change.note)));
+    std::string verdict = change.ratio ? to_string(*change.ratio) : "";
+    if (!change.note.empty()) verdict += fmt::format("{}[{}]", verdict.empty() ? "" : "  ", change.note);
+    rows.push_back({change.label, figure(value_of(change.before)), figure(value_of(change.after)),
+                    unit_of(change), verdict});
   }
-  fmt::print("\n{}\n",
-             comparison.differences.empty() ? "The environments are the same." : "The environments differ:");
+  print_table("<>><<", rows);
+  print_result("\n{}\n", comparison.differences.empty() ? "The environments are the same."
+                                                        : "The environments differ:");
   const auto said = [](const std::string& value) { return value.empty() ? "(none)" : printable(value); };
   for (const auto& [name, before, after] : comparison.differences)
-    fmt::print("  {}: {} -> {}\n", printable(name), said(before), said(after));
+    print_result("  {}: {} -> {}\n", printable(name), said(before), said(after));
 }
 
 Results describe(const measure::RunComparison& comparison) {

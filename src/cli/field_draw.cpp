@@ -6,16 +6,21 @@
 #include <complex>
 #include <nlohmann/json.hpp>
 
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/terminal.h"
+#include "runtime/cpu.h"
 #include "warpfuse/io/image.h"
 
 namespace warpfuse::cli {
 namespace {
 
-constexpr int kWidth = 1024;
-constexpr int kHeight = 640;
 constexpr int kSubsamples = 3;  // along each side of a pixel
+
+struct DrawFlags {
+  std::filesystem::path output;
+  int width = 1024;
+};
 
 using Colour = std::array<double, 3>;
 
@@ -46,43 +51,51 @@ Colour palette(double position) {
   return colour;
 }
 
-Colour pixel_colour(int x, int y) {
-  constexpr double kPixelSize = 2.2 / kWidth;
-  const auto offset = [](int index, int subsample, int size) {
-    return (index + (subsample + 0.5) / kSubsamples - size / 2.0) * kPixelSize;
+Colour pixel_colour(int x, int y, int width, int height) {
+  const double pixel_size = 2.2 / width;
+  const auto offset = [=](int index, int subsample, int size) {
+    return (index + (subsample + 0.5) / kSubsamples - size / 2.0) * pixel_size;
   };
   Colour mean{};
   for (int i = 0; i < kSubsamples * kSubsamples; ++i) {
     const Colour colour =
-        palette(escape_time({offset(x, i % kSubsamples, kWidth), offset(y, i / kSubsamples, kHeight)}));
+        palette(escape_time({offset(x, i % kSubsamples, width), offset(y, i / kSubsamples, height)}));
     for (int c = 0; c < 3; ++c) mean[c] += colour[c] / (kSubsamples * kSubsamples);
   }
   return mean;
 }
 
-Results draw_picture(const std::filesystem::path& path) {
-  extension_among(path, {".png"});
-  const io::OutputFile output = prepare_output(path);
-  std::vector<uint8_t> samples;
-  for (int pixel = 0; pixel < kWidth * kHeight; ++pixel) {
-    for (const double value : pixel_colour(pixel % kWidth, pixel / kWidth))
-      samples.push_back(std::lround(value));
-  }
-  publish(output, io::encode_png({kWidth, kHeight, 3, std::move(samples)}));
-  fmt::print("Drew     {} ({}x{})\n", path.string(), kWidth, kHeight);
-  return {{"width", kWidth}, {"height", kHeight}, {"output", path.string()}};
+Results draw_picture(const DrawFlags& flags, const CommonOptions& common) {
+  extension_among(flags.output, {".png"});
+  check_outputs({flags.output});
+  const int width = flags.width;
+  const int height = std::max(1, width * 5 / 8);
+  std::vector<uint8_t> samples(int64_t{3} * width * height);
+  cpu::parallel_for(common.threads(), height, [&](int64_t y, int /*worker*/) {
+    auto sample = samples.begin() + 3 * y * width;
+    for (int x = 0; x < width; ++x) {
+      for (const double value : pixel_colour(x, static_cast<int>(y), width, height))
+        *sample++ = std::lround(value);
+    }
+  });
+  publish(flags.output, io::encode_png({width, height, 3, std::move(samples)}));
+  print_saved(flags.output, fmt::format("{}x{}", width, height));
+  return {{"width", width}, {"height", height}, {"output", flags.output.string()}};
 }
 
 }  // namespace
 
 Command field_draw_command() {
-  const auto output = std::make_shared<std::filesystem::path>();
-  return {.group = "field",
-          .name = "draw",
+  const auto flags = std::make_shared<DrawFlags>();
+  return {.name = "draw",
           .summary = "Draw a test picture to fit",
           .example = "warpfuse field draw --output julia.png",
-          .options = {{"-o,--output", output.get(), "A .png file", kRequired}},
-          .run = [output](const CommonOptions&) { return draw_picture(*output); }};
+          .options = {{"-o,--output", &flags->output, "A .png file", kRequired},
+                      {.names = "--width",
+                       .target = &flags->width,
+                       .help = "In pixels (default: 1024)",
+                       .at_most = 16384}},
+          .run = [flags](const CommonOptions& common) { return draw_picture(*flags, common); }};
 }
 
 }  // namespace warpfuse::cli

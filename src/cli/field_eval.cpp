@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "cli/commands.h"
 #include "cli/method_option.h"
 #include "cli/model_source.h"
 #include "cli/output.h"
@@ -20,7 +21,7 @@ struct EvalFlags {
 
 Results evaluate_model(EvalFlags flags, const CommonOptions& common) {
   extension_among(flags.output, {".npy"});
-  prepare_output(flags.output, {flags.model.path, flags.input});
+  check_outputs({flags.output}, {flags.model.path, flags.model.config, flags.input});
   const Stream stream(open_device(common));
   const io::NpyArray input = io::read_npy_table(flags.input);
   if (!flags.model.config.empty() && !flags.model.n_inputs) {
@@ -46,7 +47,7 @@ Results evaluate_model(EvalFlags flags, const CommonOptions& common) {
 
   const InterruptGuard guard;
   io::write_npy(flags.output, output);
-  fmt::print("Wrote    {} ({}x{})\n", flags.output.string(), output.rows(), output.cols());
+  print_saved(flags.output, fmt::format("{}x{}", output.rows(), output.cols()));
   return {{"device", stream.device().description()},
           {"samples", output.rows()},
           {"inputs", input.cols()},
@@ -59,8 +60,7 @@ Results evaluate_model(EvalFlags flags, const CommonOptions& common) {
 
 Command field_eval_command() {
   const auto flags = std::make_shared<EvalFlags>();
-  return {.group = "field",
-          .name = "eval",
+  return {.name = "eval",
           .summary = "Evaluate a field at each row of an array",
           .example =
               "warpfuse field eval model.safetensors --input x.npy --output y.npy\n"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "cli/commands.h"
 #include "cli/model_source.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
@@ -41,22 +42,20 @@ Results export_header(const ExportFlags& flags, const CommonOptions& common) {
   const std::string name = function_name(flags);
   const fs::path params =
       flags.params.empty() ? fs::path(flags.output).replace_extension(".bin") : flags.params;
-  if (is_same_file(params, flags.output)) throw UsageError("--params and --output need a file each");
+  check_outputs({flags.output, params, common.json}, {flags.model.path, flags.model.config});
   const Stream stream(open_device(common));
   const field::SavedModel saved = flags.model.load(stream);
   const field::ExportedModel exported =
       field::export_model(stream, saved.model, {name, flags.params.empty(), saved.scaling});
 
-  if (!exported.embeds_params) {
-    prepare_output(params, {flags.model.path, flags.model.config})
-        .publish(io::bytes_of<float>(exported.params));
-  }
+  if (!exported.embeds_params) io::write_file(params, io::bytes_of<float>(exported.params));
   io::write_file(flags.output, exported.header);
-  fmt::print("Function {}(input[{}], output[{}]{})\n", name, saved.model.n_inputs(), saved.model.n_outputs(),
-             exported.embeds_params ? "" : ", params");
-  fmt::print("Params   {} floats, in {}\n", exported.params.size(),
-             exported.embeds_params ? "the header" : params.string());
-  return {{"function", name},
+  print_result("Function {}(input[{}], output[{}]{})\n", name, saved.model.n_inputs(),
+               saved.model.n_outputs(), exported.embeds_params ? "" : ", params");
+  print_result("Params   {} floats, in {}\n", exported.params.size(),
+               exported.embeds_params ? "the header" : params.string());
+  return {{"device", stream.device().description()},
+          {"function", name},
           {"inputs", saved.model.n_inputs()},
           {"outputs", saved.model.n_outputs()},
           {"parameters", exported.params.size()},
@@ -82,7 +81,8 @@ Results export_data(const ExportFlags& flags, std::string_view extension, const 
                     "and without --normalize",
                     flags.model.path.string()));
   }
-  return {{"inputs", saved.model.n_inputs()},
+  return {{"device", stream.device().description()},
+          {"inputs", saved.model.n_inputs()},
           {"outputs", saved.model.n_outputs()},
           {"parameters", saved.model.n_params()}};
 }
@@ -90,11 +90,11 @@ Results export_data(const ExportFlags& flags, std::string_view extension, const 
 Results export_model(const ExportFlags& flags, const CommonOptions& common) {
   const std::string extension =
       extension_among(flags.output, {".cuh", ".h", ".msgpack", ".json", ".safetensors"});
-  prepare_output(flags.output, {flags.model.path, flags.model.config});
+  check_outputs({flags.output}, {flags.model.path, flags.model.config});
   const InterruptGuard guard;
   Results results =
       extension.ends_with('h') ? export_header(flags, common) : export_data(flags, extension, common);
-  fmt::print("Wrote    {}\n", flags.output.string());
+  print_saved(flags.output);
   results["output"] = flags.output.string();
   return results;
 }
@@ -104,7 +104,6 @@ Results export_model(const ExportFlags& flags, const CommonOptions& common) {
 Command field_export_command() {
   const auto flags = std::make_shared<ExportFlags>();
   return {
-      .group = "field",
       .name = "export",
       .summary = "Write a field as a CUDA device function, or for tiny-cuda-nn",
       .example = "warpfuse field export model.safetensors --output shape.cuh",

@@ -1,10 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 #include <future>
 #include <nlohmann/json.hpp>
 
+#include "base/stopwatch.h"
+#include "cli/commands.h"
 #include "cli/method_option.h"
 #include "cli/model_source.h"
 #include "cli/output.h"
@@ -14,7 +15,6 @@ namespace warpfuse::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using Clock = std::chrono::steady_clock;
 
 constexpr int64_t kSteps = 1000;
 constexpr int64_t kGpuBatch = 1 << 18;
@@ -43,9 +43,7 @@ void check_usage(const FitFlags& flags) {
   const bool names_arrays =
       !flags.input.empty() || !flags.target.empty() || !flags.pdf.empty() || flags.normalize;
   if (flags.image.empty() ? flags.input.empty() || flags.target.empty() : names_arrays) {
-    throw UsageError(
-        "give either an IMAGE, or --input and --target, which --pdf and --normalize go with\n"
-        "See 'warpfuse field fit --help'.");
+    throw UsageError("give either an IMAGE, or --input and --target, which --pdf and --normalize go with");
   }
   if (flags.normalize && !flags.resume.empty()) {
     throw UsageError("a resumed model keeps its scaling; leave out --normalize");
@@ -59,14 +57,14 @@ void check_usage(const FitFlags& flags) {
   }
 }
 
-fs::path checked_output(const FitFlags& flags) {
+fs::path checked_output(const FitFlags& flags, const CommonOptions& common) {
   const bool from_snapshot = !flags.resume.empty() && !flags.config.empty();
   fs::path output = flags.output;
   if (output.empty() && !from_snapshot) output = flags.resume;
   if (output.empty())
     output = (flags.image.empty() ? flags.target : flags.image).filename().replace_extension(".safetensors");
-  prepare_output(output, {flags.image, flags.input, flags.target, flags.pdf, flags.config,
-                          from_snapshot ? flags.resume : ""});
+  check_outputs({output, common.json}, {flags.image, flags.input, flags.target, flags.pdf, flags.config,
+                                        from_snapshot ? flags.resume : ""});
   return output;
 }
 
@@ -96,7 +94,7 @@ std::optional<double> measure(int64_t total, const char* unit,
 class FitJob {
  public:
   FitJob(const FitFlags& flags, const CommonOptions& common)
-      : flags_(flags), common_(common), output_(checked_output(flags)) {
+      : flags_(flags), common_(common), output_(checked_output(flags, common)) {
     if (flags.resume.empty() && !flags.config.empty())
       config_ = field::load_config(flags.config, print_warning);
   }
@@ -165,8 +163,6 @@ class FitJob {
   }
 
  private:
-  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
-
   /// A new or a resumed model, with a schedule in which the flags replace what was saved or is usual.
   field::SavedModel starting_point(const Stream& stream, int n_inputs, int n_outputs,
                                    const field::Config& default_config) const {
@@ -201,14 +197,14 @@ class FitJob {
     // Until a step has been taken there is nothing to save, and Ctrl-C simply ends the program.
     fit.train(1);
     first_step_ = fit.progress().steps;
-    first_step_s_ = seconds();
+    first_step_s_ = stopwatch_.seconds();
     guard_.emplace();
     ProgressBar bar(end, "steps");
     fit.train(end - first_step_, [&](const field::FitProgress& progress) {
       bar.show(progress.steps, fmt::format("loss {:.3g}", progress.loss));
       return caught_signal() == 0;
     });
-    training_s_ = seconds() - first_step_s_;
+    training_s_ = stopwatch_.seconds() - first_step_s_;
   }
 
   Results report(const field::Fit& fit, std::string_view data_line, std::string_view quality_line,
@@ -216,12 +212,13 @@ class FitJob {
     const field::FitProgress reached = fit.progress();
     const int64_t timed_steps = reached.steps - first_step_;
     const double samples_per_s = static_cast<double>(timed_steps * fit.batch()) / training_s_;
-    fmt::print("{}Trained  {} steps of {} samples{}\n", data_line, reached.steps, fit.batch(),
-               reached.steps < fit.schedule().end ? ", then interrupted; --resume carries on" : "");
-    fmt::print("Time     {:.2f} s to the end of the first step, {:.2f} s for the rest\n", first_step_s_,
-               training_s_);
-    if (timed_steps > 0) fmt::print("Speed    {:.2f} Msamples/s\n", samples_per_s / 1e6);
-    fmt::print("{}Saved    {} ({} parameters)\n", quality_line, output_.string(), fit.model().n_params());
+    print_result("{}Trained  {} steps of {} samples{}\n", data_line, reached.steps, fit.batch(),
+                 reached.steps < fit.schedule().end ? ", then interrupted; --resume carries on" : "");
+    print_result("Time     {:.2f} s to the end of the first step, {:.2f} s for the rest\n", first_step_s_,
+                 training_s_);
+    if (timed_steps > 0) print_result("Speed    {:.2f} Msamples/s\n", samples_per_s / 1e6);
+    put_result(quality_line);
+    print_saved(output_, fmt::format("{} parameters", fit.model().n_params()));
     results.update({{"device", fit.model().device().description()},
                     {"parameters", fit.model().n_params()},
                     {"steps", reached.steps},
@@ -236,7 +233,7 @@ class FitJob {
 
   const FitFlags& flags_;
   const CommonOptions& common_;
-  Clock::time_point start_ = Clock::now();
+  Stopwatch stopwatch_;
   fs::path output_;
   std::optional<field::Config> config_;
   std::optional<InterruptGuard> guard_;
@@ -260,7 +257,6 @@ Results fit(const FitFlags& flags, const CommonOptions& common) try {
 Command field_fit_command() {
   const auto flags = std::make_shared<FitFlags>();
   return {
-      .group = "field",
       .name = "fit",
       .summary = "Fit a neural field to a picture, or to samples of any function",
       .example =

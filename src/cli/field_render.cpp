@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "cli/commands.h"
 #include "cli/method_option.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
@@ -33,7 +34,7 @@ field::PictureFormat resized(field::PictureFormat format, const RenderFlags& fla
 
 Results render_model(const RenderFlags& flags, const CommonOptions& common) {
   const bool to_exr = extension_among(flags.output, {".png", ".exr"}) == ".exr";
-  const io::OutputFile output = prepare_output(flags.output, {flags.model});
+  check_outputs({flags.output}, {flags.model});
   const Stream stream(open_device(common));
   field::SavedModel saved = field::load_model(stream, flags.model);
   if (!saved.picture) {
@@ -49,11 +50,11 @@ Results render_model(const RenderFlags& flags, const CommonOptions& common) {
     ProgressBar bar(format.pixels(), "pixels");
     return field::render_picture(stream, saved.model, format, [&](int64_t pixels) { bar.show(pixels); });
   }();
-  publish(output, to_exr ? io::encode_exr(image) : io::encode_png(image));
+  publish(flags.output, to_exr ? io::encode_exr(image) : io::encode_png(image));
 
-  fmt::print("Rendered {} ({}x{}, {} bits)\n", flags.output.string(), format.width, format.height,
-             format.bit_depth);
-  return {{"width", format.width},
+  print_saved(flags.output, fmt::format("{}x{}, {} bits", format.width, format.height, format.bit_depth));
+  return {{"device", stream.device().description()},
+          {"width", format.width},
           {"height", format.height},
           {"channels", format.channels},
           {"bit_depth", format.bit_depth},
@@ -64,8 +65,7 @@ Results render_model(const RenderFlags& flags, const CommonOptions& common) {
 
 Command field_render_command() {
   const auto flags = std::make_shared<RenderFlags>();
-  return {.group = "field",
-          .name = "render",
+  return {.name = "render",
           .summary = "Draw a fitted picture, at its own size or another",
           .example = "warpfuse field render photo.safetensors --width 1920 --output photo.png",
           .options = {{"MODEL", &flags->model, "A file from 'warpfuse field fit'", kRequired},

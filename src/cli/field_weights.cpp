@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "cli/commands.h"
 #include "cli/model_source.h"
 #include "cli/output.h"
+#include "cli/table.h"
 #include "cli/terminal.h"
 
 namespace warpfuse::cli {
@@ -21,11 +23,21 @@ Results describe(const field::NamedParams& named, std::span<const float> values)
   for (const double value : values) squares += value * value;
   const auto [low, high] = std::ranges::minmax(values);
   const double rms = std::sqrt(squares / static_cast<double>(values.size()));
-  fmt::print("{:<20} {:>14} {:>11.4g} {:>11.4g} {:>11.4g}\n", named.name,
-             fmt::format("{}x{}", named.rows, named.cols), low, high, rms);
+
   return {{"name", named.name},   {"shape", {named.rows, named.cols}},
           {"first", named.first}, {"min", low},
           {"max", high},          {"rms", rms}};
+}
+
+void print_weights(const Results& weights) {
+  std::vector<Words> rows = {{"Name", "Shape", "Min", "Max", "RMS"}};
+  for (const Results& array : weights) {
+    const auto figure = [&](const char* key) { return fmt::format("{:.4g}", array[key].get<double>()); };
+    rows.push_back({array["name"].get<std::string>(),
+                    fmt::format("{}x{}", array["shape"][0].get<int64_t>(), array["shape"][1].get<int64_t>()),
+                    figure("min"), figure("max"), figure("rms")});
+  }
+  print_table("<>>>>", rows);
 }
 
 Results describe(const std::vector<field::ColumnScale>& columns) {
@@ -40,7 +52,7 @@ Results show_weights(const WeightsFlags& flags, const CommonOptions& common) {
     if (flags.name.empty())
       throw UsageError("--output takes one array; give its NAME, such as layers.0.weight");
     extension_among(flags.output, {".npy"});
-    prepare_output(flags.output, {flags.model.path});
+    check_outputs({flags.output}, {flags.model.path, flags.model.config});
   }
   const Stream stream(open_device(common));
   const field::SavedModel saved = flags.model.load(stream);
@@ -52,21 +64,25 @@ Results show_weights(const WeightsFlags& flags, const CommonOptions& common) {
   }
 
   const std::vector<float> params = saved.model.inference_params(stream);
-  Results results = {{"inputs", saved.model.n_inputs()},
+  Results results = {{"device", stream.device().description()},
+                     {"inputs", saved.model.n_inputs()},
                      {"outputs", saved.model.n_outputs()},
                      {"parameters", params.size()},
                      {"input_scaling", describe(saved.scaling.input)},
                      {"output_scaling", describe(saved.scaling.output)}};
-  fmt::print("{:<20} {:>14} {:>11} {:>11} {:>11}\n", "Name", "Shape", "Min", "Max", "RMS");
-  for (const field::NamedParams& named : chosen) {
-    const auto values = std::span(params).subspan(named.first, named.rows * named.cols);
-    results["weights"].push_back(describe(named, values));
-    if (flags.output.empty()) continue;
-    const InterruptGuard guard;
-    io::write_npy(flags.output, {{named.rows, named.cols}, {values.begin(), values.end()}});
-    fmt::print("Wrote    {}\n", flags.output.string());
-    results["output"] = flags.output.string();
-  }
+  const auto values_of = [&](const field::NamedParams& named) {
+    return std::span(params).subspan(named.first, named.rows * named.cols);
+  };
+  for (const field::NamedParams& named : chosen)
+    results["weights"].push_back(describe(named, values_of(named)));
+  print_weights(results["weights"]);
+  if (flags.output.empty()) return results;
+
+  const field::NamedParams& named = chosen.front();
+  const InterruptGuard guard;
+  io::write_npy(flags.output, {{named.rows, named.cols}, {values_of(named).begin(), values_of(named).end()}});
+  print_saved(flags.output);
+  results["output"] = flags.output.string();
   return results;
 }
 
@@ -74,8 +90,7 @@ Results show_weights(const WeightsFlags& flags, const CommonOptions& common) {
 
 Command field_weights_command() {
   const auto flags = std::make_shared<WeightsFlags>();
-  return {.group = "field",
-          .name = "weights",
+  return {.name = "weights",
           .summary = "List a field's weights by name, or write one array of them",
           .example = "warpfuse field weights model.safetensors layers.0.weight --output first.npy",
           .options = flags->model.options(

@@ -1,9 +1,7 @@
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "cli/command.h"
+#include "cli/commands.h"
+#include "cli/table.h"
 
 namespace warpfuse::cli {
 namespace {
@@ -12,13 +10,13 @@ Results show_info(const CommonOptions& common) {
   std::vector<Fact> facts = system_facts();
   facts.push_back({"device", Device(common.device).description()});
 
-  size_t name_width = 0;
-  for (const Fact& fact : facts) name_width = std::max(name_width, fact.name.size());
   Results results;
+  std::vector<Words> rows;
   for (const auto& [name, value] : facts) {
-    fmt::print("{:<{}}  {}\n", name, name_width, value);
+    rows.push_back({name, value});
     results[name] = value;
   }
+  print_table("<<", rows);
   return results;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "cli/output.h"
 #include "cli/terminal.h"
 #include "field/limits.h"
 #include "warpfuse/field/snapshot.h"
@@ -46,11 +47,11 @@ std::vector<Option> ModelSource::options(std::vector<Option> own) {
 }
 
 field::SavedModel ModelSource::load(const Stream& stream, bool for_training) const {
-  if (!config.empty() && path.extension() == ".safetensors") {
+  if (!config.empty() && extension_of(path) == ".safetensors") {
     throw UsageError(fmt::format("'{}' holds its own config; leave out --config", path.string()));
   }
   if (!config.empty()) return load_snapshot(stream, *this, for_training);
-  if (path.extension() == ".msgpack" || path.extension() == ".json") {
+  if (extension_of(path) == ".msgpack" || extension_of(path) == ".json") {
     throw UsageError(fmt::format("a tiny-cuda-nn snapshot does not hold its config; give --config for '{}'",
                                  path.string()));
   }

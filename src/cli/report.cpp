@@ -1,10 +1,9 @@
-#include <fmt/format.h>
-
 #include <memory>
 #include <nlohmann/json.hpp>
 
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/terminal.h"
 #include "measure/report/page.h"
 
 namespace warpfuse::cli {
@@ -17,12 +16,12 @@ struct ReportOptions {
 
 Results write_report(const ReportOptions& options) {
   const bool is_picture = extension_among(options.output, {".html", ".htm", ".svg"}) == ".svg";
-  const io::OutputFile file = prepare_output(options.output, options.runs);
+  check_outputs({options.output}, options.runs);
   measure::Runs runs;
   for (const std::filesystem::path& path : options.runs)
     runs.push_back({path.string(), measure::load_run(path)});
-  publish(file, is_picture ? report_picture(runs) : report_page(runs));
-  fmt::print("Wrote {}\n", options.output.string());
+  publish(options.output, is_picture ? report_picture(runs) : report_page(runs));
+  print_saved(options.output);
   return {{"output", options.output.string()}};
 }
 

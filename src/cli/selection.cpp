@@ -29,19 +29,26 @@ measure::Demand half_tensor_cores() {
 }  // namespace
 
 std::vector<Option> Selection::options(const std::string& pattern_help, std::vector<Option> own) {
-  own.insert(own.begin(), {"PATTERN", &patterns, pattern_help});
-  own.insert(own.end(), {{"--data", &data,
-                          "A folder whose texture/SET/Manifest.json are the texture benchmarks' materials"},
-                         {"--config", &config, "A field config, in place of the built-in models"},
-                         {.names = "--n-inputs",
-                          .target = &n_inputs,
-                          .help = "Inputs of --config (default: 2)",
-                          .at_most = INT32_MAX},
-                         {.names = "--n-outputs",
-                          .target = &n_outputs,
-                          .help = "Outputs of --config (default: 3)",
-                          .at_most = INT32_MAX},
-                         method_option(&method)});
+  const auto names = [this] {
+    load();
+    Words all;
+    for (const measure::Benchmark& benchmark : benchmarks()) all.push_back(benchmark.name);
+    return all;
+  };
+  own.insert(own.begin(), suggesting({"PATTERN", &patterns, pattern_help}, names));
+  own.insert(own.end(),
+             {folder_option("--data", &data,
+                            "A folder whose texture/SET/Manifest.json are the texture benchmarks' materials"),
+              {"-c,--config", &config, "A field config, in place of the built-in models"},
+              {.names = "--n-inputs",
+               .target = &n_inputs,
+               .help = "Inputs of --config (default: 2)",
+               .at_most = INT32_MAX},
+              {.names = "--n-outputs",
+               .target = &n_outputs,
+               .help = "Outputs of --config (default: 3)",
+               .at_most = INT32_MAX},
+              method_option(&method)});
   return own;
 }
 

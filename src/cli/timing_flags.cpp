@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "cli/terminal.h"
@@ -10,15 +9,11 @@
 namespace warpfuse::cli {
 
 std::vector<Option> TimingFlags::options(std::vector<Option> own) {
-  const auto cache = [this](const char* word) {
-    return Choice::value_type(word, [=, this] { changes_.push_back(fmt::format("cache={}", word)); });
-  };
   own.insert(
       own.end(),
       {{"--set", &changes_,
         fmt::format("KEY=VALUE for the baseline and all variants. A key is {}", kChangeKeys)},
-       {"--cache", Choice{cache("hot"), cache("cold")},
-        "Whether to empty the L2 cache before each call (default: hot)"},
+       cache_option(&cache_),
        {"--seconds", &options_.seconds,
         fmt::format("Roughly the most time to sample each for (default: {})", options_.seconds)},
        {"--precision", &options_.precision,
@@ -45,21 +40,13 @@ measure::Options TimingFlags::harness_options(const CommonOptions& common) const
   return options;
 }
 
-Changes TimingFlags::baseline() const { return apply_each({}, "--set", changes_); }
-
-std::vector<Fact> TimingFlags::tags() const {
-  std::vector<Fact> facts;
-  for (const std::string& tag : tags_) {
-    const size_t equals = tag.find('=');
-    if (equals == 0 || equals == std::string::npos)
-      throw UsageError(fmt::format("--tag takes KEY=VALUE, not '{}'", tag));
-    const std::string key = tag.substr(0, equals);
-    if (std::ranges::count(facts, key, &Fact::name) > 0)
-      throw UsageError(fmt::format("--tag {} is given twice", key));
-    facts.push_back({key, tag.substr(equals + 1)});
-  }
-  return facts;
+Changes TimingFlags::baseline() const {
+  Words all = changes_;
+  if (cache_ == measure::Cache::kCold) all.emplace_back("cache=cold");
+  return apply_each({}, "--set", all);
 }
+
+std::vector<Fact> TimingFlags::tags() const { return tags_in(tags_, '=', "--tag"); }
 
 Results results_of(const measure::Run& run) { return Results::parse(to_json(run)); }
 

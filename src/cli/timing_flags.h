@@ -17,6 +17,7 @@ struct TimingFlags {
 
  private:
   measure::Options options_;
+  measure::Cache cache_ = measure::Cache::kHot;
   std::vector<std::string> changes_;
   std::vector<std::string> tags_;
 };

@@ -2,10 +2,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <chrono>
 #include <memory>
 #include <nlohmann/json.hpp>
 
+#include "base/stopwatch.h"
+#include "cli/commands.h"
 #include "cli/jobs.h"
 #include "cli/terminal.h"
 #include "cli/timing_flags.h"
@@ -58,17 +59,15 @@ std::deque<Task> tasks_of(std::deque<Job> jobs) {
 Results list(const std::deque<Task>& tasks) {
   Results all = Results::array();
   for (const auto& [variant, space] : tasks) {
-    const std::vector<Tuning> tunings = measure::tunings_for(variant.device, space);
-    const Tuning* in_use = measure::nearest(tunings, space.size);
-    fmt::print("{}\n", variant.benchmark.name);
+    const std::optional<Settings> in_use = measure::tuned_settings(variant.device, space);
+    print_result("{}\n", variant.benchmark.name);
     Results entry = {{"name", variant.benchmark.name}, {"defaults", space.defaults}};
     for (const auto& [name, values] : space.parameters) {
-      fmt::print("  {:<10} {:<14} untuned {}{}\n", name, fmt::format("{}", fmt::join(values, ",")),
-                 space.defaults.at(name),
-                 in_use != nullptr ? fmt::format(", tuned {}", in_use->settings.at(name)) : "");
+      print_result("  {:<10} {:<14} untuned {}{}\n", name, fmt::format("{}", fmt::join(values, ",")),
+                   space.defaults.at(name), in_use ? fmt::format(", tuned {}", in_use->at(name)) : "");
       entry["parameters"][name] = values;
     }
-    if (in_use != nullptr) entry["settings"] = in_use->settings;
+    if (in_use) entry["settings"] = *in_use;
     all.push_back(entry);
   }
   return {{"tunings", all}};
@@ -77,17 +76,17 @@ Results list(const std::deque<Task>& tasks) {
 void print_outcome(const measure::TuningOutcome& outcome, double seconds, bool verbose) {
   const auto raced =
       std::ranges::count_if(outcome.candidates, [](const auto& candidate) { return candidate.speedup > 0; });
-  fmt::print("  {} combinations, {} others fit, {} raced, {:.1f} s\n", outcome.combinations,
-             outcome.candidates.size(), raced, seconds);
+  print_result("  {} combinations, {} others fit, {} raced, {:.1f} s\n", outcome.combinations,
+               outcome.candidates.size(), raced, seconds);
   for (const auto& [settings, cost, speedup, rejection] : outcome.candidates) {
     // A product has thousands that are never compiled.
     if (verbose ? rejection == measure::kForecastSlow : rejection != measure::kWrongResults) continue;
-    fmt::print("    {:<46} forecast {:.2f}  {}\n", to_string(settings), cost,
-               rejection.empty() ? fmt::format("{:.3f}x", speedup) : measure::printable(rejection));
+    print_result("    {:<46} forecast {:.2f}  {}\n", to_string(settings), cost,
+                 rejection.empty() ? fmt::format("{:.3f}x", speedup) : measure::printable(rejection));
   }
   for (const measure::Result& result : outcome.finalists) {
-    fmt::print("  {:<48} {:>9.5g} {}{}\n", result.variant, result.estimate.value().value, result.unit,
-               result.ratio ? "  " + to_string(*result.ratio) : "");
+    print_result("  {:<48} {:>9.5g} {}{}\n", result.variant, result.estimate.value().value, result.unit,
+                 result.ratio ? "  " + to_string(*result.ratio) : "");
   }
 }
 
@@ -129,19 +128,20 @@ Results run_tuner(TuneOptions& options, const CommonOptions& common) {
   const InterruptGuard guard;
   Results tunings = Results::array();
   int failures = 0;
-  for (; !tasks.empty() && caught_signal() == 0; tasks.pop_front()) {
+  ProgressBar bar(std::ssize(tasks), "benchmarks");
+  for (int64_t done = 0; !tasks.empty() && caught_signal() == 0; tasks.pop_front(), ++done) {
     const auto& [variant, space] = tasks.front();
-    fmt::print("{}\n", variant.benchmark.name);
-    static_cast<void>(std::fflush(stdout));  // main checks the last flush
+    print_result("{}\n", variant.benchmark.name);
+    bar.show(done);
     try {
-      const auto start = std::chrono::steady_clock::now();
+      const Stopwatch stopwatch;
       const measure::TuningOutcome outcome = tune(harness, variant, space);
       if (caught_signal() != 0) break;  // half a race must not replace what a whole one stored
-      const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+      const double seconds = stopwatch.seconds();
       print_outcome(outcome, seconds, options.verbose);
       store.store(variant.device, space, outcome.winner);
-      fmt::print("  {} in {}\n", outcome.winner.empty() ? "kept the defaults," : "stored",
-                 store.prepare(variant.device, space).string());
+      print_result("  {} in {}\n", outcome.winner.empty() ? "kept the defaults," : "stored",
+                   store.prepare(variant.device, space).string());
       tunings.push_back(describe(tasks.front(), outcome, seconds));
       std::ranges::copy(outcome.finalists, std::back_inserter(run.results));
     } catch (const Error& error) {

@@ -48,7 +48,7 @@ Outcome Shell::interrupt(const std::string& command, const std::string& cue, int
   std::string shown;
   for (char letter = 0; ::read(terminal, &letter, 1) == 1;) {
     shown += letter;
-    if (shown.ends_with(cue)) kill(process, signal);
+    if (shown.ends_with(cue) && shown.find(cue) + cue.size() == shown.size()) kill(process, signal);
   }
   close(terminal);
   const int status = wait_for(process);

@@ -251,7 +251,7 @@ TEST_F(TextureCommand, TheGuidesCommandsWork) {
   const std::string guide = io::read_file("docs/textures.md", 1 << 20);
   const size_t start = guide.find("```sh\n") + 6;
   ASSERT_THAT(shell_.run(guide.substr(start, guide.find("```", start) - start)), succeeds());
-  EXPECT_EQ(io::read_image(shell_ / "decoded/Color.png").width, 128);
+  EXPECT_EQ(io::read_image(shell_ / "decoded/Normal.png").width, 256);
 }
 
 }  // namespace

@@ -37,6 +37,21 @@ class InstallTest(unittest.TestCase):
         self.assertEqual(inside, libraries.keys() - GLIBC)
         self.assertIn("MIT License", (self.folder / "share/doc/warpfuse/LICENSE").read_text())
 
+    def test_no_library_comes_from_the_current_folder(self) -> None:
+        (self.scratch / "libz.so.1").write_text("not a library")
+        for program in self.program, Path(os.environ["BUILD_DIR"], "bin/warpfuse"):
+            self.assertIn("warpfuse", run(program, "--version", cwd=self.scratch))
+
+    def test_each_shell_finds_its_completion(self) -> None:
+        for shell, path in {
+            "bash": "bash-completion/completions/warpfuse",
+            "fish": "fish/vendor_completions.d/warpfuse-go.fish",
+            "zsh": "zsh/site-functions/_warpfuse",
+        }.items():
+            self.assertEqual(
+                (self.folder / "share" / path).read_text(), run(self.program, "completion", shell)
+            )
+
     def test_warpfuse_go_is_the_go_command(self) -> None:
         self.assertIn("6 blocks of 96 channels", run(self.folder / "bin/warpfuse-go", "info", "b6c96"))
 

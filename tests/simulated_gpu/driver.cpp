@@ -1,15 +1,19 @@
 // A driver for an H100 that is not there. Memory is the host's. Launches are checked and take 100 us of the
-// GPU's time, but compute nothing. Only the host's side of things can be tested with it.
+// GPU's time, but compute nothing. Only the host's side of things can be tested with it. SIMULATED_FREE_MIB
+// stands for other programs, which leave only so much memory.
 #include "runtime/cuda/driver.h"
 
 #include <elf.h>
+#include <malloc.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
 #include <map>
 #include <string>
+#include <utility>
 
 #include "measure/cuda/probes.h"
 #include "runtime/cuda/nvml.h"
@@ -35,6 +39,12 @@ struct Module {
 
 double now_ms = 0;
 thread_local int contexts = 0;
+
+std::atomic<int64_t>& free_bytes() {
+  const char* mib = std::getenv("SIMULATED_FREE_MIB");
+  static std::atomic<int64_t> bytes = mib != nullptr ? std::stoll(mib) << 20 : int64_t{kMemoryBytes};
+  return bytes;
+}
 
 /// Most calls need a current context.
 Result valid_if(bool holds = true) { return holds && contexts > 0 ? kSuccess : kInvalid; }
@@ -96,10 +106,13 @@ int cuCtxPushCurrent_v2(Handle) { return give(&contexts, contexts + 1); }
 int cuCtxPopCurrent_v2(Handle*) { return give(&contexts, contexts - 1); }
 
 int cuMemAlloc_v2(Address* address, size_t bytes) {
+  if (std::cmp_greater(bytes, free_bytes().load())) return kOutOfMemory;
   *address = address_of(std::calloc(bytes, 1));
+  free_bytes() -= static_cast<int64_t>(malloc_usable_size(pointer(*address)));
   return valid_if(*address != 0);
 }
 int cuMemFree_v2(Address address) {
+  free_bytes() += static_cast<int64_t>(malloc_usable_size(pointer(address)));
   std::free(pointer(address));
   return valid_if();
 }
@@ -107,8 +120,14 @@ int cuMemAllocHost_v2(void** memory, size_t bytes) {
   *memory = std::calloc(bytes, 1);
   return valid_if(*memory != nullptr);
 }
-int cuMemFreeHost(void* memory) { return cuMemFree_v2(address_of(memory)); }
-int cuMemGetInfo_v2(size_t* free, size_t* total) { return give(free, *total = kMemoryBytes); }
+int cuMemFreeHost(void* memory) {
+  std::free(memory);
+  return valid_if();
+}
+int cuMemGetInfo_v2(size_t* free, size_t* total) {
+  *total = kMemoryBytes;
+  return give(free, std::max<int64_t>(0, free_bytes()));
+}
 int cuMemcpyHtoDAsync_v2(Address to, const void* from, size_t bytes, Handle) {
   std::memcpy(pointer(to), from, bytes);
   return valid_if();

@@ -1,5 +1,10 @@
 // What the host does around a GPU, on the simulated driver that CTest puts on the loader's path. NVRTC is
 // real.
+#include <sys/stat.h>
+
+#include <fstream>
+#include <future>
+
 #include "cli/process.h"
 #include "field/bench/benchmarks.h"
 #include "measure/gpu_instruments.h"
@@ -129,6 +134,60 @@ TEST_F(SimulatedGpu, APrecompiledFolderNeedsNoNvrtc) {
       HasSubstr("--tunable"));
 }
 
+cuda::Program idle_program(const std::string& name) {
+  return {.name = name, .text = R"(extern "C" __global__ void )" + name + "() {}"};
+}
+
+TEST_F(SimulatedGpu, OneThreadsCompilingDoesNotHoldUpAnother) {
+  const cuda::Target target{cuda::arch_named("sm_90"), 90};
+  const cuda::Program slow = idle_program("slow");
+  const cuda::Program quick = idle_program("quick");
+  cuda::PrecompiledFolder::create(shell_ / "kernels", compiler())
+      .add(quick, target, compiler().compile(quick, target));
+  // Whoever asks for the slow one waits for as long as this pipe is open.
+  const std::filesystem::path pipe = shell_ / ("kernels/" + source_key(slow, target) + ".kernel");
+  ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);
+
+  const Device device({.compiler = shell_ / "kernels"});
+  auto first = std::async(std::launch::async, [&] { device.gpu().load(slow); });
+  std::ofstream writer(pipe);
+  auto second = std::async(std::launch::async, [&] { device.gpu().load(quick); });
+  EXPECT_EQ(second.wait_for(std::chrono::seconds(20)), std::future_status::ready);
+  writer.close();
+  EXPECT_THROW(first.get(), DeviceError);
+  EXPECT_NO_THROW(second.get());
+}
+
+TEST_F(SimulatedGpu, EightProcessesShareAColdCacheAndAFolder) {
+  const std::string precompile = "warpfuse precompile --arch sm_90 --sm-count 132 gemm/f32/1x1x1 --output ";
+  ASSERT_THAT(shell_.run(R"(export WARPFUSE_CACHE_DIR="cold cache"
+      for i in 1 2 3 4 5 6 7 8; do )" +
+                         precompile + R"(shared & jobs="$jobs $!"; done
+      for job in $jobs; do wait $job; done
+      )" + precompile + "alone"),
+              succeeds());
+  EXPECT_THAT(shell_.run("diff -r shared alone"), succeeds());
+  EXPECT_EQ(shell_.run("ls -A 'cold cache' | wc -l").out, shell_.run("ls alone | grep -c kernel").out);
+}
+
+TEST_F(SimulatedGpu, EachPartSaysWhenMemoryRunsOutAndKeepsTheOldOutput) {
+  shell_.run("warpfuse field draw --width 16 --output a.png; echo precious | tee old.safetensors old.wft");
+  const std::vector<std::string> before = shell_.files();
+  for (const std::string command :
+       {"field fit a.png --config m.json -o old.safetensors",
+        "texture demo-bricks -c --dimensions 8x8 -o old.wft", "go gtp -model b6c96 </dev/null",
+        "spike train ra25 -o old.safetensors", "profile --m=64 --n=64 --k=64",
+        "bench --config m.json --batch 999 '*/infer/999'"}) {
+    const cli::Outcome outcome = shell_.run("SIMULATED_FREE_MIB=0 warpfuse " + command);
+    EXPECT_EQ(outcome.status, 1) << command;
+    EXPECT_THAT(outcome.out + outcome.err,
+                AllOf(HasSubstr("too little GPU memory"), HasSubstr("0 of 81920 MiB free")))
+        << command;
+  }
+  EXPECT_EQ(shell_.read("old.safetensors") + shell_.read("old.wft"), "precious\nprecious\n");
+  EXPECT_THAT(shell_.files(), ::testing::UnorderedElementsAreArray(before));
+}
+
 // Calls with a cold cache need no graph.
 constexpr const char* kProfile =
     "warpfuse profile --m=256 --n=256 --k=2048 --cache cold --verification-enabled=false "
@@ -146,9 +205,8 @@ TEST_F(SimulatedGpu, AProductRunsFromAPrecompiledFolder) {
 }
 
 TEST_F(SimulatedGpu, ATextureSetDecodesFromAPrecompiledFolder) {
-  ASSERT_THAT(shell_.run("warpfuse field draw --output Color.png"), succeeds());
   const std::string compress =
-      "warpfuse texture Color.png --device cpu -c --dimensions 32x32 --trainingSteps 1 ";
+      "warpfuse texture demo-bricks --device cpu -c --dimensions 32x32 --trainingSteps 1 ";
   ASSERT_THAT(shell_.run(compress + "-o ours.wft"), succeeds());
   ASSERT_THAT(shell_.run(compress + "-o other.wft -b 200 --features 40"), succeeds());
   ASSERT_THAT(shell_.run("warpfuse precompile --arch sm_90 --texture ours.wft"), succeeds());

@@ -6,8 +6,11 @@
 #include <mutex>
 #include <nlohmann/json.hpp>
 
+#include "cli/commands.h"
 #include "cli/go/models.h"
 #include "cli/selection.h"
+#include "cli/spike/setup.h"
+#include "cli/table.h"
 #include "cli/terminal.h"
 #include "field/cuda/job_runner.h"
 #include "field/cuda/model_programs.h"
@@ -24,6 +27,7 @@
 #include "runtime/cuda/precompiled.h"
 #include "spike/engine/cuda/model_programs.h"
 #include "texture/cuda/programs.h"
+#include "warpfuse/go/synthetic.h"
 
 namespace warpfuse::cli {
 namespace {
@@ -32,9 +36,9 @@ struct PrecompileOptions {
   Selection selection;
   field::ProgramScope scope;
   std::optional<int64_t> sm_count;
-  std::vector<std::string> textures;
-  std::vector<std::string> go_models;
-  std::vector<std::string> spike_models;
+  Paths textures;
+  Paths go_models;
+  Paths spike_models;
   std::filesystem::path nvrtc;
   std::filesystem::path output = "kernels";
 
@@ -80,19 +84,20 @@ std::vector<Listed> list_programs(const PrecompileOptions& options, const Common
     };
     if (std::ranges::none_of(all, is_same)) all.push_back({model, program, key});
   };
-  for (const std::string& file : options.textures) {
+  for (const std::filesystem::path& file : options.textures) {
     for (const cuda::Program& program : programs_of(texture::TextureSet::load(file), target.arch))
-      add(file, program);
+      add(file.string(), program);
   }
-  for (const std::string& model : options.go_models) {
+  for (const std::filesystem::path& model : options.go_models) {
     const int sm_count = options.given_sm_count();
     const go::GpuPlan plan(target.arch, sm_count, go::lower(open_go_model(model, common)), go::kMaxBatch);
-    for (const cuda::Program& program : plan.programs) add(model, program);
+    for (const cuda::Program& program : plan.programs) add(model.string(), program);
   }
-  for (const std::string& model : options.spike_models) {
+  for (const std::filesystem::path& model : options.spike_models) {
     const int sm_count = options.given_sm_count();
-    for (const cuda::Program& program : programs_of(spike::load_model(model), target.arch, sm_count))
-      add(model, program);
+    for (const cuda::Program& program :
+         programs_of(spike::load_model(model.string(), print_warning), target.arch, sm_count))
+      add(model.string(), program);
   }
   add("", measure::probe_program("mark_clocks"));
   if (options.selection.patterns.empty()) return all;
@@ -155,19 +160,16 @@ Results precompile(PrecompileOptions& options, const CommonOptions& common) {
         fmt::format("{} cannot compile for sm_{}; give --nvrtc a newer one", compiler.name(), arch.sm));
   const std::vector<Listed> all = list_programs(options, common, target);
   const auto folder = cuda::PrecompiledFolder::create(options.output, compiler);
-  const auto logs = compile_all(all, compiler, target, folder,
-                                common.device.threads > 0 ? common.device.threads : cpu::available_threads());
+  const auto logs = compile_all(all, compiler, target, folder, common.threads());
 
-  size_t width = 5;
-  for (const Listed& listed : all) width = std::max(width, listed.model.size());
-  fmt::print("{:<{}} {:<22} {:>9} {:>7} {:>7}\n", "model", width, "kernel", "registers", "shared", "spills");
+  std::vector<Words> rows = {{"model", "kernel", "registers", "shared", "spills"}};
   Results kernels = Results::array();
   for (const auto& [model, program, key] : all) {
     if (model.empty() || !logs.contains(key)) continue;
     const auto [registers, shared, spilled, serializes] =
         cuda::resources_of(program.name, logs.at(key), program.shared_bytes);
-    fmt::print("{:<{}} {:<22} {:>9} {:>7} {:>7}{}\n", model, width, program.name, registers, shared, spilled,
-               serializes ? "  wgmma serialised" : "");
+    rows.push_back({model, program.name, std::to_string(registers), std::to_string(shared),
+                    std::to_string(spilled), serializes ? "wgmma serialised" : ""});
     kernels.push_back({{"model", model},
                        {"name", program.name},
                        {"registers", registers},
@@ -175,8 +177,9 @@ Results precompile(PrecompileOptions& options, const CommonOptions& common) {
                        {"spilled_bytes", spilled},
                        {"serializes_wgmma", serializes}});
   }
-  fmt::print("Wrote {} programs for sm_{}, by {}, to {}\n", logs.size(), arch.sm, compiler.name(),
-             options.output.string());
+  print_table("<<>>><", rows);
+  print_saved(options.output,
+              fmt::format("{} programs for sm_{}, by {}", logs.size(), arch.sm, compiler.name()));
   return {{"compiler", compiler.name()},
           {"arch", fmt::format("sm_{}", arch.sm)},
           {"output", options.output.string()},
@@ -187,28 +190,31 @@ Results precompile(PrecompileOptions& options, const CommonOptions& common) {
 
 Command precompile_command() {
   const auto options = std::make_shared<PrecompileOptions>();
-  return {.name = "precompile",
-          .summary = "Compile models' kernels into a folder, with no GPU, to run them with no NVRTC",
-          .example = "warpfuse precompile --arch sm_90 --config model.json --output kernels",
-          .options = options->selection.options(
-              "Shell-style patterns of the benchmarks whose kernels to compile (default: field/*)",
-              {{"--nvrtc", &options->nvrtc, "The NVRTC library to compile with (default: the usual one)"},
-               {"-o,--output", &options->output, "The folder to make or add to (default: kernels)"},
-               {.names = "--sm-count",
-                .target = &options->sm_count,
-                .help = "The GPU's SMs, for --go, --spike, and gemm/ and conv/ patterns",
-                .at_most = 1024},
-               {"--texture", &options->textures,
-                "A .wft file, for the kernels that decode it or train one of its shape; may be repeated"},
-               {"--go", &options->go_models,
-                "A Go network, as a file or a synthetic one's name; may be repeated"},
-               {"--spike", &options->spike_models,
-                "A spiking model, as a file or a built-in one's name; may be repeated"},
-               {"--all-calls", &options->scope.all_calls,
-                "Also for a pdf, backward passes of both orders, and PyTorch's modules"},
-               {"--tunable", &options->scope.tunable,
-                "Also for every setting that `warpfuse tune` could choose"}}),
-          .run = [options](const CommonOptions& common) { return precompile(*options, common); }};
+  return {
+      .name = "precompile",
+      .summary = "Compile models' kernels into a folder, with no GPU, to run them with no NVRTC",
+      .example = "warpfuse precompile --arch sm_90 --config model.json --output kernels",
+      .options = options->selection.options(
+          "Shell-style patterns of the benchmarks whose kernels to compile (default: field/*)",
+          {{"--nvrtc", &options->nvrtc, "The NVRTC library to compile with (default: the usual one)"},
+           folder_option("-o,--output", &options->output, "The folder to make or add to (default: kernels)"),
+           {.names = "--sm-count",
+            .target = &options->sm_count,
+            .help = "The GPU's SMs, for --go, --spike, and gemm/ and conv/ patterns",
+            .at_most = 1024},
+           {"--texture", &options->textures,
+            "A .wft file, for the kernels that decode it or train one of its shape; may be repeated"},
+           suggesting({"--go", &options->go_models,
+                       "A Go network, as a file or a synthetic one's name; may be repeated"},
+                      go::synthetic_names),
+           suggesting({"--spike", &options->spike_models,
+                       "A spiking model, as a file or a built-in one's name; may be repeated"},
+                      spike_model_names),
+           {"--all-calls", &options->scope.all_calls,
+            "Also for a pdf, backward passes of both orders, and PyTorch's modules"},
+           {"--tunable", &options->scope.tunable,
+            "Also for every setting that `warpfuse tune` could choose"}}),
+      .run = [options](const CommonOptions& common) { return precompile(*options, common); }};
 }
 
 }  // namespace warpfuse::cli

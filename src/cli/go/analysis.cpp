@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "cli/commands.h"
 #include "cli/go/engine_setup.h"
 #include "cli/terminal.h"
 #include "go/analysis/server.h"
@@ -62,22 +63,25 @@ Results analyse(const AnalysisFlags& flags, const CommonOptions& common) {
   if (!flags.quits_without_waiting) server.finish();
 
   const go::EngineCounts counts = engine->counts();
-  return {{"model", engine->model().name}, {"evaluations", counts.evaluations}, {"batches", counts.batches}};
+  return {{"device", devices.front().description()},
+          {"model", engine->model().name},
+          {"evaluations", counts.evaluations},
+          {"batches", counts.batches}};
 }
 
 }  // namespace
 
 Command go_analysis_command() {
   const auto flags = std::make_shared<AnalysisFlags>();
-  std::vector<Option> options = engine_options(flags->engine);
-  options.push_back({.names = "--analysis-threads",
-                     .target = &flags->parallel_searches,
-                     .help = "Positions to search at once, in the place of numAnalysisThreads",
-                     .at_most = go::analysis::kMaxParallelSearches});
-  options.push_back({"--quit-without-waiting", &flags->quits_without_waiting,
-                     "At the end of the input, drop the queries that are still open"});
-  return {.group = "go",
-          .name = "analysis",
+  std::vector<Option> options =
+      joined({engine_options(flags->engine),
+              {{.names = "--analysis-threads",
+                .target = &flags->parallel_searches,
+                .help = "Positions to search at once, in the place of numAnalysisThreads",
+                .at_most = go::analysis::kMaxParallelSearches},
+               {"--quit-without-waiting", &flags->quits_without_waiting,
+                "At the end of the input, drop the queries that are still open"}}});
+  return {.name = "analysis",
           .summary = "Answer queries of KataGo's JSON analysis protocol, as KaTrain and Ogatak send them",
           .example =
               "warpfuse go analysis -model b6c96\nand then type a line like "

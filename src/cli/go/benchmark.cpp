@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "cli/commands.h"
 #include "cli/go/engine_setup.h"
 #include "cli/terminal.h"
 #include "go/bench/rules_benchmarks.h"
@@ -44,8 +45,10 @@ std::vector<int> listed_descents(const std::string& list) {
 go::SearchSpeed time_searches(go::Engine& engine, std::span<const go::Position> positions,
                               const go::SearchSettings& settings) {
   go::SearchSpeed total;
-  for (const go::Position& position : positions)
+  for (const go::Position& position : positions) {
+    if (caught_signal() != 0) break;
     total += time_search(engine, {position, settings.params, settings.limits});
+  }
   return total;
 }
 
@@ -83,24 +86,24 @@ Results benchmark(const BenchmarkFlags& flags, const CommonOptions& common) {
   settings.limits = flags.visits ? go::SearchLimits{.visits = *flags.visits} : go::SearchLimits{.seconds = 1};
 
   constexpr const char* kRow = "{:>16}  {:<28} {:<28} {:<28} {}\n";
-  fmt::print("{} on {} middle games of {}x{}: medians of {} repeats, with their ranges\n",
-             engine->model().name, positions.size(), side, side, flags.repeats);
-  fmt::print(kRow, "numSearchThreads", "visits/s", "nnEvals/s", "nnBatches/s", "avgBatchSize");
+  print_result("{} on {} middle games of {}x{}: medians of {} repeats, with their ranges\n",
+               engine->model().name, positions.size(), side, side, flags.repeats);
+  print_result(kRow, "numSearchThreads", "visits/s", "nnEvals/s", "nnBatches/s", "avgBatchSize");
   Results rows = Results::array();
   int recommended = 0;
   double recommended_rate = 0;
+  const InterruptGuard guard;
+  ProgressBar bar(flags.repeats * std::ssize(counts), "repeats");
   for (const int descents : counts) {
     settings.params.descents = descents;
     std::vector<go::SearchSpeed> speeds;
-    {
-      ProgressBar bar(flags.repeats, "repeats");
-      // A GPU records a graph for each size of batch when it first meets it.
-      time_search(*engine, {positions.front(), settings.params, {.seconds = 0.2}});
-      while (std::ssize(speeds) < flags.repeats) {
-        bar.show(std::ssize(speeds));
-        speeds.push_back(time_searches(*engine, positions, settings));
-      }
+    // A GPU records a graph for each size of batch when it first meets it.
+    time_search(*engine, {positions.front(), settings.params, {.seconds = 0.2}});
+    while (std::ssize(speeds) < flags.repeats && caught_signal() == 0) {
+      bar.show(flags.repeats * std::ssize(rows) + std::ssize(speeds));
+      speeds.push_back(time_searches(*engine, positions, settings));
     }
+    if (caught_signal() != 0) break;
     const Results row = {{"numSearchThreads", descents},
                          {"visits/s", spread_of(speeds, &go::SearchSpeed::visits_per_s)},
                          {"nnEvals/s", spread_of(speeds, &go::SearchSpeed::evaluations_per_s)},
@@ -108,41 +111,43 @@ Results benchmark(const BenchmarkFlags& flags, const CommonOptions& common) {
                          {"avgBatchSize", spread_of(speeds, &go::SearchSpeed::batch_size)}};
     const double rate = row["visits/s"]["median"];
     const int decimals = rate < 1000 ? 1 : 0;
-    fmt::print(kRow, descents, cell(row["visits/s"], decimals), cell(row["nnEvals/s"], decimals),
-               cell(row["nnBatches/s"], decimals), cell(row["avgBatchSize"], 1));
-    std::fflush(stdout);
+    print_result(kRow, descents, cell(row["visits/s"], decimals), cell(row["nnEvals/s"], decimals),
+                 cell(row["nnBatches/s"], decimals), cell(row["avgBatchSize"], 1));
     rows.push_back(row);
     if (rate > kLeastGain * recommended_rate) recommended = descents, recommended_rate = rate;
   }
-  fmt::print("Recommended: numSearchThreads = {}. No larger setting here is 5% faster.\n", recommended);
-  return {{"model", engine->model().name}, {"rows", rows}, {"recommended", recommended}};
+  Results results = {
+      {"device", devices.front().description()}, {"model", engine->model().name}, {"rows", rows}};
+  if (caught_signal() != 0) return results;
+  print_result("Recommended: numSearchThreads = {}. No larger setting here is 5% faster.\n", recommended);
+  results["recommended"] = recommended;
+  return results;
 }
 
 }  // namespace
 
 Command go_benchmark_command() {
   const auto flags = std::make_shared<BenchmarkFlags>();
-  std::vector<Option> options = engine_options(flags->engine);
-  options.insert(options.end(),
-                 {{"-v,--visits", &flags->visits,
-                   "Visits for each position (default: those of one second, whatever the config's limits)"},
-                  {"-t,--search-threads", &flags->descents,
-                   "Values of numSearchThreads, with commas (default: four round the usual one)"},
-                  {.names = "-n,--numpositions",
-                   .target = &flags->positions,
-                   .help = "Positions in a repeat (default: 2)",
-                   .at_most = 1000},
-                  {.names = "--repeats",
-                   .target = &flags->repeats,
-                   .help = "For each value (default: 3)",
-                   .at_most = 1000},
-                  {.names = "--boardsize",
-                   .target = &flags->board_size,
-                   .help = "The board's side (default: 19)",
-                   .at_least = go::kMinSide,
-                   .at_most = go::kMaxSide}});
-  return {.group = "go",
-          .name = "benchmark",
+  std::vector<Option> options =
+      joined({engine_options(flags->engine),
+              {{"-v,--visits", &flags->visits,
+                "Visits for each position (default: those of one second, whatever the config's limits)"},
+               {"-t,--search-threads", &flags->descents,
+                "Values of numSearchThreads, with commas (default: four round the usual one)"},
+               {.names = "-n,--numpositions",
+                .target = &flags->positions,
+                .help = "Positions in a repeat (default: 2)",
+                .at_most = 1000},
+               {.names = "--repeats",
+                .target = &flags->repeats,
+                .help = "For each value (default: 3)",
+                .at_most = 1000},
+               {.names = "--boardsize",
+                .target = &flags->board_size,
+                .help = "The board's side (default: 19)",
+                .at_least = go::kMinSide,
+                .at_most = go::kMaxSide}}});
+  return {.name = "benchmark",
           .summary = "Time searches with more or fewer descents in flight, and recommend a setting",
           .example = "warpfuse go benchmark -model b20c256 -v 100000 -t 36,48,64,80,96",
           .options = std::move(options),

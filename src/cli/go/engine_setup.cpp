@@ -34,7 +34,7 @@ std::vector<Device> open_devices(go::Config& config, const CommonOptions& common
     if (common.device.device == "auto" && !Device(common.device).is_gpu()) return {open_device(common)};
     throw;
   }
-  for (const Device& device : devices) print_note("Using " + device.description());
+  for (const Device& device : devices) print_choice(device);
   config = std::move(trial);
   return devices;
 }
@@ -56,7 +56,7 @@ go::Config load_config(const EngineFlags& flags) {
                                  flags.human_model));
   }
   go::Config config;
-  for (const std::string& file : flags.configs) config.load(file, print_warning);
+  for (const std::filesystem::path& file : flags.configs) config.load(file, print_warning);
   for (const std::string& list : flags.overrides) config.override_with(list, "-override-config");
   return config;
 }

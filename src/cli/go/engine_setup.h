@@ -15,7 +15,7 @@ namespace warpfuse::cli {
 
 struct EngineFlags {
   std::filesystem::path model;
-  std::vector<std::string> configs;
+  Paths configs;
   std::vector<std::string> overrides;
   std::string human_model;
 };

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/json_text.h"
+#include "cli/commands.h"
 #include "cli/go/models.h"
 #include "cli/terminal.h"
 #include "go/net/backend.h"
@@ -82,13 +83,13 @@ int64_t answer(const std::vector<Query>& queries, go::Evaluator& evaluator, cons
   for (const Query& query : queries) {
     if (query.position) {
       const go::Evaluation result = go::evaluation_of(*next_logits++, *query.position, model, query.options);
-      fmt::print("{}{}\n", query.opening, reply_of(result, query.position->board().points()));
+      print_result("{}{}\n", query.opening, reply_of(result, query.position->board().points()));
     } else {
       print_error(query.error);
-      fmt::print("{}\"error\":{}}}\n", query.opening, json_text(query.error));
+      print_result("{}\"error\":{}}}\n", query.opening, json_text(query.error));
     }
   }
-  if (std::fflush(stdout) != 0) throw FileError("cannot write the results to standard output");
+  check_standard_output();
   return std::ssize(queries) - std::ssize(features);
 }
 
@@ -124,8 +125,7 @@ Results evaluate_queries(const EvaluateFlags& flags, const CommonOptions& common
 
 Command go_evaluate_command() {
   const auto flags = std::make_shared<EvaluateFlags>();
-  return {.group = "go",
-          .name = "evaluate",
+  return {.name = "evaluate",
           .summary = "Print a network's policy, value and ownership for each position, with no search",
           .example =
               "warpfuse go evaluate -model b6c96 queries.jsonl\n"

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "cli/commands.h"
 #include "cli/go/engine_setup.h"
 #include "cli/terminal.h"
 #include "go/gtp/session.h"
@@ -41,21 +42,22 @@ Results serve_gtp(const GtpFlags& flags, const CommonOptions& common) {
       session.answer(line->text);
     }
   }
-  return {{"model", model}, {"evaluations", open.engine->counts().evaluations}};
+  return {{"device", open.devices.front().description()},
+          {"model", model},
+          {"evaluations", open.engine->counts().evaluations}};
 }
 
 }  // namespace
 
 Command go_gtp_command() {
   const auto flags = std::make_shared<GtpFlags>();
-  std::vector<Option> options = engine_options(flags->engine);
-  options.push_back({"--override-version", &flags->version, "The reply to `version`"});
+
   return {
-      .group = "go",
       .name = "gtp",
       .summary = "Play and analyse for a GUI or a server, in the Go Text Protocol with KataGo's extensions",
       .example = "warpfuse go gtp -model net.bin.gz -config gtp.cfg -override-config gtpName=KataGo",
-      .options = std::move(options),
+      .options = joined({engine_options(flags->engine),
+                         {{"--override-version", &flags->version, "The reply to `version`"}}}),
       .run = [flags](const CommonOptions& common) { return serve_gtp(*flags, common); }};
 }
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
 #include "warpfuse/go/synthetic.h"
@@ -21,14 +22,14 @@ Results describe(const go::Model& model) {
   const size_t blocks = model.trunk.blocks.size();
   const int channels = model.trunk.stem.outputs;
   const double gflop = static_cast<double>(summary.flops) / 1e9;
-  fmt::print("Name     {}\n", model.header.name);
-  fmt::print("Family   {}\n", summary.family);
-  fmt::print("Version  {}\n", model.header.version);
-  fmt::print("Trunk    {} blocks of {} channels\n", blocks, channels);
-  fmt::print("Heads    {} policy, {} pooled and {} value channels\n", model.policy.convolution.outputs,
-             model.policy.pooling.convolution.outputs, model.value.convolution.outputs);
-  fmt::print("Weights  {}\n", summary.weights);
-  fmt::print("Cost     {:.2f} GFLOP an evaluation on 19x19\n", gflop);
+  print_result("Name     {}\n", model.header.name);
+  print_result("Family   {}\n", summary.family);
+  print_result("Version  {}\n", model.header.version);
+  print_result("Trunk    {} blocks of {} channels\n", blocks, channels);
+  print_result("Heads    {} policy, {} pooled and {} value channels\n", model.policy.convolution.outputs,
+               model.policy.pooling.convolution.outputs, model.value.convolution.outputs);
+  print_result("Weights  {}\n", summary.weights);
+  print_result("Cost     {:.2f} GFLOP an evaluation on 19x19\n", gflop);
   return {{"name", model.header.name},
           {"family", summary.family},
           {"version", model.header.version},
@@ -46,12 +47,12 @@ struct SynthesizeFlags {
 Results synthesize(const SynthesizeFlags& flags, const CommonOptions& common) {
   if (std::ranges::count(go::synthetic_names(), flags.name) == 0)
     throw UsageError(fmt::format("NAME must be one of {}, not '{}'", synthetic_list(), flags.name));
-  prepare_output(flags.output);
+  check_outputs({flags.output});
   const go::Model model = go::synthetic_model(flags.name, common.seed);
   const InterruptGuard guard;
   go::save_model(flags.output, model, go::format_for(flags.output));
   Results results = describe(model);
-  fmt::print("Wrote    {}\n", flags.output.string());
+  print_saved(flags.output);
   results["output"] = flags.output.string();
   return results;
 }
@@ -59,8 +60,9 @@ Results synthesize(const SynthesizeFlags& flags, const CommonOptions& common) {
 }  // namespace
 
 Option go_model_option(std::string names, std::filesystem::path& model) {
-  return {std::move(names), &model, "A KataGo network, or one with random weights: " + synthetic_list(),
-          kRequired};
+  return suggesting({std::move(names), &model,
+                     "A KataGo network, or one with random weights: " + synthetic_list(), kRequired},
+                    go::synthetic_names);
 }
 
 go::Model open_go_model(const std::filesystem::path& model, const CommonOptions& common) {
@@ -78,8 +80,7 @@ go::Model open_go_model(const std::filesystem::path& model, const CommonOptions&
 
 Command go_info_command() {
   const auto model = std::make_shared<std::filesystem::path>();
-  return {.group = "go",
-          .name = "info",
+  return {.name = "info",
           .summary = "Check a network, and show its family, size and cost",
           .example = "warpfuse go info b18c384nbt",
           .options = {go_model_option("MODEL", *model)},
@@ -88,11 +89,11 @@ Command go_info_command() {
 
 Command go_synthesize_command() {
   const auto flags = std::make_shared<SynthesizeFlags>();
-  return {.group = "go",
-          .name = "synthesize",
+  return {.name = "synthesize",
           .summary = "Write a network with random weights, which KataGo reads too",
           .example = "warpfuse go synthesize b20c256 --output b20c256.bin.gz",
-          .options = {{"NAME", &flags->name, "One of " + synthetic_list(), kRequired},
+          .options = {suggesting({"NAME", &flags->name, "One of " + synthetic_list(), kRequired},
+                                 go::synthetic_names),
                       {"-o,--output", &flags->output, "A .bin.gz, .txt.gz, .bin or .txt file", kRequired}},
           .run = [flags](const CommonOptions& common) { return synthesize(*flags, common); }};
 }

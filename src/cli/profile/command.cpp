@@ -1,11 +1,10 @@
-#include "cli/command.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "cli/commands.h"
 #include "cli/jobs.h"
 #include "cli/output.h"
 #include "cli/profile/csv_file.h"
@@ -35,23 +34,9 @@ struct ProfileOptions {
   int64_t iterations = 0;
   int64_t duration_ms = 200;
   std::string tags;
-  std::string output;
+  std::filesystem::path output;
   bool appends = false;
 };
-
-std::vector<Fact> tags_in(const std::string& text) {
-  std::vector<Fact> tags;
-  for (const std::string& item : split(text, ',')) {
-    const size_t colon = item.find(':');
-    if (colon == 0 || colon == std::string::npos)
-      throw UsageError(fmt::format("--tags takes COLUMN:VALUE, not '{}'", item));
-    const std::string name = item.substr(0, colon);
-    if (std::ranges::count(tags, name, &Fact::name) > 0)
-      throw UsageError(fmt::format("--tags has {} twice", name));
-    tags.push_back({name, item.substr(colon + 1)});
-  }
-  return tags;
-}
 
 void choose_providers(Profiler::Choices& choices, const std::string& text, const std::string& operation) {
   if (text.empty()) return;
@@ -88,10 +73,8 @@ std::optional<ProfileCsv> prepare_csv(const ProfileOptions& options, const Commo
     if (options.appends) throw UsageError("--append needs --output");
     return std::nullopt;
   }
-  ProfileCsv csv(options.output, operation, tags, options.appends);
-  if (!common.json.empty() && is_same_file(common.json, csv.path()))
-    throw UsageError(
-        fmt::format("--json would overwrite --output, '{}'; give it a file of its own", csv.path().string()));
+  ProfileCsv csv(options.output.string(), operation, tags, options.appends);
+  check_outputs({csv.path(), common.json});
   return csv;
 }
 
@@ -107,14 +90,14 @@ Results enumerate(const Device& device, const KernelFlags& kernels, const std::v
     } else {
       names = {make_plan(device, problem)->name()};
     }
-    fmt::print("{}\n", name_of(subject));
-    for (const std::string& name : names) fmt::print("  {}\n", name);
+    print_result("{}\n", name_of(subject));
+    for (const std::string& name : names) print_result("  {}\n", name);
     all.push_back({{"name", name_of(subject)}, {"kernels", names}});
   }
   return {{"problems", all}};
 }
 
-void print_line(const auto&... cells) { fmt::print("  {:<52} {:>6} {:>10} {:>8}  {:<12}{}\n", cells...); }
+void print_line(const auto&... cells) { print_result("  {:<52} {:>6} {:>10} {:>8}  {:<12}{}\n", cells...); }
 
 void print(const ProfileRow& row) {
   const measure::Result& result = row.result;
@@ -131,7 +114,6 @@ void print(const ProfileRow& row) {
   print_line(result.variant.empty() ? result.kernel : result.variant, number("{:.2f}", row.waves),
              number("{:.2f}", result.call_us), number("{:.4g}", result.tflops.value_or(0)), row.disposition(),
              remarks);
-  static_cast<void>(std::fflush(stdout));  // main checks the last flush
 }
 
 Results report_of(measure::Run run, const std::vector<ProfileRow>& rows) {
@@ -154,7 +136,7 @@ Results profile(ProfileOptions& options, const CommonOptions& common) {
   const std::string operation = operation_of(cases.front());
   options.kernels.parse();
   choose_providers(options.choices, options.providers, operation);
-  measure::Run run{.tags = tags_in(options.tags)};
+  measure::Run run{.tags = tags_in(split(options.tags, ','), ':', "--tags")};
   const std::optional<ProfileCsv> csv = prepare_csv(options, common, operation, run.tags);
   const Device device = open_device(common);
   check_combination(options, device);
@@ -176,8 +158,10 @@ Results profile(ProfileOptions& options, const CommonOptions& common) {
              device.is_gpu() && options.choices.times_ours && options.choices.times_opponent
                  ? "  ratio (99% interval)"
                  : "");
+  ProgressBar bar(std::ssize(cases), "problems");
   for (int64_t i = 0; i < std::ssize(cases) && caught_signal() == 0; ++i) {
-    fmt::print("{}\n", name_of(cases[i]));
+    print_result("{}\n", name_of(cases[i]));
+    bar.show(i);
     profiler.profile(i + 1, cases[i], [&](ProfileRow row) { print(rows.emplace_back(std::move(row))); });
   }
   if (csv) csv->write(rows);
@@ -185,44 +169,39 @@ Results profile(ProfileOptions& options, const CommonOptions& common) {
 }
 
 std::vector<Option> options_of(ProfileOptions& options) {
-  std::vector<Option> all = options.problems.options();
-  std::ranges::move(options.kernels.options(), std::back_inserter(all));
   Profiler::Choices& choices = options.choices;
-  all.insert(
-      all.end(),
-      {{"--mode",
-        Choice{{"profile", [&] { options.enumerates = false; }},
-               {"enumerate", [&] { options.enumerates = true; }}},
-        "With enumerate, list the kernels and run nothing"},
-       {"--providers", &options.providers, "What to time, of warpfuse, cublas and cudnn (default: all)"},
-       {.names = "--warmup-iterations",
-        .target = &options.warm_up_iterations,
-        .help = "Calls before the timing (default: until times and clocks settle)",
-        .at_least = 0,
-        .at_most = kMaxIterations},
-       {.names = "--profiling-iterations",
-        .target = &options.iterations,
-        .help = "Time at least so many calls (default: 0, to go by the duration)",
-        .at_least = 0,
-        .at_most = kMaxIterations},
-       {.names = "--profiling-duration",
-        .target = &options.duration_ms,
-        .help = fmt::format("Roughly the most milliseconds to time each kernel for (default: {})",
-                            options.duration_ms),
-        .at_most = kMaxDurationMs},
-       {"--cache",
-        Choice{{"hot", [&] { choices.cache = measure::Cache::kHot; }},
-               {"cold", [&] { choices.cache = measure::Cache::kCold; }}},
-        "Whether to empty the L2 cache before each call (default: hot)"},
-       {"--verification-enabled", &choices.verifies, "With =false, check no results"},
-       {"--verification-providers", &options.verification_providers,
-        "Has no effect: results are always held against float64"},
-       {"--tune", &choices.tunes, "First tune each problem, and store that for the library to use"},
-       {"--tags", &options.tags, "COLUMN:VALUE,... to put before the other columns"},
-       {"--output", &options.output,
-        "Also write OUTPUT.gemm.csv or OUTPUT.conv2d.csv, with cutlass_profiler's columns"},
-       {"--append", &options.appends, "Add to that file, if it is there"}});
-  return all;
+  return joined(
+      {options.problems.options(),
+       options.kernels.options(),
+       {{"--mode",
+         Choice{{"profile", [&] { options.enumerates = false; }},
+                {"enumerate", [&] { options.enumerates = true; }}},
+         "With enumerate, list the kernels and run nothing"},
+        {"--providers", &options.providers, "What to time, of warpfuse, cublas and cudnn (default: all)"},
+        {.names = "--warmup-iterations",
+         .target = &options.warm_up_iterations,
+         .help = "Calls before the timing (default: until times and clocks settle)",
+         .at_least = 0,
+         .at_most = kMaxIterations},
+        {.names = "--profiling-iterations",
+         .target = &options.iterations,
+         .help = "Time at least so many calls (default: 0, to go by the duration)",
+         .at_least = 0,
+         .at_most = kMaxIterations},
+        {.names = "--profiling-duration",
+         .target = &options.duration_ms,
+         .help = fmt::format("Roughly the most milliseconds to time each kernel for (default: {})",
+                             options.duration_ms),
+         .at_most = kMaxDurationMs},
+        cache_option(&choices.cache),
+        {"--verification-enabled", &choices.verifies, "With =false, check no results"},
+        {"--verification-providers", &options.verification_providers,
+         "Has no effect: results are always held against float64"},
+        {"--tune", &choices.tunes, "First tune each problem, and store that for the library to use"},
+        {"--tags", &options.tags, "COLUMN:VALUE,... to put before the other columns"},
+        {"-o,--output", &options.output,
+         "Also write OUTPUT.gemm.csv or OUTPUT.conv2d.csv, with cutlass_profiler's columns"},
+        {"--append", &options.appends, "Add to that file, if it is there"}}});
 }
 
 }  // namespace

@@ -106,7 +106,7 @@ std::string heading(const std::string& tag) {
 
 ProfileCsv::ProfileCsv(std::string stem, const std::string& operation, const std::vector<Fact>& tags,
                        bool appends)
-    : file_(path_of(std::move(stem), operation)),
+    : path_(path_of(std::move(stem), operation)),
       columns_(split(fmt::format("{},{},{}", kLeadingColumns,
                                  operation == "gemm" ? kGemmColumns : kConvColumns, kTrailingColumns),
                      ',')),
@@ -146,7 +146,7 @@ void ProfileCsv::write(const std::vector<ProfileRow>& rows) const {
     add(row);
     if (const std::optional<ProfileRow> opponent = row.opponent()) add(*opponent);
   }
-  publish(file_, text);
+  publish(path_, text);
 }
 
 }  // namespace warpfuse::cli

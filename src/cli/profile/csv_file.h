@@ -1,22 +1,22 @@
 // The file of --output, with cutlass_profiler's columns and units.
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
 #include "cli/profile/row.h"
-#include "warpfuse/io/file.h"
 
 namespace warpfuse::cli {
 
 class ProfileCsv {
  public:
   /// The file is `stem`.OPERATION.csv, and each tag is a leading column. Throws UsageError for a tag that is
-  /// already a column, and FileError if the file cannot be written, or is to be appended to and has other
+  /// already a column, and FileError if the file is to be appended to and has other
   /// columns.
   ProfileCsv(std::string stem, const std::string& operation, const std::vector<Fact>& tags, bool appends);
 
-  const std::filesystem::path& path() const { return file_.path(); }
+  const std::filesystem::path& path() const { return path_; }
   /// An opponent's row follows that of the kernel with which it took turns.
   void write(const std::vector<ProfileRow>& rows) const;
 
@@ -24,7 +24,7 @@ class ProfileCsv {
   /// The header and, when appending, the rows that are there.
   std::string beginning() const;
 
-  io::OutputFile file_;
+  std::filesystem::path path_;
   std::vector<std::string> columns_;
   std::string header_;
   std::string tag_cells_;

@@ -6,15 +6,14 @@
 #include <cctype>
 #include <cmath>
 
+#include "base/letter_case.h"
 #include "base/text.h"
 #include "cli/command.h"
 
 namespace warpfuse::cli {
 
 std::vector<std::string> words_in(std::string_view flag, std::string_view text) {
-  std::string lower(text);
-  std::ranges::transform(lower, lower.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  std::vector<std::string> words = split(lower, ',');
+  std::vector<std::string> words = split(lower_case(std::string(text)), ',');
   if (std::ranges::count(words, "") > 0)
     throw UsageError(fmt::format("--{}={} has an empty item", flag, text));
   return words;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "cli/commands.h"
 #include "cli/spike/setup.h"
 #include "cli/terminal.h"
 #include "runtime/cpu.h"
@@ -73,19 +74,19 @@ double seconds_for_patterns(const Device& device, const spike::Setup& setup, int
 using SecondsTable = std::map<int, std::vector<double>>;
 
 void print_headings(std::string_view title, const std::vector<Device>& devices) {
-  fmt::print("{}\nNData", title);
-  for (const Device& device : devices) fmt::print("{:>12}", column_heading(device));
-  fmt::print("\n");
+  print_result("{}\nNData", title);
+  for (const Device& device : devices) print_result("{:>12}", column_heading(device));
+  print_result("\n");
 }
 
 void print_speedups(const std::string& title, const std::vector<Device>& devices, const SecondsTable& table,
                     const std::function<double(int ndata, size_t column)>& baseline) {
   print_headings("\n" + title, devices);
   for (const auto& [ndata, row] : table) {
-    fmt::print("{:>5}", ndata);
+    print_result("{:>5}", ndata);
     for (size_t column = 0; column < row.size(); ++column)
-      fmt::print("{:>11.2f}x", baseline(ndata, column) / row[column]);
-    fmt::print("\n");
+      print_result("{:>11.2f}x", baseline(ndata, column) / row[column]);
+    print_result("\n");
   }
 }
 
@@ -97,9 +98,9 @@ Results benchmark_spikes(const SpikeBenchmarkFlags& flags, const CommonOptions& 
   const std::vector<Device> devices = compared_devices(flags, common);
   if (!setup.weights) setup.weights = initial_weights(setup.model, setup.seed);
 
-  fmt::print("{}\n", size_of(setup.model, *setup.weights));
-  if (!devices.front().is_gpu()) fmt::print("CPU: {}\n", devices.front().name());
-  if (devices.back().is_gpu()) fmt::print("GPU: {}\n", devices.back().name());
+  print_result("{}\n", size_of(setup.model, *setup.weights));
+  if (!devices.front().is_gpu()) print_result("CPU: {}\n", devices.front().name());
+  if (devices.back().is_gpu()) print_result("GPU: {}\n", devices.back().name());
   print_headings(
       fmt::format("\nSeconds for {0} trials in all, with learning, shared among NData agents. Where "
                   "NData exceeds {0}\nor does not divide it, every agent still runs, and the time is "
@@ -109,14 +110,15 @@ Results benchmark_spikes(const SpikeBenchmarkFlags& flags, const CommonOptions& 
   const InterruptGuard guard;
   SecondsTable table;
   Results rows = Results::array();
+  ProgressBar bar(std::ssize(all_ndata) * std::ssize(devices), "timings");
   for (const int ndata : all_ndata) {
     setup.ndata = ndata;
     std::string line = fmt::format("{:>5}", ndata);
-    ProgressBar bar(std::ssize(devices), "devices");
+
     for (const Device& device : devices) {
       if (caught_signal() != 0) break;
       std::vector<double>& row = table[ndata];
-      bar.show(std::ssize(row), fmt::format("NData {}, {}", ndata, column_heading(device)));
+      bar.show(std::ssize(rows), fmt::format("NData {}, {}", ndata, column_heading(device)));
       const double seconds = row.emplace_back(seconds_for_patterns(device, setup, flags.patterns));
       line += fmt::format("{:>#12.4g}", seconds);
       rows.push_back({{"ndata", ndata},
@@ -126,9 +128,8 @@ Results benchmark_spikes(const SpikeBenchmarkFlags& flags, const CommonOptions& 
                       {"speedup_over_first_ndata", table.begin()->second[row.size() - 1] / seconds},
                       {"speedup_over_first_device", row.front() / seconds}});
     }
-    bar.wipe();
-    if (table.contains(ndata)) fmt::print("{}\n", line);
-    static_cast<void>(std::fflush(stdout));  // main checks the last flush
+
+    if (table.contains(ndata)) print_result("{}\n", line);
   }
 
   if (table.size() > 1) {
@@ -139,7 +140,10 @@ Results benchmark_spikes(const SpikeBenchmarkFlags& flags, const CommonOptions& 
     print_speedups("Speed-up over " + column_heading(devices.front()), devices, table,
                    [&](int ndata, size_t /*column*/) { return table.at(ndata).front(); });
   }
-  return {{"model", setup.model.name}, {"trials", flags.patterns}, {"rows", rows}};
+  return {{"device", devices.back().description()},
+          {"model", setup.model.name},
+          {"trials", flags.patterns},
+          {"rows", rows}};
 }
 
 }  // namespace
@@ -147,11 +151,10 @@ Results benchmark_spikes(const SpikeBenchmarkFlags& flags, const CommonOptions& 
 Command spike_benchmark_command() {
   const auto flags = std::make_shared<SpikeBenchmarkFlags>();
   return {
-      .group = "spike",
       .name = "benchmark",
       .summary = "Time 64 learning trials by NData, by threads and by device",
       .example = "warpfuse spike benchmark --ndata 1,4,16 --thread-counts 1,8",
-      .options = {{"MODEL", &flags->setup.model, std::string(kSpikeModelHelp) + " (default: choose)"},
+      .options = {flags->setup.model_option(/*is_required=*/false),
                   {.names = "--trials",
                    .target = &flags->patterns,
                    .help = "In all, shared among NData agents (default: 64)",

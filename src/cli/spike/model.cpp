@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "cli/commands.h"
+#include "cli/output.h"
 #include "cli/spike/setup.h"
 #include "cli/terminal.h"
 #include "measure/run_table.h"
@@ -19,17 +21,17 @@ Results write_spike_model(const SpikeModelFlags& flags, const CommonOptions& com
   check_outputs({flags.output, flags.saved_weights}, {flags.setup.model});
   const spike::Setup setup = flags.setup.load(common.seed, print_warning);
   const spike::Model& model = setup.model;
-  if (flags.output.empty() && flags.saved_weights.empty()) fmt::print("{}", model_json(model));
+  if (flags.output.empty() && flags.saved_weights.empty()) print_result("{}", model_json(model));
   const InterruptGuard guard;
   if (!flags.output.empty()) {
     io::write_file(flags.output, model_json(model));
-    fmt::print("Saved    {} ({}: {} layers, {} pathways)\n", flags.output.string(),
-               measure::printable(model.name), model.layers.size(), model.paths.size());
+    print_saved(flags.output, fmt::format("{}: {} layers, {} pathways", measure::printable(model.name),
+                                          model.layers.size(), model.paths.size()));
   }
   if (!flags.saved_weights.empty()) {
     write_weights(flags.saved_weights, model,
                   setup.weights ? *setup.weights : initial_weights(model, setup.seed));
-    fmt::print("Saved    {}\n", flags.saved_weights.string());
+    print_saved(flags.saved_weights);
   }
   Results layers = Results::array();
   for (const spike::Layer& layer : model.layers)
@@ -41,11 +43,10 @@ Results write_spike_model(const SpikeModelFlags& flags, const CommonOptions& com
 
 Command spike_model_command() {
   const auto flags = std::make_shared<SpikeModelFlags>();
-  return {.group = "spike",
-          .name = "model",
+  return {.name = "model",
           .summary = "Write a model out as JSON, to start your own from",
           .example = "warpfuse spike model ra25 --output mine.json",
-          .options = {{"MODEL", &flags->setup.model, kSpikeModelHelp, kRequired},
+          .options = {flags->setup.model_option(kRequired),
                       flags->setup.assignment_option(),
                       {"-o,--output", &flags->output, "The JSON file (default: standard output)"},
                       {"--save-weights", &flags->saved_weights,

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/spike/setup.h"
 #include "cli/terminal.h"
@@ -37,18 +38,17 @@ Results replay_case(const ReplayFlags& flags, const CommonOptions& common) {
   const Device device = open_device(common);
 
   const spike::Replay replayed = spike::replay(device, recorded, forced);
-  publish(io::OutputFile(flags.output), replayed.json);
-  if (!flags.traces.empty())
-    publish(io::OutputFile(flags.traces), spike::unit_traces_tsv(recorded, replayed));
+  publish(flags.output, replayed.json);
+  if (!flags.traces.empty()) publish(flags.traces, spike::unit_traces_tsv(recorded, replayed));
 
   const int ndata = recorded.model.schedule.ndata;
-  fmt::print("Ran      {} trials at NData {}, with {} spikes\n", recorded.inputs.size(), ndata,
-             replayed.spikes);
+  print_result("Ran      {} trials at NData {}, with {} spikes\n", recorded.inputs.size(), ndata,
+               replayed.spikes);
   if (!forced.empty())
-    fmt::print("Forced   at most {} times in a trial against the voltage\n",
-               std::ranges::max(replayed.overrides));
+    print_result("Forced   at most {} times in a trial against the voltage\n",
+                 std::ranges::max(replayed.overrides));
   for (const std::filesystem::path& path : {flags.output, flags.traces})
-    if (!path.empty()) fmt::print("Wrote    {}\n", path.string());
+    if (!path.empty()) print_saved(path);
   return {{"device", device.description()},
           {"trials", recorded.inputs.size()},
           {"ndata", ndata},
@@ -62,7 +62,6 @@ Results replay_case(const ReplayFlags& flags, const CommonOptions& common) {
 Command spike_replay_command() {
   const auto flags = std::make_shared<ReplayFlags>();
   return {
-      .group = "spike",
       .name = "replay",
       .summary = "Run a recorded case, and write its spikes and what it learned",
       .example =

@@ -1,11 +1,13 @@
 #include "cli/spike/setup.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
 
 #include "cli/output.h"
 #include "measure/run_table.h"
+#include "spike/model/built_in.h"
 #include "spike/train/mpi.h"
 
 namespace warpfuse::cli {
@@ -24,6 +26,19 @@ spike::Setup saved_setup(const std::filesystem::path& path) {
 
 }  // namespace
 
+Words spike_model_names() {
+  Words names;
+  for (const spike::BuiltInFile& file : spike::built_in_files()) names.emplace_back(file.name);
+  return names;
+}
+
+Option SetupFlags::model_option(bool is_required) {
+  const std::string help = fmt::format("{} or benchUNITS; a JSON file; or a .safetensors checkpoint{}",
+                                       fmt::join(spike_model_names(), ", "),
+                                       model.empty() ? "" : fmt::format(" (default: {})", model.string()));
+  return suggesting({"MODEL", &model, help, is_required}, spike_model_names);
+}
+
 Option SetupFlags::assignment_option() {
   return {"--set", &assignments,
           "Change a parameter of the layers or pathways of a name, class or type, such as "
@@ -32,7 +47,7 @@ Option SetupFlags::assignment_option() {
 }
 
 std::vector<Option> SetupFlags::options(bool needs_model) {
-  return {{"MODEL", &model, kSpikeModelHelp, needs_model},
+  return {model_option(needs_model),
           {"--patterns", &patterns,
            "A table of patterns, as emergent's TSV or a CSV (default: drawn from --seed)"},
           {"--weights", &weights, "Start from these, in emer/axon's .wts or .wts.gz format"},
@@ -84,18 +99,6 @@ std::vector<spike::Tracer> ReportFlags::tracers(const spike::Model& model) const
     }
   }
   return tracers;
-}
-
-void check_outputs(const std::vector<std::filesystem::path>& outputs,
-                   const std::vector<std::filesystem::path>& inputs) {
-  for (auto output = outputs.begin(); output != outputs.end(); ++output) {
-    if (output->empty()) continue;
-    prepare_output(*output, inputs);
-    const auto clashes = [&](const auto& other) { return !other.empty() && is_same_file(*output, other); };
-    if (std::any_of(outputs.begin(), output, clashes))
-      throw FileError(
-          fmt::format("cannot write '{}' twice; give each output a file of its own", output->string()));
-  }
 }
 
 void refuse_mpirun(std::string_view command) {

@@ -7,8 +7,8 @@
 
 namespace warpfuse::cli {
 
-inline constexpr const char* kSpikeModelHelp =
-    "ra25, deepfsa, bgventral, choose, lvis, bench or benchUNITS; a JSON file; or a .safetensors checkpoint";
+/// Those that are built in.
+Words spike_model_names();
 
 /// What a network starts from.
 struct SetupFlags {
@@ -18,6 +18,8 @@ struct SetupFlags {
   std::optional<int64_t> ndata;
   std::vector<std::string> assignments;
 
+  /// Its help gives the default, if `model` has one.
+  Option model_option(bool is_required);
   Option assignment_option();
   std::vector<Option> options(bool needs_model);
   /// MODEL may be a checkpoint, whose weights, patterns, NData and seed then stand unless a flag names
@@ -34,11 +36,6 @@ struct ReportFlags {
   /// Throws UsageError for a trace that the model lacks.
   std::vector<spike::Tracer> tracers(const spike::Model& model) const;
 };
-
-/// Throws FileError if an output cannot be written, or is an input or another output. Empty paths are left
-/// out.
-void check_outputs(const std::vector<std::filesystem::path>& outputs,
-                   const std::vector<std::filesystem::path>& inputs);
 
 /// Only training is shared among MPI ranks. Anything else would be done several times over.
 void refuse_mpirun(std::string_view command);

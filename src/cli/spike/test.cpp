@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/spike/setup.h"
 #include "cli/terminal.h"
@@ -21,10 +22,10 @@ struct SpikeTestFlags {
 void print_test(const spike::TestResults& results) {
   size_t width = std::string_view("pattern").size();
   for (const spike::PatternResult& pattern : results.patterns) width = std::max(width, pattern.name.size());
-  fmt::print("{:<{}}{}\n", "pattern", width, score_headings(results.scores));
+  print_result("{:<{}}{}\n", "pattern", width, score_headings(results.scores));
   for (const spike::PatternResult& pattern : results.patterns)
-    fmt::print("{:<{}}{}\n", measure::printable(pattern.name), width, score_cells(pattern.scores));
-  fmt::print("{:<{}}{}\n", "mean", width, score_cells(results.scores));
+    print_result("{:<{}}{}\n", measure::printable(pattern.name), width, score_cells(pattern.scores));
+  print_result("{:<{}}{}\n", "mean", width, score_cells(results.scores));
 }
 
 Results test_spikes(const SpikeTestFlags& flags, const CommonOptions& common) {
@@ -45,12 +46,12 @@ Results test_spikes(const SpikeTestFlags& flags, const CommonOptions& common) {
   bar.reset();
   print_test(results);
 
-  if (!flags.log.empty()) publish(io::OutputFile(flags.log), test_log(setup.model, results));
+  if (!flags.log.empty()) publish(flags.log, test_log(setup.model, results));
   if (!flags.report.page.empty()) {
     std::vector<Fact> facts = {{"device", device.description()}, {"seed", std::to_string(setup.seed)}};
     for (const auto& [name, value] : results.scores) facts.push_back({name, fmt::format("{:.4f}", value)});
     const spike::Recording recording = record_trials(device, setup, flags.report.trials, tracers);
-    publish(io::OutputFile(flags.report.page), report_page(setup.model, facts, {}, recording));
+    publish(flags.report.page, report_page(setup.model, facts, {}, recording));
   }
   Results patterns = Results::array();
   for (const auto& [name, scores, outputs] : results.patterns)
@@ -65,15 +66,13 @@ Results test_spikes(const SpikeTestFlags& flags, const CommonOptions& common) {
 
 Command spike_test_command() {
   const auto flags = std::make_shared<SpikeTestFlags>();
-  std::vector<Option> options = flags->setup.options(kRequired);
-  options.insert(
-      options.end(),
-      {{"--fresh", &flags->resets_activity,
-        "Reset activity before each trial, so that no pattern's result depends on those before it"},
-       {"--log", &flags->log, "Write each pattern's scores and outputs here, as TSV"}});
-  std::ranges::copy(flags->report.options(), std::back_inserter(options));
-  return {.group = "spike",
-          .name = "test",
+  std::vector<Option> options =
+      joined({flags->setup.options(kRequired),
+              {{"--fresh", &flags->resets_activity,
+                "Reset activity before each trial, so that no pattern's result depends on those before it"},
+               {"--log", &flags->log, "Write each pattern's scores and outputs here, as TSV"}},
+              flags->report.options()});
+  return {.name = "test",
           .summary = "Run one epoch without learning, and score each pattern",
           .example =
               "warpfuse spike test ra25.safetensors\n"

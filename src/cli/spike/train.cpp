@@ -2,7 +2,9 @@
 
 #include <chrono>
 #include <nlohmann/json.hpp>
+#include <set>
 
+#include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/spike/rank_device.h"
 #include "cli/spike/setup.h"
@@ -25,8 +27,7 @@ struct SpikeTrainFlags {
   std::filesystem::path log;
 
   void check_usage() const {
-    if (setup.model.empty() == resume.empty())
-      throw UsageError("give either a MODEL or --resume\nSee 'warpfuse spike train --help'.");
+    if (setup.model.empty() == resume.empty()) throw UsageError("give either a MODEL or --resume");
     if (!resume.empty() &&
         (!setup.patterns.empty() || !setup.weights.empty() || setup.ndata || !setup.assignments.empty())) {
       throw UsageError(
@@ -88,19 +89,19 @@ class SpikeTraining {
     try {
       train_runs();
     } catch (const Error&) {
-      if (trials_ > 0) write_log();
+      if (trials_ > 0) try_to([&] { write_log(); });
       throw;
     }
-    write_log();
     save_checkpoint();
+    write_log();
     if (!leads_) return {};
 
     const spike::Setup setup = trainer_.setup();
     if (!flags_.saved_weights.empty())
       write_weights(flags_.saved_weights, setup.model, setup.weights.value());
     const std::vector<Fact> facts = summary(setup);
-    for (const auto& [name, value] : facts) fmt::print("{:<9}{}\n", name, value);
-    fmt::print("Saved    {}\n", checkpoint_.string());
+    for (const auto& [name, value] : facts) print_result("{:<9}{}\n", name, value);
+    print_saved(checkpoint_);
     if (!flags_.report.page.empty()) {
       const spike::Recording recording =
           record_trials(trainer_.network().device(), setup, flags_.report.trials, tracers_);
@@ -121,7 +122,10 @@ class SpikeTraining {
       check_outputs({flags_.saved_weights, flags_.log, flags_.report.page}, {flags_.resume});
     }
     const auto open = [&] {
-      return mpi != nullptr ? open_rank_device(common.device, *mpi) : open_device(common);
+      if (mpi == nullptr) return open_device(common);
+      Device device = open_rank_device(common.device, *mpi);
+      if (leads_ && common.device.device == "auto") print_choice(device);
+      return device;
     };
     if (flags_.resume.empty()) {
       spike::Setup setup = from.load(common.seed, leads_ ? WarningHandler(print_warning) : nullptr);
@@ -151,10 +155,7 @@ class SpikeTraining {
     if (leads_) bar.emplace(trainer_.plan().epochs * trainer_.trials_per_epoch(), "trials");
     const Clock::time_point start = Clock::now();
     while (!trainer_.is_run_over() && !is_interrupted_) {
-      if (trainer_.run_trial()) {
-        if (bar) bar->wipe();
-        end_epoch();
-      }
+      if (trainer_.run_trial()) end_epoch();
       ++trials_;
       if (bar) bar->show(trainer_.trials_done(), fmt::format("epoch {}", trainer_.epochs_done() + 1));
       agree_on_interruption();
@@ -172,18 +173,26 @@ class SpikeTraining {
 
   void end_epoch() {
     const spike::Epoch& epoch = trainer_.epochs().back();
-    if (flags_.save_every && epoch.number % *flags_.save_every == 0) save_checkpoint();
+    if (flags_.save_every && epoch.number % *flags_.save_every == 0) try_to([&] { save_checkpoint(); });
     if (!leads_) return;
-    if (!std::exchange(has_headings_, true)) fmt::print("run  epoch{}\n", score_headings(epoch.scores));
-    fmt::print("{:>3}{:>7}{}\n", epoch.run, epoch.number, score_cells(epoch.scores));
-    static_cast<void>(std::fflush(stdout));  // main checks the last flush
+    if (!std::exchange(has_headings_, true)) print_result("run  epoch{}\n", score_headings(epoch.scores));
+    print_result("{:>3}{:>7}{}\n", epoch.run, epoch.number, score_cells(epoch.scores));
     // The log is written whole, which would soon outweigh short epochs.
-    if (Clock::now() - log_time_ > std::chrono::seconds(1)) write_log();
+    if (Clock::now() - log_time_ > std::chrono::seconds(1)) try_to([&] { write_log(); });
+  }
+
+  /// A full disk is no reason to give up the training: there may be room again by the end.
+  void try_to(const std::function<void()>& write) {
+    try {
+      write();
+    } catch (const FileError& error) {
+      if (failed_writes_.insert(error.what()).second) print_warning(error.what());
+    }
   }
 
   void write_log() {
-    if (leads_ && !flags_.log.empty()) io::write_file(flags_.log, epoch_log(trainer_.epochs()));
     log_time_ = Clock::now();
+    if (leads_ && !flags_.log.empty()) io::write_file(flags_.log, epoch_log(trainer_.epochs()));
   }
 
   void save_checkpoint() {
@@ -254,6 +263,7 @@ class SpikeTraining {
   int64_t trials_ = 0;
   std::chrono::duration<double> training_time_{};
   Clock::time_point log_time_;
+  std::set<std::string> failed_writes_;
 };
 
 Results train_spikes(const SpikeTrainFlags& flags, const CommonOptions& common) {
@@ -273,28 +283,26 @@ Results train_spikes(const SpikeTrainFlags& flags, const CommonOptions& common) 
 
 Command spike_train_command() {
   const auto flags = std::make_shared<SpikeTrainFlags>();
-  std::vector<Option> options = flags->setup.options(/*needs_model=*/false);
-  options.insert(
-      options.end(),
-      {{"--resume", &flags->resume, "In place of MODEL, carry on exactly where this checkpoint left off"},
-       {.names = "--epochs",
-        .target = &flags->epochs,
-        .help = "The most in a run, resumed ones included (default: 100)",
-        .at_most = INT32_MAX},
-       {.names = "--stop-after",
-        .target = &flags->mastered_epochs,
-        .help = "So many mastered epochs in a row end a run (default: 1; 0 for never)",
-        .at_least = 0},
-       {"--runs", &flags->runs, "Train so many times, from --seed and the seeds after it (default: 1)"},
-       {"--log", &flags->log, "Write each epoch's scores here, as TSV"},
-       {"-o,--output", &flags->output,
-        "The checkpoint (default: the resumed one, or MODEL's name with .safetensors, here)"},
-       {"--save-every", &flags->save_every, "Also write the checkpoint after every so many epochs"},
-       {"--save-weights", &flags->saved_weights,
-        "Write the last weights here, as emer/axon's .wts or .wts.gz"}});
-  std::ranges::copy(flags->report.options(), std::back_inserter(options));
-  return {.group = "spike",
-          .name = "train",
+  std::vector<Option> options = joined(
+      {flags->setup.options(/*needs_model=*/false),
+       {{"--resume", &flags->resume, "In place of MODEL, carry on exactly where this checkpoint left off"},
+        {.names = "--epochs",
+         .target = &flags->epochs,
+         .help = "The most in a run, resumed ones included (default: 100)",
+         .at_most = INT32_MAX},
+        {.names = "--stop-after",
+         .target = &flags->mastered_epochs,
+         .help = "So many mastered epochs in a row end a run (default: 1; 0 for never)",
+         .at_least = 0},
+        {"--runs", &flags->runs, "Train so many times, from --seed and the seeds after it (default: 1)"},
+        {"--log", &flags->log, "Write each epoch's scores here, as TSV"},
+        {"-o,--output", &flags->output,
+         "The checkpoint (default: the resumed one, or MODEL's name with .safetensors, here)"},
+        {"--save-every", &flags->save_every, "Also write the checkpoint after every so many epochs"},
+        {"--save-weights", &flags->saved_weights,
+         "Write the last weights here, as emer/axon's .wts or .wts.gz"}},
+       flags->report.options()});
+  return {.name = "train",
           .summary = "Train a spiking network on its task",
           .example =
               "warpfuse spike train ra25 --log epochs.tsv --report ra25.html\n"

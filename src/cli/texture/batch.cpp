@@ -30,12 +30,12 @@ Results compress_one(TextureRequest request, const std::shared_future<Device>& d
   request.source = MaterialSource::at(material);
   request.flags.save_compressed = output;
   const fs::path& json = request.common.json;
-  if (!json.empty() && (is_same_file(json, request.source.paths.front()) || is_same_file(json, output)))
+  if (is_among(json, Paths{request.source.paths.front(), output}))
     throw UsageError(fmt::format("--json would overwrite '{}'; give it a file of its own", json.string()));
 
   TextureJob job(request, device);
   if (is_done(output, job.inputs())) {
-    fmt::print("Skipped: {} is up to date\n", output.string());
+    print_result("Skipped: {} is up to date\n", output.string());
     return {{"status", "skipped"}, {"output", output.string()}};
   }
   // Under its own name, half a training would pass for done.
@@ -54,8 +54,7 @@ Results compress_materials(const TextureRequest& request, const std::shared_futu
   const fs::path& destination = request.flags.save_compressed;
   const std::vector<fs::path> materials = texture::materials_in(folder);
   // Its results would be taken for a manifest next time, or overwrite one.
-  if (const fs::path& json = request.common.json;
-      !json.empty() && is_same_file(json, folder / json.filename()))
+  if (const fs::path& json = request.common.json; is_among(json, Paths{folder / json.filename()}))
     throw UsageError(
         fmt::format("--json would be among the materials of '{}'; put it elsewhere", folder.string()));
   if (materials.empty())
@@ -72,8 +71,7 @@ Results compress_materials(const TextureRequest& request, const std::shared_futu
   Results list = Results::array();
   std::vector<std::string> failed;
   for (size_t i = 0; i < materials.size() && caught_signal() == 0; ++i) {
-    fmt::print("Material {} of {}: {}\n", i + 1, materials.size(), names[i]);
-    static_cast<void>(std::fflush(stdout));
+    print_result("Material {} of {}: {}\n", i + 1, materials.size(), names[i]);
     list.push_back({{"name", names[i]}});
     try {
       list.back().update(compress_one(request, device, materials[i], destination / (names[i] + ".wft")));
@@ -90,8 +88,8 @@ Results compress_materials(const TextureRequest& request, const std::shared_futu
     return std::count_if(list.begin(), list.end(),
                          [&](const Results& each) { return each["status"] == status; });
   };
-  fmt::print("Materials: {} compressed, {} skipped, {} failed\n", count("compressed"), count("skipped"),
-             failed.size());
+  print_result("Materials: {} compressed, {} skipped, {} failed\n", count("compressed"), count("skipped"),
+               failed.size());
   Results results = {{"materials", list}};
   if (!failed.empty())
     results[kErrorKey] = fmt::format("{} of {} materials failed: {}", failed.size(), materials.size(),

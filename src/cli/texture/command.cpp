@@ -1,6 +1,9 @@
 #include <fmt/core.h>
 
+#include "cli/commands.h"
+#include "cli/terminal.h"
 #include "cli/texture/batch.h"
+#include "cli/texture/bricks.h"
 #include "cli/texture/job.h"
 
 namespace warpfuse::cli {
@@ -12,11 +15,11 @@ Results list_gpus() {
   Results gpus = Results::array();
   for (const auto& [name, value] : system_facts()) {
     if (!name.starts_with("cuda:")) continue;
-    fmt::print("Device {}: {}\n", gpus.size(), value);
+    print_result("Device {}: {}\n", gpus.size(), value);
     gpus.push_back(value);
   }
   if (gpus.empty())
-    fmt::print("There is no CUDA device, so the CPU does the work; 'warpfuse info' says why\n");
+    print_result("There is no CUDA device, so the CPU does the work; 'warpfuse info' says why\n");
   return {{"gpus", gpus}};
 }
 
@@ -32,12 +35,17 @@ Results run(const TextureFlags& flags, const CommonOptions& common) {
 
 std::vector<Option> options_for(TextureFlags& flags) {
   return {
-      {"INPUT", &flags.bare, "A manifest, a folder, images or a .wft file, known by its type"},
+      suggesting(
+          {"INPUT", &flags.bare,
+           fmt::format(
+               "A manifest, a folder, images or a .wft file, known by its type; or {}, which is built in",
+               kBricksName)},
+          [] { return Words{kBricksName}; }),
       {"--loadManifest", &flags.load_manifest, "A JSON manifest that lists a material's images"},
       {"--readManifestFromStdin", &flags.reads_stdin, "The same from standard input"},
-      {"--loadImages", &flags.load_images, "A folder of images, whose names tell what they are"},
-      {"--loadMaterials", &flags.load_materials,
-       "A folder of manifests or material folders, for -c -o FOLDER"},
+      folder_option("--loadImages", &flags.load_images, "A folder of images, whose names tell what they are"),
+      folder_option("--loadMaterials", &flags.load_materials,
+                    "A folder of manifests or material folders, for -c -o FOLDER"),
       {"--loadCompressed", &flags.load_compressed, "A .wft file"},
       {"--loadMips", &flags.loads_mips, "Also read mips/NAME.LEVEL.EXT beside the images"},
       {"--dimensions", &flags.dimensions, "Resample to WxH (default: the largest map's)"},
@@ -49,11 +57,15 @@ std::vector<Option> options_for(TextureFlags& flags) {
       {"-d,--describe", &flags.describes, "List the size and the maps"},
 
       {"-o,--saveCompressed", &flags.save_compressed, "The .wft file, or the folder for several"},
-      {"-i,--saveImages", &flags.save_images, "The folder for the images; it is created"},
+      folder_option("-i,--saveImages", &flags.save_images, "The folder for the images; it is created"),
       {"--saveMips", &flags.saves_mips, "Also save mips/NAME.LEVEL.EXT"},
       {"--saveManifest", &flags.save_manifest, "A manifest of the saved images, or without -i of the source"},
-      {"-F,--imageFormat", &flags.image_format, "auto (PNG, or EXR for floats), png, exr or tga"},
-      {"-B,--bcFormat", &flags.block_format, "Save DDS: auto, BC1, BC3, BC4, BC5, BC7, or none"},
+      suggesting({"-F,--imageFormat", &flags.image_format, "auto (PNG, or EXR for floats), png, exr or tga"},
+                 [] {
+                   return Words{"auto", "png", "exr", "tga"};
+                 }),
+      suggesting({"-B,--bcFormat", &flags.block_format, "Save DDS: auto, BC1, BC3, BC4, BC5, BC7, or none"},
+                 [] { return Words{"auto", "BC1", "BC3", "BC4", "BC5", "BC7", "none"}; }),
       {"--saveShader", &flags.save_shader,
        "A .glsl or .cuh file that decodes a texel, and beside it its .bin"},
       {"--report", &flags.report, "A web page with each map's source, result and error"},
@@ -73,7 +85,7 @@ std::vector<Option> options_for(TextureFlags& flags) {
        "With --numFeatures, stands for -b 5*features/scale^2 (default: 4)"},
       {"--numFeatures", &flags.grid_features, "See --gridSizeScale (default: 8)"},
 
-      {"--trainingSteps", &flags.steps, "(default: by the device and the size)"},
+      {"--trainingSteps", &flags.steps, "Steps in all (default: by the device and the size)"},
       {"--stepsPerIteration", &flags.steps_per_line,
        fmt::format("Steps between lines of progress (default: {})", flags.steps_per_line)},
       {.names = "--kPixelsPerBatch",
@@ -112,7 +124,7 @@ Command texture_command() {
   return {.name = "texture",
           .summary = "Compress a material's maps into one neural texture, and back, with ntc-cli's flags",
           .example =
-              "warpfuse texture Bricks/ -c -g -b 3 -o bricks.wft --report bricks.html\n"
+              "warpfuse texture demo-bricks -c -g -b 3 -o bricks.wft --report bricks.html\n"
               "  warpfuse texture bricks.wft -D -i decoded/\n"
               "  warpfuse texture materials/ -c -p 38 -o compressed/",
           .options = options_for(*flags),

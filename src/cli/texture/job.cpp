@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
-
 #include <iostream>
 
+#include "base/stopwatch.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
+#include "cli/texture/bricks.h"
 #include "cli/texture/lines.h"
 #include "cli/texture/training.h"
 #include "io/bytes.h"
@@ -63,14 +63,14 @@ fs::path buffer_beside(fs::path shader) { return shader.replace_extension(".bin"
 TextureJob::TextureJob(TextureRequest request, std::shared_future<Device> device)
     : request_(std::move(request)), device_(std::move(device)), inputs_(request_.source.paths) {
   if (!request_.compressed.empty()) inputs_.push_back(request_.compressed);
-  if (request_.source.kind == Kind::kNone) return;
+  if (request_.source.kind == Kind::kNone || request_.source.kind == Kind::kBricks) return;
   texture::Manifest manifest = manifest_of(request_.source, flags_.keeps_file_names);
   if (flags_.loads_mips) add_mip_files(manifest);
   if (request_.width > 0)
     std::tie(manifest.width, manifest.height) = std::pair(request_.width, request_.height);
   for (const texture::ManifestEntry& entry : manifest.entries) {
     inputs_.push_back(entry.file);
-    if (const fs::path& json = request_.common.json; !json.empty() && is_same_file(json, entry.file))
+    if (const fs::path& json = request_.common.json; is_among(json, {&entry.file, 1}))
       throw UsageError(
           fmt::format("--json would overwrite the map '{}'; give it a file of its own", json.string()));
   }
@@ -81,8 +81,8 @@ Results TextureJob::run(const fs::path& unfinished) {
   std::optional<TextureSet> set;
   std::optional<Material> source;
   if (!request_.compressed.empty()) set = TextureSet::load(request_.compressed);
-  if (manifest_) source = load_source();
-  if (source && !set) check_outputs(*source);
+  if (request_.source.kind != Kind::kNone) source = load_source();
+  if (source && !set) prepare_outputs(*source);
 
   const bool has_work = flags_.compresses || flags_.decompresses || flags_.timed_decodes ||
                         !flags_.save_images.empty() || (source && set);
@@ -94,10 +94,10 @@ Results TextureJob::run(const fs::path& unfinished) {
   if (set && has_work) result = decode(*set);
   if (result && !flags_.compresses) {
     if (flags_.generates_mips && !source) generate_mips(*result, 0, request_.threads);
-    check_outputs(*result);
+    prepare_outputs(*result);
   }
   if (set && !flags_.save_shader.empty()) {
-    if (!has_work) check_outputs({});
+    if (!has_work) prepare_outputs({});
     save_shader(*set);
   }
   if (source && set && result) judge(*source, *set, *result);
@@ -110,7 +110,9 @@ Results TextureJob::run(const fs::path& unfinished) {
 }
 
 Material TextureJob::load_source() const {
-  Material source = load_material(manifest_.value(), request_.threads, print_warning);
+  const auto side = [](int given) { return given > 0 ? given : kBricksSide; };
+  Material source = manifest_ ? load_material(*manifest_, request_.threads, print_warning)
+                              : draw_bricks(side(request_.width), side(request_.height), request_.threads);
   if (flags_.loads_mips && source.mips() == 1)
     print_warning("--loadMips found no files like mips/NAME.1.png beside the images");
   if (flags_.generates_mips) generate_mips(source, 0, request_.threads);
@@ -120,13 +122,12 @@ Material TextureJob::load_source() const {
   return source;
 }
 
-void TextureJob::check_outputs(const Material& shape) const {
+void TextureJob::prepare_outputs(const Material& shape) const {
   std::vector<fs::path> outputs = {flags_.save_compressed, flags_.report, flags_.save_manifest,
                                    request_.common.json};
   if (!flags_.save_shader.empty())
     outputs.insert(outputs.end(), {flags_.save_shader, buffer_beside(flags_.save_shader)});
-  std::erase(outputs, "");
-  const size_t named = outputs.size();
+
   if (!flags_.save_images.empty()) {
     for (const texture::ManifestEntry& entry :
          plan_images(shape, flags_.save_images, request_.saving).entries) {
@@ -134,14 +135,7 @@ void TextureJob::check_outputs(const Material& shape) const {
       outputs.push_back(entry.file);
     }
   }
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    for (size_t earlier = 0; earlier < std::min(i, named); ++earlier) {
-      if (is_same_file(outputs[i], outputs[earlier]))
-        throw UsageError(
-            fmt::format("two outputs would be '{}'; give each its own file", outputs[i].string()));
-    }
-    prepare_output(outputs[i], inputs_);
-  }
+  check_outputs(outputs, inputs_);
 }
 
 TextureSet TextureJob::compress(const Material& source, const fs::path& unfinished) {
@@ -165,8 +159,8 @@ TextureSet TextureJob::compress(const Material& source, const fs::path& unfinish
                    {"interrupted", is_cut_short}});
   if (const fs::path& output = is_cut_short && !unfinished.empty() ? unfinished : flags_.save_compressed;
       !output.empty()) {
-    publish(io::OutputFile(output), set.bytes());
-    fmt::print("Saved {}\n", output.string());
+    publish(output, set.bytes());
+    print_saved(output);
     results_["output"] = output.string();
   }
   target_psnr_ = options.target_psnr;
@@ -175,10 +169,11 @@ TextureSet TextureJob::compress(const Material& source, const fs::path& unfinish
 
 Material TextureJob::decode(const TextureSet& set) {
   const Device& device = device_.get();
+  results_["device"] = device.description();
   texture::Decoder decoder(device, set);
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch stopwatch;
   Material result = decoder.decompress();
-  double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  double seconds = stopwatch.seconds();
   // On a GPU that was mostly compiling and copying. On the CPU, decoding again would double the wait.
   if (flags_.timed_decodes || (flags_.decompresses && device.is_gpu()))
     seconds = decoding_seconds(device, decoder, flags_.timed_decodes.value_or(1));
@@ -198,7 +193,7 @@ void TextureJob::judge(Material& source, const TextureSet& set, const Material& 
       fmt::format("{} bytes, which is {:.3f} bits a texel for {} channels and {} mip(s).", set.bytes().size(),
                   set.bits_per_texel(), result.channels(), result.mips());
   const std::string title = file.empty() ? "Compressed material" : file.filename().string();
-  publish(io::OutputFile(flags_.report), report_page(source, result, title, summary, request_.threads));
+  publish(flags_.report, report_page(source, result, title, summary, request_.threads));
 } catch (const ShapeError& error) {
   throw FileError(fmt::format("'{}' was not made from this source, or not at its dimensions: {}",
                               request_.compressed.string(), error.what()));
@@ -211,7 +206,7 @@ void TextureJob::save_images(const Material& material) {
   for (const texture::ManifestEntry& entry : saved.entries) results_["images"].push_back(entry.file.string());
   if (!flags_.save_manifest.empty()) save_manifest(flags_.save_manifest, saved, material);
   // Standard output ends with the PSNRs.
-  fmt::print(stderr, "Saved {} image(s) in {}\n", saved.entries.size(), flags_.save_images.string());
+  print_note(fmt::format("Saved {} image(s) in {}", saved.entries.size(), flags_.save_images.string()));
 }
 
 void TextureJob::save_shader(const TextureSet& set) {
@@ -224,7 +219,8 @@ void TextureJob::save_shader(const TextureSet& set) {
   const InterruptGuard guard;
   io::write_file(buffer, io::bytes_of<uint32_t>(words));
   io::write_file(path, source);
-  fmt::print("Saved {} and {}\n", path.string(), buffer.string());
+  print_saved(path);
+  print_saved(buffer);
   results_.update({{"shader", path.string()}, {"shader_buffer", buffer.string()}});
 }
 

@@ -24,7 +24,7 @@ class TextureJob {
  private:
   texture::Material load_source() const;
   /// Of `shape`, the samples do not count.
-  void check_outputs(const texture::Material& shape) const;
+  void prepare_outputs(const texture::Material& shape) const;
   texture::TextureSet compress(const texture::Material& source, const std::filesystem::path& unfinished);
   texture::Material decode(const texture::TextureSet& set);
   /// Gives `source` as many mips as `result`.

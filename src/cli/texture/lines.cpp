@@ -6,6 +6,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "cli/terminal.h"
 #include "measure/run_table.h"
 #include "texture/files/names.h"
 #include "warpfuse/texture/blocks.h"
@@ -52,12 +53,12 @@ texture::SetInfo shape_of(const texture::Material& material) {
 }
 
 Results print_shape(const texture::SetInfo& info, bool lists_maps) {
-  fmt::print("Dimensions: {}x{}, {} channels, {} mip level(s)\n", info.width, info.height, info.channels,
-             info.mips);
+  print_result("Dimensions: {}x{}, {} channels, {} mip level(s)\n", info.width, info.height, info.channels,
+               info.mips);
   Results results = {
       {"width", info.width}, {"height", info.height}, {"channels", info.channels}, {"mips", info.mips}};
   for (const texture::TextureInfo& map : info.textures) {
-    if (lists_maps) fmt::print("Map '{}': {}\n", measure::printable(map.label.name), traits_of(map));
+    if (lists_maps) print_result("Map '{}': {}\n", measure::printable(map.label.name), traits_of(map));
     results["textures"].push_back({{"name", map.label.name},
                                    {"first_channel", map.label.first_channel},
                                    {"channels", map.channels},
@@ -70,49 +71,51 @@ Results print_shape(const texture::SetInfo& info, bool lists_maps) {
 
 Results print_size(const texture::TextureSet& set) {
   const texture::SetInfo& info = set.info();
-  fmt::print("Base compression rate: --bitsPerPixel {:.3f}\n", set.bits_per_texel());
-  fmt::print("Latent shape: --gridSizeScale 4 --numFeatures {}\n", info.features);
-  fmt::print("Decoding: {} rate, {} multiply-adds a texel\n", info.is_fixed_rate ? "fixed" : "variable",
-             info.multiply_adds);
-  fmt::print("File size: {} bytes, {:.3f} bits per pixel\n", set.bytes().size(), set.bits_per_texel());
+  print_result("Base compression rate: --bitsPerPixel {:.3f}\n", set.bits_per_texel());
+  print_result("Latent shape: --gridSizeScale 4 --numFeatures {}\n", info.features);
+  print_result("Decoding: {} rate, {} multiply-adds a texel\n", info.is_fixed_rate ? "fixed" : "variable",
+               info.multiply_adds);
+  print_result("File size: {} bytes, {:.3f} bits per pixel\n", set.bytes().size(), set.bits_per_texel());
   return {{"bytes", set.bytes().size()},       {"bits_per_texel", set.bits_per_texel()},
           {"latent_bytes", info.latent_bytes}, {"features", info.features},
           {"fixed_rate", info.is_fixed_rate},  {"multiply_adds", info.multiply_adds}};
 }
 
 Results print_block_quality(const texture::BlockQuality& quality) {
-  fmt::print("Combined BCn PSNR: {}, bit rate: {}.0 bpp\n", decibels(quality.psnr), quality.bits_per_texel);
+  print_result("Combined BCn PSNR: {}, bit rate: {}.0 bpp\n", decibels(quality.psnr), quality.bits_per_texel);
   return {{"block_psnr_db", json_psnr(quality.psnr)}, {"block_bits_per_texel", quality.bits_per_texel}};
 }
 
 void print_attempt(const texture::Progress& progress) {
-  fmt::print("Experiment {}: {:.2f} bpp\n", progress.attempt, progress.bits_per_texel);
+  print_result("Experiment {}: {:.2f} bpp\n", progress.attempt, progress.bits_per_texel);
 }
 
 void print_training(const texture::Progress& progress, double step_seconds) {
-  fmt::print("Training: {} steps, {:.4f} ms/step, intermediate PSNR: {}\n", progress.step, step_seconds * 1e3,
-             decibels(progress.psnr));
+  print_result("Training: {} steps, {:.4f} ms/step, intermediate PSNR: {}\n", progress.step,
+               step_seconds * 1e3, decibels(progress.psnr));
 }
 
 void print_selected_rate(const texture::TextureSet& set, double psnr) {
-  fmt::print("Selected compression rate: {:.3f} bpp, {} PSNR\n", set.bits_per_texel(), decibels(psnr));
+  print_result("Selected compression rate: {:.3f} bpp, {} PSNR\n", set.bits_per_texel(), decibels(psnr));
 }
 
 Results print_decoding_time(double seconds, const Device& device) {
-  fmt::print("CUDA decompression time: {:.3f} ms{}\n", seconds * 1e3, device.is_gpu() ? "" : " (on the CPU)");
+  print_result("CUDA decompression time: {:.3f} ms{}\n", seconds * 1e3,
+               device.is_gpu() ? "" : " (on the CPU)");
   return {{"decoding_seconds", seconds}};
 }
 
 Results print_quality(const texture::SetInfo& info, const texture::Quality& quality) {
   Results results = {{"psnr_db", json_psnr(quality.psnr)}};
   for (size_t mip = 0; mip < quality.mip_psnr.size(); ++mip) {
-    if (quality.mip_psnr.size() > 1) fmt::print("MIP {} PSNR: {}\n", mip, decibels(quality.mip_psnr[mip]));
+    if (quality.mip_psnr.size() > 1) print_result("MIP {} PSNR: {}\n", mip, decibels(quality.mip_psnr[mip]));
     results["mip_psnr_db"].push_back(json_psnr(quality.mip_psnr[mip]));
   }
-  fmt::print("Overall PSNR (FP16 weights): {}\n", decibels(quality.psnr));
+  print_result("Overall PSNR (FP16 weights): {}\n", decibels(quality.psnr));
   const std::vector<std::string> names = plain_names(info);
   for (size_t i = 0; i < names.size(); ++i) {
-    fmt::print("  {} : {} [{}]\n", names[i], decibels(quality.texture_psnr[i]), traits_of(info.textures[i]));
+    print_result("  {} : {} [{}]\n", names[i], decibels(quality.texture_psnr[i]),
+                 traits_of(info.textures[i]));
     results["texture_psnr_db"].push_back(json_psnr(quality.texture_psnr[i]));
   }
   return results;

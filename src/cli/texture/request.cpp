@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/letter_case.h"
 #include "base/text.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
-#include "runtime/cpu.h"
-#include "texture/files/names.h"
+#include "cli/texture/bricks.h"
 #include "warpfuse/texture/blocks.h"
 
 namespace warpfuse::cli {
@@ -30,7 +30,7 @@ bool is_compressed(const fs::path& path) {
 MaterialSource source_in_folder(const fs::path& folder, const TextureFlags& flags) {
   MaterialSource source = MaterialSource::at(folder);
   if (source.kind == Kind::kManifest) {
-    fmt::print(stderr, "Loading {}\n", source.paths.front().string());
+    print_note("Loading " + source.paths.front().string());
     return source;
   }
   const fs::path& output = flags.save_compressed;
@@ -59,14 +59,17 @@ void find_inputs(TextureRequest& request) {
       compressed.push_back(path);
     } else if (texture::has_image_extension(path) || exists(path)) {
       images.push_back(path);
+    } else if (path == kBricksName) {
+      sources.push_back({Kind::kBricks});
     } else {
       throw FileError(fmt::format("there is no file or folder '{}'", path.string()));
     }
   }
   if (!images.empty()) sources.push_back({Kind::kImages, images});
 
-  refuse_if(sources.empty() && compressed.empty(),
-            "give a manifest, a folder, images or a .wft file\nSee 'warpfuse texture --help'.");
+  refuse_if(
+      sources.empty() && compressed.empty(),
+      fmt::format("give a manifest, a folder, images or a .wft file; or {} for a first try", kBricksName));
   refuse_if(
       sources.size() > 1,
       "give one manifest, one folder or one list of images; for several materials, give the folder that "
@@ -101,13 +104,13 @@ void check_actions(const TextureRequest& request) {
             "--report compares a source with its result; give the source, and -c or a .wft file");
   refuse_if(!flags.dimensions.empty() && !has_source, "--dimensions resamples images, not a .wft file");
   if (!flags.save_manifest.empty()) {
-    refuse_if(flags.save_images.empty() && !has_source,
+    refuse_if(flags.save_images.empty() && (!has_source || request.source.kind == Kind::kBricks),
               "--saveManifest lists images; save them with -i FOLDER");
     refuse_if(!flags.save_images.empty() && request.saving.block_format != texture::BlockFormat::kNone,
               "a manifest cannot list DDS files; leave out --saveManifest or -B");
   }
   if (!flags.save_shader.empty()) {
-    extension_among(flags.save_shader, {".glsl", ".cuh"});
+    extension_among(flags.save_shader, {".glsl", ".cuh"}, "--saveShader");
     refuse_if(!has_set, "--saveShader needs a .wft file, or -c");
     refuse_if(flags.compresses && !flags.is_fixed_rate,
               "a shader can only sample a set made with --fixedRate; add that");
@@ -128,7 +131,7 @@ void check_actions(const TextureRequest& request) {
 
 std::pair<int, int> dimensions_of(const std::string& text) {
   if (text.empty()) return {};
-  const std::vector<std::string> sides = split(texture::lower_case(text), 'x');
+  const std::vector<std::string> sides = split(lower_case(text), 'x');
   const auto side = [&](size_t index) {
     const int64_t length = sides.size() == 2 ? whole_number(sides[index]).value_or(0) : 0;
     refuse_if(
@@ -141,13 +144,13 @@ std::pair<int, int> dimensions_of(const std::string& text) {
 
 texture::SaveOptions saving_of(const TextureFlags& flags) try {
   constexpr std::string_view kImageFormats[] = {"auto", "png", "exr", "tga"};
-  const auto* format = std::ranges::find(kImageFormats, texture::lower_case(flags.image_format));
+  const auto* format = std::ranges::find(kImageFormats, lower_case(flags.image_format));
   refuse_if(
       format == std::end(kImageFormats),
       fmt::format("--imageFormat takes auto, png, exr or tga, not '{}'; -B gives DDS", flags.image_format));
   texture::SaveOptions saving{.image_format = static_cast<texture::ImageFormat>(format - kImageFormats),
                               .saves_mips = flags.saves_mips};
-  if (texture::lower_case(flags.block_format) == "auto") {
+  if (lower_case(flags.block_format) == "auto") {
     saving.block_format.reset();
   } else if (!flags.block_format.empty()) {
     saving.block_format = texture::parse_block_format(flags.block_format);
@@ -233,7 +236,7 @@ TextureRequest::TextureRequest(const TextureFlags& given, const CommonOptions& g
       common(given_common),
       options(options_of(given, given_common)),
       saving(saving_of(given)),
-      threads(common.device.threads > 0 ? common.device.threads : cpu::available_threads()) {
+      threads(common.threads()) {
   std::tie(width, height) = dimensions_of(flags.dimensions);
   if (flags.gpu) {
     std::string& device = common.device.device;

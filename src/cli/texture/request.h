@@ -9,7 +9,7 @@ namespace warpfuse::cli {
 
 /// Where uncompressed maps come from.
 struct MaterialSource {
-  enum class Kind { kNone, kManifest, kStdin, kFolder, kImages, kMaterials };
+  enum class Kind { kNone, kManifest, kStdin, kFolder, kImages, kMaterials, kBricks };
 
   /// A manifest as it is, and a folder by the manifest.json in it or else by its images.
   static MaterialSource at(const std::filesystem::path& path);

@@ -16,9 +16,6 @@ int64_t report_interval(const Device& device, int64_t steps_per_line) {
   return steps;
 }
 
-/// Every bar does so as it ends. The one on the line goes on, and keeps its rate.
-void wipe_line() { const ProgressBar passing(1, ""); }
-
 }  // namespace
 
 Trained train(const Device& device, const texture::Material& material, texture::Options options,
@@ -28,10 +25,7 @@ Trained train(const Device& device, const texture::Material& material, texture::
   texture::Progress printed;
   double earlier_seconds = 0;
   options.steps_per_report = report_interval(device, steps_per_line);
-  options.on_notice = [&](const std::string& notice) {
-    bar.reset();
-    print_warning(notice);
-  };
+  options.on_notice = print_warning;
   options.on_progress = [&](const texture::Progress& now) {
     if (!guard) guard.emplace();
     const bool goes_on = caught_signal() == 0;
@@ -44,9 +38,7 @@ Trained train(const Device& device, const texture::Material& material, texture::
     }
     if (!is_rehearsal && now.step > printed.step &&
         (now.step % steps_per_line == 0 || now.step == now.steps || !goes_on)) {
-      wipe_line();
       print_training(now, (now.seconds - printed.seconds) / static_cast<double>(now.step - printed.step));
-      static_cast<void>(std::fflush(stdout));  // For a script that draws the curve as it comes.
       printed = now;
     }
     if (!bar) bar.emplace(now.steps, "steps");

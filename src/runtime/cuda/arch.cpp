@@ -1,9 +1,11 @@
 #include "runtime/cuda/arch.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <string>
 
+#include "runtime/arch_names.h"
 #include "warpfuse/base/error.h"
 
 namespace warpfuse::cuda {
@@ -24,13 +26,18 @@ constexpr Arch kArchs[] = {
 }  // namespace
 
 Arch arch_named(std::string_view name) {
-  std::string known;
   for (const Arch& arch : kArchs) {
     const std::string plain = fmt::format("sm_{}", arch.sm);
     if (name == plain || (arch.has_wgmma() && name == plain + "a")) return arch;
-    known += (known.empty() ? "" : ", ") + plain;
   }
-  throw ConfigError(fmt::format("unknown architecture \"{}\"; use one of {}", name, known));
+  throw ConfigError(
+      fmt::format("unknown architecture \"{}\"; use one of {}", name, fmt::join(arch_names(), ", ")));
 }
 
 }  // namespace warpfuse::cuda
+
+std::vector<std::string> warpfuse::arch_names() {
+  std::vector<std::string> names;
+  for (const cuda::Arch& arch : cuda::kArchs) names.push_back(fmt::format("sm_{}", arch.sm));
+  return names;
+}
