@@ -34,7 +34,7 @@ class TidyTest(unittest.TestCase):
         ]
         (self.root / "build/compile_commands.json").write_text(json.dumps(units))
 
-    def expect(self, status: int, checked: int, flags: tuple[str, ...] = ()) -> None:
+    def expect(self, status: int, checked: int, flags: tuple[str, ...] = ()) -> str:
         command = [sys.executable, str(Path("scripts/tidy.py").resolve()), "stamps", *flags]
         environment = {"PATH": f"{self.root}/bin:{os.environ['PATH']}"}
         run = subprocess.run(
@@ -42,6 +42,7 @@ class TidyTest(unittest.TestCase):
         )
         self.assertEqual(run.returncode, status, run.stderr)
         self.assertIn(f"{checked} of 2 files", run.stdout)
+        return run.stdout
 
     def test_checks_again_what_a_change_reaches_until_it_passes(self) -> None:
         self.expect(status=0, checked=2)
@@ -55,11 +56,15 @@ class TidyTest(unittest.TestCase):
         (self.root / ".clang-tidy").write_text("Checks: '*'")
         self.expect(status=0, checked=2)
 
-    def test_checks_each_file_of_a_batch_on_its_own_with_the_flags_of_the_batch(self) -> None:
+    def test_checks_a_batch_as_one_with_its_flags_and_says_where_a_fault_is(self) -> None:
         self.compile("build/part.unity.cpp")
         (self.root / "bin/clang-tidy").write_text(
-            '#!/bin/sh\n[ "$1" = --version ] || grep -F "c++ -DFLAG -c $4" "$3/compile_commands.json"\n'
+            '#!/bin/sh\n[ "$1" = --version ] && exit\n'
+            'grep -q -e -DFLAG "$3/compile_commands.json" && ! grep -Hn bad "$4"\n'
         )
+        (self.root / "src/b.cpp").write_text('#include "near.h"\nbad')
+        self.assertIn("src/b.cpp:2:bad", self.expect(status=1, checked=2))
+        (self.root / "src/b.cpp").write_text("")
         self.expect(status=0, checked=2)
         (self.root / "include/far.h").write_text("changed")
         self.expect(status=0, checked=1)
