@@ -239,6 +239,30 @@ TEST(SpikeModelFile, RefusesWhatCannotRun) {
         << json;
 }
 
+TEST(SpikeModelFile, EachListHasALimit) {
+  const auto list = [](std::string_view item, int count) {
+    std::string text(item);
+    for (int i = 1; i < count; ++i) (text += ',') += item;
+    return '[' + text + ']';
+  };
+  const auto styled = [](const std::string& styles) {
+    return two_layers("", "", R"(, "styles": )" + styles);
+  };
+  const std::string paths_of = R"({"layers": [{"name": "A", "shape": [2048, 2048]}], "paths": )";
+  const std::string_view loop = R"({"send": "A", "recv": "A", "pattern": "OneToOne"})";
+  for (const auto& [json, message] : std::vector<std::pair<std::string, std::string>>{
+           {R"({"layers": )" + list("{}", kMaxLayers + 1) + '}', "past the limit of 1024"},
+           {paths_of + list("{}", kMaxPaths + 1) + '}', "past the limit of 16384"},
+           {paths_of + list(loop, 17) + '}', "units at the ends of pathways are past the limit"},
+           {styled(list("{}", 257)), "past the limit of 256"},
+           {styled(R"([{"select": )" + list(R"("A")", 33) + "}]"), "past the limit of 32"},
+           {two_layers(R"(, "class": )" + list(R"("c")", 17)), "past the limit of 16"},
+           {two_layers(R"(, "class": ")" + std::string(65, 'c') + '"'), "from 1 to 64 bytes"},
+           {std::string(1000, '['), "nested more than 32 levels"},
+       })
+    EXPECT_THAT(([&text = json] { parse_model(text, "net.json"); }), throws_with<ConfigError>(message));
+}
+
 TEST(SpikeModelFile, AnyOneValueOfTheWrongKindIsAConfigErrorAtWorst) {
   const nlohmann::json flat = nlohmann::json::parse(model_json(built_in_model("deepfsa"))).flatten();
   const nlohmann::json values =

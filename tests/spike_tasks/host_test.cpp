@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "spike/tasks/delimited_text.h"
 #include "spike/tasks/layers.h"
 #include "spike/tasks/maze.h"
 #include "spike/tasks/random_patterns.h"
@@ -87,6 +88,7 @@ TEST(PatternFile, NamesWhatIsWrong) {
       {"V1_0_0,V1_0_1\n,1", "line 2: there is no value under 'V1_0_0'"},
       {"V1_0_0,V1_0_1\r\n1,0\r\n1,nan", "line 3: 'nan' under 'V1_0_1' is not a finite number"},
       {"V1_0_0,V1_0_1\n1,\"0", "line 2: a quote is never closed"},
+      {"V1_0_0,V1_0_1\n1,0\n#N/A,1", "line 3: '#N/A' under 'V1_0_0' is not a finite number"},
       {"V1_0_0,V1_0_1\n", "no patterns"},
       {"Inptu\n1010", "only 'Inptu'"},
       {"V1_0\n10\n11\n2 1", "the last row is the total"},
@@ -96,6 +98,13 @@ TEST(PatternFile, NamesWhatIsWrong) {
   for (const auto& [text, message] : cases) {
     EXPECT_THAT([text = text] { table_from(text); }, ThrowsMessage<Error>(HasSubstr(message))) << text;
   }
+}
+
+TEST(PatternFile, ARowHasOnlySoManyCells) {
+  const auto with_cells = [](size_t cells) { return table_from("V1_0\n10" + std::string(cells - 1, ',')); };
+  EXPECT_THAT(with_cells(DelimitedText::kMaxCells).columns.at(0).values, ElementsAre(1, 0));
+  EXPECT_THAT([&] { with_cells(DelimitedText::kMaxCells + 1); },
+              ThrowsMessage<FileError>(HasSubstr("line 2: the row is past the limit of 1048576 cells")));
 }
 
 TEST(PatternFile, ReadsEmergentsOwnTable) {
@@ -227,8 +236,9 @@ TEST_F(RubiconTest, RefusesWhatTheModelLacks) {
   EXPECT_THAT([&] { live({.outcome = Outcome{.index = 2}}); },
               ThrowsMessage<ShapeError>(HasSubstr("outcome 2")));
   EXPECT_THROW(rubicon_.step(modulators_, Experience{}), ShapeError);
-  for (const char* setting : {R"("NPosUSs": 17)", R"("USs.PVposWts": [1])", R"("USs.PVnegWts": 1)",
-                              R"("Drive.Tau": [0, 5])", R"("Urgency.U50": 0)"}) {
+  for (const char* setting :
+       {R"("NPosUSs": 17)", R"("USs.PVposWts": [1])", R"("USs.PVnegWts": 1)", R"("Drive.Tau": [0, 5])",
+        R"("Urgency.U50": 0)", R"("USs.PVposGain": -1)", R"("LHb.VSPatchVarTau": 0.2)"}) {
     EXPECT_THROW(RubiconParams(Model{.rubicon = fmt::format("{{{}}}", setting)}), ConfigError) << setting;
   }
 }

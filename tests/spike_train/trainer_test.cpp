@@ -12,8 +12,11 @@
 namespace warpfuse::spike {
 namespace {
 
+using ::testing::ElementsAre;
+using ::testing::FloatNear;
 using ::testing::HasSubstr;
 using ::testing::Not;
+using ::testing::Pointwise;
 using ::testing::ThrowsMessage;
 
 Device one_core() { return Device({"cpu", 1}); }
@@ -125,6 +128,60 @@ TEST(SpikeCheckpoint, RefusesDamageAndOtherFormats) {
               ThrowsMessage<FileError>(HasSubstr("version 2")));
   EXPECT_THAT(opening([](auto& file) { file.metadata.clear(); }),
               ThrowsMessage<FileError>(HasSubstr("not a checkpoint")));
+}
+
+// Version 0.1.0 wrote these, after two epochs. Later ones must go on opening them, so never write them anew.
+constexpr const char* kStoredModel = "tests/spike_train/stored/version1.json";
+constexpr const char* kStoredWeights = "tests/spike_train/stored/version1.wts.gz";
+constexpr const char* kStoredCheckpoint = "tests/spike_train/stored/version1.safetensors";
+
+void expect_stored_model(const Model& model) {
+  EXPECT_EQ(model.schedule.trial_cycles(), 40);
+  ASSERT_EQ(model.layers.size(), 2U);
+  EXPECT_EQ(model.layers[1].params.type, LayerType::kTarget);
+  EXPECT_THAT(model.layers[1].shape, ElementsAre(1, 2));
+  EXPECT_EQ(model.layers[1].params.layer_inhibition.gi, 0.25F);
+  EXPECT_EQ(model.layers[1].params.rivals[0], 0);
+  ASSERT_EQ(model.paths.size(), 2U);
+  EXPECT_EQ(model.paths[0].params.delay, 3);
+  EXPECT_FLOAT_EQ(model.paths[0].params.scale, 3 / 1.1F);
+  EXPECT_EQ(model.paths[1].pattern,
+            (ConnectionPattern{.kind = ConnectionPattern::Kind::kOneToOne, .first_sender = 1}));
+}
+
+void expect_stored_weights(const Weights& weights) {
+  EXPECT_THAT(weights.paths.at(0).weights,
+              ElementsAre(0.37390172F, 0.5025678F, 0.47706267F, 0.6875402F, 0.70387197F, 0.71959543F));
+  EXPECT_THAT(weights.paths.at(1).senders, ElementsAre(1));
+  EXPECT_THAT(weights.layers.at(0).target_share, ElementsAre(1.25F, 0.5F, 2));
+  EXPECT_EQ(weights.layers.at(1).mean_minus_activity, 0.5575055F);
+}
+
+TEST(SpikeStoredFiles, TheModelAndItsWeightsOpen) {
+  const Model model = load_model(kStoredModel, [](const std::string& warning) { ADD_FAILURE() << warning; });
+  expect_stored_model(model);
+  expect_stored_weights(read_weights(kStoredWeights, model));
+}
+
+TEST(SpikeStoredFiles, TheCheckpointGoesOnAsAnUnbrokenRunDoes) {
+  Trainer resumed(one_core(), io::read_safetensors(kStoredCheckpoint));
+  spike::Setup setup = resumed.setup();
+  expect_stored_model(setup.model);
+  expect_stored_weights(setup.weights.value());
+  EXPECT_THAT(setup.patterns.value().names, ElementsAre("left", "right", "both"));
+  ASSERT_EQ(resumed.epochs_done(), 2);
+  EXPECT_NEAR(resumed.epochs().back().scores.at(1).value, 2.0 / 3, 1e-6);
+
+  setup.weights.reset();
+  Trainer unbroken(one_core(), setup);
+  train(unbroken, 7);
+  train(resumed, 1);
+  // Processors round differently.
+  for (const char* variable : {"Ge", "Gi", "CaD"}) {
+    EXPECT_THAT(resumed.network().neuron_values(1, variable),
+                Pointwise(FloatNear(5e-4F), unbroken.network().neuron_values(1, variable)))
+        << variable;
+  }
 }
 
 TEST(SpikeTest, AFreshPatternScoresTheSameAtAnyNData) {

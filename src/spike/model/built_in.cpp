@@ -7,26 +7,27 @@
 
 #include "base/text.h"
 #include "spike/model/check.h"
-#include "spike/model/format.h"
 #include "spike/model/names.h"
 #include "warpfuse/io/file.h"
 
 namespace warpfuse::spike {
 namespace {
 
+/// Of a file only: a checkpoint must open whatever model it was made from.
+constexpr int64_t kMaxModelBytes = 32 << 20;
 constexpr std::string_view kSizedModel = "bench";
 
 /// The number in a name such as "bench1024".
 std::optional<int64_t> units_in(std::string_view name) {
-  if (!is_same_name(name.substr(0, kSizedModel.size()), kSizedModel)) return std::nullopt;
+  if (!equal_in_any_case(name.substr(0, kSizedModel.size()), kSizedModel)) return std::nullopt;
   return whole_number(name.substr(kSizedModel.size()));
 }
 
 const BuiltInFile* find_built_in(std::string_view name) {
   if (units_in(name)) name = kSizedModel;
   const std::span<const BuiltInFile> files = built_in_files();
-  const auto found =
-      std::ranges::find_if(files, [&](const BuiltInFile& file) { return is_same_name(file.name, name); });
+  const auto found = std::ranges::find_if(
+      files, [&](const BuiltInFile& file) { return equal_in_any_case(file.name, name); });
   return found == files.end() ? nullptr : &*found;
 }
 

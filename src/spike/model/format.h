@@ -6,7 +6,6 @@
 namespace warpfuse::spike {
 
 inline constexpr int kModelFormatVersion = 1;
-inline constexpr int64_t kMaxModelBytes = 32 << 20;
 
 /// Calls `visit(key, member)` for each member that the pattern's kind reads.
 template <class Pattern, class Visit>

@@ -63,7 +63,7 @@ const nlohmann::json* JsonEntry::find(std::string_view key) {
   known_keys_.push_back(key);
   const Json* found = nullptr;
   for (const auto& [name, value] : object_.get_ref<const Json::object_t&>()) {
-    if (!is_same_name(name, key)) continue;
+    if (!equal_in_any_case(name, key)) continue;
     if (found != nullptr)
       throw ConfigError(fmt::format("{} is given twice, in different letter case; keep one", key));
     found = &value;

@@ -37,11 +37,11 @@ constexpr auto kUnsupportedTypes = std::to_array<UnsupportedType>({
 
 int type_position(std::string_view name, std::span<const std::string_view> names, std::string_view suffix) {
   const bool has_suffix =
-      name.size() >= suffix.size() && is_same_name(name.substr(name.size() - suffix.size()), suffix);
+      name.size() >= suffix.size() && equal_in_any_case(name.substr(name.size() - suffix.size()), suffix);
   const std::string full_name = fmt::format("{}{}", name, has_suffix ? "" : suffix);
   if (const auto position = position_of(full_name, names)) return *position;
   for (const UnsupportedType& type : kUnsupportedTypes) {
-    if (is_same_name(type.name, full_name))
+    if (equal_in_any_case(type.name, full_name))
       throw ConfigError(
           fmt::format("the type {} belongs to {}, which is not supported", type.name, type.family));
   }
@@ -52,26 +52,22 @@ int type_position(std::string_view name, std::span<const std::string_view> names
 /// `suffix` is "Layer" or "Path", which alone picks every one.
 bool selects_entry(std::string_view selector, std::string_view name, std::span<const std::string> classes,
                    std::string_view type, std::string_view suffix) {
-  if (selector.starts_with('#')) return is_same_name(selector.substr(1), name);
+  if (selector.starts_with('#')) return equal_in_any_case(selector.substr(1), name);
   if (selector.starts_with('.')) {
     selector.remove_prefix(1);
-  } else if (selector == "*" || is_same_name(selector, suffix) || is_same_name(selector, name)) {
+  } else if (selector == "*" || equal_in_any_case(selector, suffix) || equal_in_any_case(selector, name)) {
     return true;
   }
-  return is_same_name(selector, type) ||
-         std::ranges::any_of(classes, [&](const std::string& each) { return is_same_name(selector, each); });
+  return equal_in_any_case(selector, type) || std::ranges::any_of(classes, [&](const std::string& each) {
+           return equal_in_any_case(selector, each);
+         });
 }
 
 }  // namespace
 
-bool is_same_name(std::string_view a, std::string_view b) {
-  const auto lower = [](char letter) { return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter; };
-  return std::ranges::equal(a, b, {}, lower, lower);
-}
-
 std::optional<int> position_of(std::string_view name, std::span<const std::string_view> names) {
   const auto found =
-      std::ranges::find_if(names, [&](std::string_view each) { return is_same_name(each, name); });
+      std::ranges::find_if(names, [&](std::string_view each) { return equal_in_any_case(each, name); });
   return found == names.end() ? std::nullopt : std::optional(static_cast<int>(found - names.begin()));
 }
 

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "base/edit_distance.h"
+#include "base/letter_case.h"
 #include "warpfuse/spike/model.h"
 
 namespace warpfuse::spike {
@@ -39,7 +40,6 @@ inline std::string_view name_of(ConnectionPattern::Kind kind) {
   return kConnectionPatternNames.at(static_cast<size_t>(kind));
 }
 
-bool is_same_name(std::string_view a, std::string_view b);
 std::optional<int> position_of(std::string_view name, std::span<const std::string_view> names);
 /// A user's text for a message: in quotes, short, and without control codes.
 std::string in_quotes(std::string_view text);

@@ -90,8 +90,8 @@ std::string Parameter::text_of(double value) const {
 }
 
 const Parameter* find_parameter(std::span<const Parameter> parameters, std::string_view key) {
-  const auto found =
-      std::ranges::find_if(parameters, [&](const Parameter& each) { return is_same_name(each.key, key); });
+  const auto found = std::ranges::find_if(
+      parameters, [&](const Parameter& each) { return equal_in_any_case(each.key, key); });
   return found == parameters.end() ? nullptr : &*found;
 }
 

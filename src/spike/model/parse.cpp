@@ -140,7 +140,8 @@ class ModelParser {
                                       std::string_view read_elsewhere) {
     std::vector<Settings> lists(tables.size());
     for (const auto& [key, value] : params.get_ref<const Json::object_t&>()) {
-      bool is_known = is_unused_key(key) || (!read_elsewhere.empty() && is_same_name(key, read_elsewhere));
+      bool is_known =
+          is_unused_key(key) || (!read_elsewhere.empty() && equal_in_any_case(key, read_elsewhere));
       for (size_t i = 0; i < tables.size(); ++i) {
         const Parameter* parameter = find_parameter(std::data(tables)[i], key);
         if (parameter == nullptr) continue;
@@ -381,10 +382,6 @@ class ModelParser {
 }  // namespace
 
 Model parse_model(std::string_view json, const std::string& source, const WarningHandler& warn) {
-  if (std::ssize(json) > kMaxModelBytes) {
-    throw ConfigError(fmt::format("{}: {} bytes is past the limit of {} for a model; is this the right file?",
-                                  source, json.size(), kMaxModelBytes));
-  }
   const Json root = parse_json_object(json, source, "a model");
   // A recorded case holds its model under this key.
   const bool is_case = root.contains("network") && root["network"].is_object();

@@ -104,7 +104,7 @@ class WeightsMatcher {
   void add_path(int receiver, SavedPath& saved) {
     for (size_t i = 0; i < model_.paths.size(); ++i) {
       const Path& path = model_.paths[i];
-      if (path.receiver != receiver || !is_same_name(model_.layers[path.sender].name, saved.sender) ||
+      if (path.receiver != receiver || !equal_in_any_case(model_.layers[path.sender].name, saved.sender) ||
           !weights_.paths[i].first_synapses.empty())
         continue;
       weights_.paths[i] = std::move(saved.weights);

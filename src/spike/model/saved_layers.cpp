@@ -103,7 +103,7 @@ class SavedLayerReader {
 
  private:
   bool is_at(FilePart part, std::string_view key) const {
-    return parts_.back() == part && is_same_name(key_, key);
+    return parts_.back() == part && equal_in_any_case(key_, key);
   }
   PathWeights& weights() { return layer_.paths.back().weights; }
 
@@ -183,7 +183,7 @@ void read_saved_layers(const std::filesystem::path& path, int64_t max_bytes,
                        const std::function<void(SavedLayer&)>& take) {
   SavedLayerReader reader(take);
   try {
-    io::InflatingBuffer buffer(path, max_bytes);
+    io::InflatingBuffer buffer(path, max_bytes, "that this model could need");
     std::istream text(&buffer);
     nlohmann::json::sax_parse(text, &reader, nlohmann::json::input_format_t::json, /*strict=*/true,
                               /*ignore_comments=*/true);

@@ -15,8 +15,8 @@ std::string_view without_spaces(std::string_view text) {
 }
 
 Parameter::Value value_in(std::string_view text) {
-  if (is_same_name(text, "true")) return true;
-  if (is_same_name(text, "false")) return false;
+  if (equal_in_any_case(text, "true")) return true;
+  if (equal_in_any_case(text, "false")) return false;
   if (text.size() >= 2 && text.starts_with('"') && text.ends_with('"'))
     return std::string(text.substr(1, text.size() - 2));
   double number = 0;
@@ -46,12 +46,12 @@ template <class Entry>
 /// The parameter `key`. Adds to `picked` the structs with it that `selector` picks.
 const Parameter* pick(Model& model, std::string_view selector, std::string_view key,
                       std::vector<void*>& picked) {
-  if (is_same_name(selector, "context")) {
+  if (equal_in_any_case(selector, "context")) {
     picked.push_back(&model.schedule);
     if (const Parameter* parameter = find_parameter(schedule_parameters(), key)) return parameter;
     refuse_key(key, {schedule_parameters()});
   }
-  if (is_same_name(selector, "environment") || is_same_name(selector, "rubicon"))
+  if (equal_in_any_case(selector, "environment") || equal_in_any_case(selector, "rubicon"))
     throw ConfigError("the task's settings can only be changed in the model's file");
   std::vector<std::string> names;
   if (const Parameter* parameter = find_parameter(layer_parameters(), key)) {

@@ -108,7 +108,7 @@ class WeightsWriter {
 void write_weights(const std::filesystem::path& path, const Model& model, const Weights& weights) {
   check(model, weights);
   const io::OutputFile file(path);
-  file.publish(WeightsWriter(model, weights, is_same_name(path.extension().string(), ".gz")).bytes());
+  file.publish(WeightsWriter(model, weights, equal_in_any_case(path.extension().string(), ".gz")).bytes());
 }
 
 }  // namespace warpfuse::spike

@@ -49,7 +49,7 @@ class Field {
   std::optional<Field> find(std::string_view key) const {
     std::optional<Field> found;
     for (const auto& [given, value] : object()) {
-      if (!is_same_name(given, key) || value.is_null()) continue;
+      if (!equal_in_any_case(given, key) || value.is_null()) continue;
       if (found) throw ConfigError(fmt::format("{} has '{}' twice, in different letter case", name(), key));
       found = member(given, value);
     }
@@ -221,7 +221,7 @@ void read_synapses(const Field& list, const Model& model, Weights& weights) {
   for (size_t i = 0; i < fields.size(); ++i) {
     for (const auto& [key, layer] :
          {std::pair("send", model.paths[i].sender), {"recv", model.paths[i].receiver}}) {
-      if (!is_same_name(fields[i][key].text(), model.layers[layer].name))
+      if (!equal_in_any_case(fields[i][key].text(), model.layers[layer].name))
         fields[i][key].refuse(
             fmt::format("but the network's pathway {} has {} there", i, model.layers[layer].name));
     }

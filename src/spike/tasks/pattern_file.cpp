@@ -15,6 +15,8 @@ namespace warpfuse::spike {
 namespace {
 
 constexpr int64_t kMaxPatternFileBytes = int64_t{1} << 30;
+constexpr std::string_view kSpreadsheetErrors[] = {"#DIV/0!", "#N/A",  "#NAME?", "#NULL!",
+                                                   "#NUM!",   "#REF!", "#VALUE!"};
 
 bool is_digit(unsigned char letter) { return std::isdigit(letter) != 0; }
 
@@ -78,10 +80,11 @@ class PatternFile {
                     origin_, model_.name, title_.empty() ? "" : ", only '" + abridged(title_) + "'"));
   }
 
-  /// A row may be named #1.
+  /// A row may be named #1, or start with a formula that has failed.
   bool is_comment(std::string_view line) const {
     const bool is_name = header_.name_cell == 0 && line.size() > 1 && is_digit(line[1]);
-    return line.starts_with('#') && !is_name;
+    const auto starts_line = [&](std::string_view word) { return line.starts_with(word); };
+    return line.starts_with('#') && !is_name && std::ranges::none_of(kSpreadsheetErrors, starts_line);
   }
 
   void add_row(const std::vector<std::string>& row, PatternTable& table) const {

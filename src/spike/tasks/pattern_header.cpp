@@ -70,7 +70,7 @@ std::optional<Heading> parse_heading(std::string_view text, const Model& model) 
   for (int layer = 0; layer < std::ssize(model.layers); ++layer) {
     const std::string& name = model.layers[layer].name;
     const std::pair fit(name.size(), text.starts_with(name));
-    if (fit <= best_fit || !is_same_name(text.substr(0, name.size()), name)) continue;
+    if (fit <= best_fit || !equal_in_any_case(text.substr(0, name.size()), name)) continue;
     if (std::optional<Heading> heading = heading_of_layer(text.substr(name.size()), layer)) {
       best = std::move(heading);
       best_fit = fit;
@@ -81,7 +81,7 @@ std::optional<Heading> parse_heading(std::string_view text, const Model& model) 
 
 bool is_name_heading(std::string_view text) {
   if (text.starts_with(kTextMark)) text.remove_prefix(1);
-  return is_same_name(text, "name") || is_same_name(text, "pattern");
+  return equal_in_any_case(text, "name") || equal_in_any_case(text, "pattern");
 }
 
 /// Lays out one layer's columns.
@@ -196,7 +196,7 @@ PatternHeader::PatternHeader(std::span<const std::string> headings, const Model&
   for (size_t cell = 0; cell < headings.size(); ++cell) {
     const std::string& text = headings[cell];
     // Columns without a heading are margins or the row numbers of a data frame.
-    if (text.empty() || is_same_name(text, "_H:")) continue;
+    if (text.empty() || equal_in_any_case(text, "_H:")) continue;
     std::optional<Heading> heading = parse_heading(text, model);
     if (heading && takes_input(model.layers[heading->layer])) {
       heading->cell = cell;

@@ -13,7 +13,7 @@ namespace {
 
 std::string neuron_variable(const std::string& name) {
   std::string nearest = nearest_of(name, Network::neuron_variables());
-  if (is_same_name(nearest, name)) return nearest;
+  if (equal_in_any_case(nearest, name)) return nearest;
   throw ConfigError(
       fmt::format("neurons have no variable {}; the nearest is '{}'", in_quotes(name), nearest));
 }
