@@ -13,7 +13,7 @@
 namespace warpfuse::spike {
 namespace {
 
-/// Of a file only: a checkpoint must open whatever model it was made from.
+/// Of a file only, since a model may grow when a checkpoint writes it out.
 constexpr int64_t kMaxModelBytes = 32 << 20;
 constexpr std::string_view kSizedModel = "bench";
 
