@@ -59,12 +59,22 @@ WARPFUSE_INLINE int nearest_int(int value) { return value; }
 WARPFUSE_INLINE int nearest_int(float value) { return __float2int_rn(value); }
 WARPFUSE_INLINE int nearest_int(double value) { return value == value ? __double2int_rn(value) : 0; }
 
+/// Given the shift, NVRTC 13.0's optimiser for Blackwell widens all of a warp's sums at once, and so spills.
+WARPFUSE_INLINE uint64_t joined(uint32_t low, uint32_t high) {
+#if WARPFUSE_ARCH >= 100
+  uint64_t both;
+  asm("mov.b64 %0, {%1, %2};" : "=l"(both) : "r"(low), "r"(high));
+  return both;
+#else
+  return uint64_t{high} << 32 | low;
+#endif
+}
+
 /// Rounds to the nearest. Integers and fp8 saturate.
 template <Type Kind, class Real>
 WARPFUSE_INLINE PairBits<Kind> encode(Two<Real> pair) {
   if constexpr (Kind == Type::kS32) {
-    return uint64_t{static_cast<uint32_t>(nearest_int(pair.second))} << 32 |
-           static_cast<uint32_t>(nearest_int(pair.first));
+    return joined(nearest_int(pair.first), nearest_int(pair.second));
   } else if constexpr (Kind == Type::kS8) {
     uint32_t bits;
     asm("cvt.pack.sat.s8.s32.b32 %0, %2, %1, 0;"
@@ -74,7 +84,7 @@ WARPFUSE_INLINE PairBits<Kind> encode(Two<Real> pair) {
   } else {
     const float first = pair.first, second = pair.second;
     if constexpr (Kind == Type::kF32) {
-      return uint64_t{__float_as_uint(second)} << 32 | __float_as_uint(first);
+      return joined(__float_as_uint(first), __float_as_uint(second));
     } else if constexpr (Kind == Type::kBf16 && WARPFUSE_ARCH < 80) {
       return uint32_t{Bf16Format::encode(second)} << 16 | Bf16Format::encode(first);
     } else if constexpr (is_fp8(Kind) && WARPFUSE_ARCH < 89) {
