@@ -148,10 +148,9 @@ void ConfigReader::finish() const {
     const std::string key = abridged(item.key());
     if (std::ranges::any_of(known_keys_, [&](const auto& known) { return equal_in_any_case(known, key); }))
       continue;
-    const auto nearest = std::ranges::min_element(
-        known_keys_, {}, [&](const auto& known) { return edit_distance(key, known); });
-    warn_(fmt::format("{}{} is unknown and has no effect{}", prefix_, key,
-                      nearest == known_keys_.end() ? "" : "; the nearest known key is " + *nearest));
+    warn_(
+        fmt::format("{}{} is unknown and has no effect{}", prefix_, key,
+                    known_keys_.empty() ? "" : "; the nearest known key is " + nearest_of(key, known_keys_)));
   }
 }
 

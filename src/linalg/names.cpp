@@ -2,9 +2,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
 #include <span>
 
+#include "base/letter_case.h"
 #include "warpfuse/linalg/array.h"
 
 namespace warpfuse::linalg {
@@ -17,9 +17,8 @@ constexpr std::string_view kActivations[] = {"none", "relu", "gelu", "silu", "mi
 
 template <class Enum>
 Enum find(std::span<const std::string_view> names, std::string_view name, std::string_view what) {
-  const auto found = std::ranges::find_if(names, [&](std::string_view known) {
-    return std::ranges::equal(known, name, {}, {}, [](unsigned char letter) { return std::tolower(letter); });
-  });
+  const auto found =
+      std::ranges::find_if(names, [&](std::string_view known) { return equal_in_any_case(known, name); });
   if (found == names.end())
     throw ConfigError(fmt::format("unknown {} '{}'; use one of {}", what, name, fmt::join(names, ", ")));
   return static_cast<Enum>(found - names.begin());

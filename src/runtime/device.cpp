@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
 #include <optional>
 
+#include "base/parse_number.h"
 #include "runtime/cpu.h"
 #include "runtime/device_state.h"
 #include "warpfuse/base/error.h"
@@ -20,10 +20,8 @@ std::optional<int> gpu_ordinal(std::string_view device) {
   if (device == "cpu") return std::nullopt;
   if (device == "auto" || device == "cuda") return 0;
   if (device.starts_with(kNumbered)) {
-    const char* end = device.data() + device.size();
-    int ordinal = -1;
-    if (std::from_chars(device.data() + kNumbered.size(), end, ordinal).ptr == end && ordinal >= 0)
-      return ordinal;
+    const int ordinal = parse_number<int>(device.substr(kNumbered.size())).value_or(-1);
+    if (ordinal >= 0) return ordinal;
   }
   throw ConfigError(fmt::format("unknown device \"{}\"; use auto, cpu, cuda or cuda:N", device));
 }

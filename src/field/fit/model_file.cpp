@@ -4,8 +4,8 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <charconv>
 
+#include "base/parse_number.h"
 #include "field/fit/model_checksum.h"
 #include "field/layout.h"
 #include "io/bytes.h"
@@ -34,11 +34,9 @@ const auto& entry(const Map& map, const std::string& key) {
 template <class T = int>
 T number(const io::Safetensors& file, const std::string& key) {
   const std::string& text = entry(file.metadata, key);
-  T value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || *end != '\0')
-    throw FileError(fmt::format("it is damaged: '{}' is '{}'", key, text));
-  return value;
+  const std::optional<T> value = parse_number<T>(text);
+  if (!value) throw FileError(fmt::format("it is damaged: '{}' is '{}'", key, text));
+  return *value;
 }
 
 void check_intact(const io::Safetensors& file) {

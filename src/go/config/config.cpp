@@ -5,10 +5,11 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
+#include <cmath>
 
 #include "base/json_text.h"
 #include "base/letter_case.h"
+#include "base/parse_number.h"
 #include "base/text.h"
 #include "go/config/config_file.h"
 #include "go/rules/spelling.h"
@@ -109,10 +110,8 @@ bool Config::read(std::string_view key, int64_t& value, int64_t low, int64_t hig
 bool Config::read(std::string_view key, double& value, double low, double high) {
   const Setting* setting = find(key);
   if (setting == nullptr) return false;
-  const std::string_view text = without_plus(setting->value);
-  double number = 0;
-  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (failure != std::errc{} || end != text.data() + text.size() || !(number >= low && number <= high))
+  const double number = parse_number<double>(without_plus(setting->value)).value_or(NAN);
+  if (!(number >= low && number <= high))
     refuse(key, fmt::format("but must be a number from {} to {}", low, high));
   value = number;
   return true;

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/json_text.h"
+#include "base/parse_number.h"
 #include "base/text.h"
 #include "go/rules/spelling.h"
 
@@ -87,10 +88,8 @@ std::optional<Request> parse_request(std::string_view line) {
 
 std::optional<double> real_number(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  const bool is_whole_text = error == std::errc{} && end == text.data() + text.size();
-  return is_whole_text && std::isfinite(number) ? std::optional(number) : std::nullopt;
+  const std::optional<double> number = parse_number<double>(text);
+  return number && std::isfinite(*number) ? number : std::nullopt;
 }
 
 int vertex_of(const std::string& text, const Board& board) {

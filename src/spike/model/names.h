@@ -44,15 +44,6 @@ std::optional<int> position_of(std::string_view name, std::span<const std::strin
 /// A user's text for a message: in quotes, short, and without control codes.
 std::string in_quotes(std::string_view text);
 
-/// `names` must not be empty.
-template <class Names>
-std::string nearest_of(std::string_view name, const Names& names) {
-  constexpr size_t kComparedLetters = 80;
-  return std::string(*std::ranges::min_element(names, {}, [&](std::string_view other) {
-    return edit_distance(name.substr(0, kComparedLetters), other);
-  }));
-}
-
 /// "Input" is as good as "InputLayer", and "Back" as "BackPath". These throw ConfigError for any that is
 /// unknown or unsupported.
 LayerType layer_type_named(std::string_view name);

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
 #include <istream>
 #include <nlohmann/json.hpp>
 
 #include "base/json_text.h"
+#include "base/parse_number.h"
 #include "io/bytes.h"
 #include "io/gzip.h"
 #include "spike/model/names.h"
@@ -84,11 +84,7 @@ class SavedLayerReader {
     if (is_at(FilePart::kLayer, "Layer")) layer_.name = text;
     if (is_at(FilePart::kPath, "From")) layer_.paths.back().sender = text;
     if (parts_.back() != FilePart::kMetaData) return not_a_number();
-    float value = std::numeric_limits<float>::quiet_NaN();
-    const char* end = text.data() + text.size();
-    return number(std::from_chars(text.data(), end, value).ptr == end
-                      ? value
-                      : std::numeric_limits<float>::quiet_NaN());
+    return number(parse_number<float>(text).value_or(std::numeric_limits<float>::quiet_NaN()));
   }
 
   static bool parse_error(size_t /*position*/, const std::string& /*token*/, const Json::exception& error) {

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
-#include <charconv>
-
+#include "base/parse_number.h"
 #include "spike/model/check.h"
 #include "spike/model/names.h"
 #include "spike/model/parameters.h"
@@ -19,9 +18,7 @@ Parameter::Value value_in(std::string_view text) {
   if (equal_in_any_case(text, "false")) return false;
   if (text.size() >= 2 && text.starts_with('"') && text.ends_with('"'))
     return std::string(text.substr(1, text.size() - 2));
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error == std::errc() && end == text.data() + text.size()) return number;
+  if (const std::optional<double> number = parse_number<double>(text)) return *number;
   return std::string(text);
 }
 

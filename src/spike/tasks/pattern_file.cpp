@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cmath>
 
 #include "base/json_text.h"
+#include "base/parse_number.h"
 #include "spike/tasks/delimited_text.h"
 #include "spike/tasks/pattern_header.h"
 #include "warpfuse/io/file.h"
@@ -133,10 +133,8 @@ class PatternFile {
     std::string plain = text.substr(text.starts_with('+') ? 1 : 0);
     // No input runs into the thousands, so a comma within a number is its decimal sign.
     std::ranges::replace(plain, ',', '.');
-    double value = 0;
-    const auto [end, error] = std::from_chars(plain.data(), plain.data() + plain.size(), value);
-    if (error != std::errc{} || end != plain.data() + plain.size() ||
-        !std::isfinite(static_cast<float>(value))) {
+    const double value = parse_number<double>(plain).value_or(NAN);
+    if (!std::isfinite(static_cast<float>(value))) {
       throw FileError(fmt::format("{}: '{}' under '{}' is not a finite number", text_.place(), abridged(text),
                                   abridged(headings_[cell])));
     }
