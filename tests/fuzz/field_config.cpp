@@ -27,7 +27,7 @@ std::vector<std::string> field_config_seeds() {
       "\xef\xbb\xbf// A comment\r\n"
       R"({"Encoding": {"otype": "densegrid", "n_features": 4, "base_resolution": 2, /* and another */
           "hash": "CoherentPrime", "fixed_point_pos": false}, "network": {"bias": true, "n_neurons": 2}})",
-      R"({"encoding": {"otype": "NRC"}, "network": {"n_neurons": 3, "n_layers": 1}, "loss": {"otype": "L1"}})"};
+      R"({"encoding": {"n_bins": 4}, "network": {"n_neurons": 3, "n_layers": 1}, "loss": {"otype": "L1"}})"};
   for (const field::Config& config : tiny_field_configs()) seeds.push_back(to_json(config));
   return seeds;
 }

@@ -92,6 +92,7 @@ TEST_F(ManifestTest, RefusesMoreThanAnySetNeeds) {
   for (int i = 241; i < 4097; ++i) entries += ",{}";
   EXPECT_THAT(loading(entries), refused("textures is", "4096 objects"));
   EXPECT_THAT(loading(R"({"fileName": ")" + std::string(4097, 'a') + "\"}"), refused("fileName", "4096"));
+  EXPECT_THAT(loading(R"({"fileName": "a)" + std::string(65, '/') + "b\"}"), refused("64 folders"));
 }
 
 TEST_F(ManifestTest, NamesTheMapAtFault) {

@@ -1,7 +1,7 @@
 #include <cmath>
 #include <set>
 
-#include "texture/files/names.h"
+#include "base/letter_case.h"
 #include "texture_files/fixture.h"
 #include "warpfuse/texture/mips.h"
 #include "warpfuse/texture/report.h"

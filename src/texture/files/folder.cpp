@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
+#include "base/letter_case.h"
 #include "base/text.h"
-#include "texture/files/names.h"
 #include "warpfuse/texture/manifest.h"
 
 namespace warpfuse::texture {

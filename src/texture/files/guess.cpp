@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/letter_case.h"
 #include "base/text.h"
 #include "texture/files/names.h"
 #include "warpfuse/texture/manifest.h"

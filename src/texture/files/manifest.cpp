@@ -22,6 +22,8 @@ constexpr std::string_view kOtherLabels[] = {
     "Albedo",   "Normal",    "Roughness", "Glossiness",   "SpecularColor", "Transmission", "Metalness",
     "Metallic", "Occlusion", "AO",        "Displacement", "Displ",         "Emissive",     "Emission"};
 constexpr size_t kMaxPathBytes = 4096;
+// Each costs a look at the disk, through all of those before it.
+constexpr int kMaxPathFolders = 64;
 
 std::string text_or(ConfigReader& reader, std::string_view key, std::string text) {
   reader.read(key, text);
@@ -58,26 +60,21 @@ fs::path spelt_as_in(const fs::path& folder, const fs::path& name) {
 
 /// The file that Windows would open.
 fs::path located(fs::path path, const fs::path& name) {
-  bool is_missing = false;
-  for (const fs::path& part : name) {
-    if (std::error_code unreadable; is_missing || exists(path / part, unreadable)) {
-      path /= part;
-    } else {
-      path /= spelt_as_in(path, part);
-      is_missing = !exists(path, unreadable);
-    }
-  }
+  std::error_code unreadable;
+  for (const fs::path& part : name) path /= exists(path / part, unreadable) ? part : spelt_as_in(path, part);
   return path;
 }
 
 fs::path read_file_name(ConfigReader& reader, std::string_view place) {
   std::string name = text_or(reader, "fileName", "");
   if (name.empty()) throw ConfigError(fmt::format("{} has no fileName; give the path of its image", place));
-  if (name.size() > kMaxPathBytes)
-    reader.refuse("fileName", fmt::format("but a path has at most {} bytes", kMaxPathBytes));
   if (std::ranges::any_of(name, [](unsigned char c) { return c < ' '; }))
     reader.refuse("fileName", R"(in which JSON takes \ for an escape; write / or \\ between folders)");
   std::ranges::replace(name, '\\', '/');
+  if (name.size() > kMaxPathBytes || std::ranges::count(name, '/') > kMaxPathFolders) {
+    reader.refuse("fileName", fmt::format("but a path has at most {} bytes and {} folders", kMaxPathBytes,
+                                          kMaxPathFolders));
+  }
   return name;
 }
 

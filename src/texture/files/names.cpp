@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "base/letter_case.h"
+
 namespace warpfuse::texture {
 namespace {
 

@@ -4,11 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/letter_case.h"
-
 namespace warpfuse::texture {
-
-using warpfuse::lower_case;
 
 /// Numbers those of `names` that repeat an earlier one, in any letter case.
 std::vector<std::string> distinct(std::vector<std::string> names);
