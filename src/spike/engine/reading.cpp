@@ -5,9 +5,9 @@
 #include <array>
 #include <cstring>
 
-#include "base/edit_distance.h"
 #include "spike/engine/network_state.h"
 #include "spike/engine/variable_names.h"
+#include "spike/model/names.h"
 
 namespace warpfuse::spike {
 namespace {
@@ -24,9 +24,8 @@ std::vector<std::string> names_of(const Names& own, const Names& shared) {
 
 [[noreturn]] void refuse_variable(const char* kind, std::string_view name,
                                   const std::vector<std::string>& known) {
-  throw ConfigError(fmt::format(
-      "there is no {} variable '{}'; the nearest is {}", kind, name,
-      std::ranges::min(known, {}, [&](const std::string& each) { return edit_distance(name, each); })));
+  throw ConfigError(fmt::format("there is no {} variable {}; the nearest is {}", kind, in_quotes(name),
+                                nearest_of(name, known)));
 }
 
 struct FoundWord {

@@ -13,15 +13,8 @@ T* Storage::allocate(Buffer<T>& buffer, int64_t size, std::string_view purpose) 
   return buffer.data();
 }
 
-template <class T>
-T* Storage::keep(const std::vector<T>& values, std::string_view purpose) {
-  RawBuffer& buffer = others_.emplace_back(stream_.device(), std::ssize(values), sizeof(T), purpose);
-  buffer.upload(stream_, std::as_bytes(std::span(values)));
-  return static_cast<T*>(buffer.data());
-}
-
 Storage::Storage(const Stream& stream, const Layout& layout, const Weights& weights, uint64_t seed)
-    : stream_(stream), layout_(layout) {
+    : stream_(stream), layout_(layout), tables_(stream) {
   View& v = view_;
   static_cast<Sizes&>(v) = layout.sizes;
   v.seed = seed;
@@ -37,26 +30,26 @@ Storage::Storage(const Stream& stream, const Layout& layout, const Weights& weig
   v.modulators = allocate(modulators, ndata, kState);
   v.inlets = allocate(inlets, ndata * v.delay_slots * v.inlet_tiles * kLanes, "spikes on their way");
   v.inputs = allocate(inputs, ndata * (v.input_tiles * kLanes + v.layers), "the inputs");
-  v.bursts = keep(std::vector<float>(ndata * 2 * slots), kState);
+  v.bursts = tables_.zeros<float>(ndata * 2 * slots, kState);
   v.traces = allocate(traces, layout.trace_tiles * kLanes, "the synapses' traces");
   v.tallies = allocate(tallies, 2 * (slots + v.layers), kState);
   v.faults = allocate(faults, 1, kState);
 
   constexpr std::string_view kTables = "the network's structure";
-  v.layer_params = keep(layout.layer_params, kTables);
-  v.path_params = keep(layout.path_params, kTables);
-  v.layer_plans = keep(layout.layers, kTables);
-  v.path_plans = keep(layout.paths, kTables);
-  v.tile_plans = keep(layout.tiles, kTables);
-  v.pool_plans = keep(layout.pools, kTables);
-  v.modulating_layer_list = keep(layout.modulating_layers, kTables);
-  v.driver_slots = keep(layout.driver_slots, kTables);
-  v.fanouts = keep(layout.fanouts, kTables);
-  v.destinations = keep(layout.destinations, kTables);
-  v.entries = keep(layout.entries, kTables);
-  v.column_plans = keep(layout.columns, kTables);
-  v.chunk_plans = keep(layout.chunks, kTables);
-  v.bin_weights = keep(layout.bin_weights, kTables);
+  v.layer_params = tables_.copy_of(layout.layer_params, kTables);
+  v.path_params = tables_.copy_of(layout.path_params, kTables);
+  v.layer_plans = tables_.copy_of(layout.layers, kTables);
+  v.path_plans = tables_.copy_of(layout.paths, kTables);
+  v.tile_plans = tables_.copy_of(layout.tiles, kTables);
+  v.pool_plans = tables_.copy_of(layout.pools, kTables);
+  v.modulating_layer_list = tables_.copy_of(layout.modulating_layers, kTables);
+  v.driver_slots = tables_.copy_of(layout.driver_slots, kTables);
+  v.fanouts = tables_.copy_of(layout.fanouts, kTables);
+  v.destinations = tables_.copy_of(layout.destinations, kTables);
+  v.entries = tables_.copy_of(layout.entries, kTables);
+  v.column_plans = tables_.copy_of(layout.columns, kTables);
+  v.chunk_plans = tables_.copy_of(layout.chunks, kTables);
+  v.bin_weights = tables_.copy_of(layout.bin_weights, kTables);
   load_layers(weights.layers);
   load_paths(weights.paths);
 }
@@ -65,6 +58,7 @@ void Storage::load_layers(const std::vector<LayerWeights>& layers) {
   std::vector<UnitMeans> units(layout_.slots());
   std::vector<LayerMeans> means;
   std::vector<float> state(neurons.size());
+
   for (int layer = 0; layer < view_.layers; ++layer) {
     const LayerWeights& w = layers[layer];
     means.push_back({w.mean_minus_activity, w.mean_plus_activity, w.mean_max_ge, w.mean_max_gi, w.gi_factor});
@@ -111,10 +105,10 @@ void Storage::load_paths(const std::vector<PathWeights>& paths) {
       }
     }
   }
-  view_.strengths = keep(strengths, kPurpose);
+  view_.strengths = tables_.copy_of(strengths, kPurpose);
   view_.changes = allocate(changes, int64_t{layout_.learning_entries} * kLanes, kPurpose);
   view_.slow_changes = allocate(slow_changes, changes.size(), kPurpose);
-  view_.column_means = keep(std::vector<float>(int64_t{view_.columns} * 2 * kLanes), kPurpose);
+  view_.column_means = tables_.zeros<float>(int64_t{view_.columns} * 2 * kLanes, kPurpose);
 }
 
 void Storage::clear_activity() {
@@ -131,7 +125,7 @@ void Storage::clear_activity() {
 void Storage::allow_forcing() {
   view_.forced_spikes = allocate(forced_spikes, int64_t{view_.ndata} * view_.trial_cycles * layout_.slots(),
                                  "the forced spikes");
-  view_.layer_plans = keep(layout_.layers, "the network's structure");
+  view_.layer_plans = tables_.copy_of(layout_.layers, "the network's structure");
 }
 
 std::pair<int, int> Storage::entries_of(int path) const {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "spike/engine/layout.h"
-#include "warpfuse/runtime/buffer.h"
+#include "spike/engine/tables.h"
 
 namespace warpfuse::spike {
 
@@ -36,8 +36,6 @@ class Storage {
  private:
   template <class T>
   T* allocate(Buffer<T>& buffer, int64_t size, std::string_view purpose);
-  template <class T>
-  T* keep(const std::vector<T>& values, std::string_view purpose);
 
   void load_layers(const std::vector<LayerWeights>& layers);
   void load_paths(const std::vector<PathWeights>& paths);
@@ -46,8 +44,7 @@ class Storage {
 
   const Stream& stream_;
   const Layout& layout_;
-  /// Those that the host never reads.
-  std::vector<RawBuffer> others_;
+  Tables tables_;
   View view_{};
 };
 

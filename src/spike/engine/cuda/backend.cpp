@@ -5,14 +5,15 @@
 
 #include "runtime/cuda/pinned.h"
 #include "spike/engine/cuda/programs.h"
-#include "warpfuse/runtime/buffer.h"
+#include "spike/engine/tables.h"
 
 namespace warpfuse::spike {
 namespace {
 
 class GpuBackend final : public Backend {
  public:
-  GpuBackend(const Stream& stream, const Layout& layout, const View& view) : stream_(stream), view_(view) {
+  GpuBackend(const Stream& stream, const Layout& layout, const View& view)
+      : stream_(stream), view_(view), memory_(stream) {
     cuda::Gpu& gpu = stream.device().gpu();
     const TeamPlan plan = plan_teams(layout, gpu.arch(), gpu.info().sm_count);
     const GpuPrograms programs(layout, plan);
@@ -22,24 +23,25 @@ class GpuBackend final : public Backend {
     threads_ = plan.threads;
     const int team_blocks = static_cast<int>(plan.blocks.size());
     const int64_t workspaces = plan.holds_neurons ? 0 : plan.teams * team_blocks;
+    constexpr std::string_view kPurpose = "the network's teams of blocks";
     tables_ = {.teams = plan.teams,
                .team_blocks = team_blocks,
                .pool_warps = plan.pool_warps,
-
-               .sending_inverse = UINT32_MAX / (plan.threads / kWarpThreads - plan.pool_warps - 1) + 1,
+               .sending_inverse = UINT32_MAX / plan.sending_warps() + 1,
                .posts = plan.posts,
-
                .sendings_offset = plan.sendings_offset,
                .arrivals_offset = plan.arrivals_offset,
                .workspace_bytes = plan.workspace_bytes,
-               .layer_words = keep(programs.layer_words),
-               .blocks = keep(plan.blocks),
-               .pools = keep(plan.pools),
-               .tiles = keep(plan.tiles),
-               .local_layers = keep(plan.local_layers),
-               .counters = allocate<TeamCounter>(plan.teams),
-               .posted = allocate<SumWords>(int64_t{kPhases} * plan.teams * plan.posts),
-               .workspaces = allocate<unsigned char>(workspaces * plan.workspace_bytes)};
+
+               .layer_words = memory_.copy_of(programs.layer_words, kPurpose),
+               .blocks = memory_.copy_of(plan.blocks, kPurpose),
+               .pools = memory_.copy_of(plan.pools, kPurpose),
+               .tiles = memory_.copy_of(plan.tiles, kPurpose),
+               .local_layers = memory_.copy_of(plan.local_layers, kPurpose),
+               .counters = memory_.zeros<TeamCounter>(plan.teams, kPurpose),
+               .posted = memory_.zeros<SumWords>(int64_t{kPhases} * plan.teams * plan.posts, kPurpose),
+
+               .workspaces = memory_.zeros<unsigned char>(workspaces * plan.workspace_bytes, kPurpose)};
   }
 
   void run(std::span<const Step> steps, const Job& job) override {
@@ -64,19 +66,6 @@ class GpuBackend final : public Backend {
   }
 
  private:
-  template <class T>
-  T* allocate(int64_t count) {
-    memory_.emplace_back(stream_.device(), count, sizeof(T), "the network's teams of blocks").zero(stream_);
-    return static_cast<T*>(memory_.back().data());
-  }
-
-  template <class T>
-  const T* keep(const std::vector<T>& values) {
-    const T* table = allocate<T>(std::ssize(values));
-    memory_.back().upload(stream_, std::as_bytes(std::span(values)));
-    return table;
-  }
-
   /// The last of a list start first: they are the small ones, whose few threads take longest.
   void launch_steps(const cuda::Kernel& kernel, std::span<const Step> steps, const Job& job,
                     bool learns) const {
@@ -101,7 +90,7 @@ class GpuBackend final : public Backend {
   View view_;
   cuda::Kernel cycles_, trial_steps_, learning_steps_;
   int threads_ = 0;
-  std::vector<RawBuffer> memory_;
+  Tables memory_;
   TeamTables tables_{};
 };
 

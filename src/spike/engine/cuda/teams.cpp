@@ -4,6 +4,7 @@
 #include <limits>
 #include <map>
 #include <optional>
+#include <random>
 
 #include "runtime/cuda/occupancy.h"
 
@@ -13,13 +14,29 @@ namespace {
 constexpr int kWarpTiles = kWarpThreads / kLanes;
 constexpr int kMaxCycleWarps = kMaxCycleThreads / kWarpThreads;
 
+/// Whether its neurons have over twice the mean number of synapses.
+bool is_heavy(const Layout& layout, int tile) {
+  const std::span fanouts = std::span(layout.fanouts).subspan(tile * kLanes, kLanes);
+  return fanouts.back().end_group - fanouts.front().first_group >
+         2 * std::ssize(layout.entries) / layout.sizes.tiles;
+}
+
 /// Layers send very unequally, and an input's neurons all in the same cycle. So where there is much to send
 /// each block gets some of every layer, and otherwise one range of tiles, which has the fewest pools.
 std::vector<std::vector<int>> tiles_by_block(const Layout& layout, int block_tiles) {
   const bool is_dealt = sends_much(layout);
-  std::vector<std::vector<int>> blocks(ceil_div(layout.sizes.tiles, block_tiles));
-  for (int tile = 0, block = 0; tile < layout.sizes.tiles; ++tile) {
-    const int count = static_cast<int>(blocks.size());
+  const int count = ceil_div(layout.sizes.tiles, block_tiles);
+  std::vector<int> heavy, light;
+  for (int tile = 0; tile < layout.sizes.tiles; ++tile)
+    (is_dealt && is_heavy(layout, tile) ? heavy : light).push_back(tile);
+
+  // Activity gathers in a few pools, often the same ones of similar layers, and a team waits for the block
+  // that has most of it. So heavy tiles are scattered singly.
+  std::vector<std::vector<int>> blocks(count);
+  std::shuffle(heavy.begin(), heavy.end(), std::minstd_rand());
+  for (size_t i = 0; i < heavy.size(); ++i) blocks[i % count].push_back(heavy[i]);
+  int block = 0;
+  for (const int tile : light) {
     if (is_dealt && layout.tiles[tile].first_unit % kWarpThreads == 0) block = (block + 1) % count;
     while (std::ssize(blocks[block]) == block_tiles) block = (block + 1) % count;
     blocks[block].push_back(tile);

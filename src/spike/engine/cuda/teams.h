@@ -9,13 +9,14 @@ namespace warpfuse::spike {
 
 /// See TeamTables. All teams' blocks fit the GPU at once.
 struct TeamPlan {
+  int sending_warps() const { return threads / kWarpThreads - pool_warps - 1; }
+
   /// Whether each neuron has a thread, and workspaces are in shared memory. It does not depend on NData, so
   /// that every NData has the same kernel, and so the same rounding.
   bool holds_neurons = true;
   int teams = 0;
   int threads = 0;
   int pool_warps = 0;
-
   int posts = 0;
 
   int sendings_offset = 0;

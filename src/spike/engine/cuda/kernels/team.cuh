@@ -36,7 +36,7 @@ struct Member {
   WARPFUSE_INLINE int pool_threads() const { return tables.pool_warps * kWarpThreads; }
   WARPFUSE_INLINE bool sends() const { return warp > tables.pool_warps; }
   WARPFUSE_INLINE void synchronize_pool_warps() const {
-    asm volatile("bar.sync 1, %0;" ::"r"(pool_threads()) : "memory");
+    tables.pool_warps == 1 ? __syncwarp() : linalg::await_signal(1, pool_threads());
   }
   WARPFUSE_INLINE bool is_alone() const { return tables.team_blocks == 1; }
   WARPFUSE_INLINE WorkspaceHead& head() const { return *reinterpret_cast<WorkspaceHead*>(workspace); }
