@@ -37,9 +37,9 @@ Staffing staffing_for(std::span<const Device> devices, const Model& model) {
   // A thread needs some 60 us for a position, in which an H100 does this much.
   constexpr double kFlopsPerPosition = 30e9;
   if (!devices.front().is_gpu()) return {};
-  const double needed = std::ceil(1 + kFlopsPerPosition / static_cast<double>(summarize(model).flops));
+  const double needed = std::ceil(2 + kFlopsPerPosition / static_cast<double>(summarize(model).flops));
   const int most = std::clamp(devices.front().threads() / static_cast<int>(devices.size()), 2, 12);
-  return {static_cast<int>(std::min<double>(needed + 2, most)),
+  return {static_cast<int>(std::min<double>(needed + 1, most)),
           static_cast<int>(std::min<double>(needed, most))};
 }
 

@@ -3,6 +3,8 @@
 #include <functional>
 #include <utility>
 
+#include "go/search/feature_options.h"
+
 namespace warpfuse::go {
 namespace {
 
@@ -66,17 +68,7 @@ void Explorer::shrink(int64_t most_bytes) {
 
 Question Explorer::question_at(Color to_move, int depth) const {
   const SearchParams& params = request_->params;
-  const double advantage = params.playout_doubling_advantage;
-  const int history = params.ignores_history               ? 0
-                      : params.ignores_history_before_root ? depth
-                                                           : Position::kRecentMoves;
-  return {{.playout_doubling_advantage = static_cast<float>(
-               advantage == 0 || to_move == params.advantaged_player ? advantage : -advantage),
-           .draw_value_for_white = static_cast<float>(params.draw_value_for_white),
-           .max_history = std::min(history, Position::kRecentMoves),
-           .is_conservative_pass = params.is_conservative_pass && depth == 0,
-           .has_passing_hacks = params.has_passing_hacks,
-           .pass_alive_assumes_suicide = model_.pass_alive_assumes_suicide},
+  return {feature_options(params, model_, to_move, depth),
           static_cast<float>(depth == 0 ? params.root_policy_optimism : params.policy_optimism),
           static_cast<float>(params.policy_temperature)};
 }

@@ -1,5 +1,7 @@
 #include "go/search/net_output.h"
 
+#include <numeric>
+
 namespace warpfuse::go {
 namespace {
 
@@ -9,13 +11,29 @@ constexpr float kMostPassPrior = 0.95F;
 
 }  // namespace
 
+// By digits, since comparisons of priors cannot be predicted, and would take a fifth of a position's time.
+void Candidate::sort(std::vector<Candidate>& moves) {
+  constexpr int kDigitBits = 8, kDigits = 1 << kDigitBits;
+  std::vector<Candidate> sorted = moves;
+  for (int shift = kPointBits; shift < 32; shift += kDigitBits) {
+    const auto digit = [&](Candidate move) { return (move.bits_ >> shift) % kDigits; };
+    std::array<int, kDigits> starts{};
+    for (const Candidate move : moves) ++starts[digit(move)];
+    std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0);
+    for (const Candidate move : moves) sorted[starts[digit(move)]++] = move;
+    moves.swap(sorted);
+  }
+  std::ranges::reverse(moves);
+}
+
 Key Question::key(const Position& position) const {
   const auto [low, high] = evaluation_key(position, features);
   return {mixed(low, std::bit_cast<uint32_t>(optimism)), mixed(high, std::bit_cast<uint32_t>(temperature))};
 }
 
 NetOutput::NetOutput(const Logits& logits, const Position& position, const ModelHeader& model,
-                     const Question& question, int symmetry) {
+                     const Question& question, int symmetry)
+    : width_(position.width()), symmetry_(symmetry) {
   const Evaluation evaluation =
       evaluation_of(logits, position, model,
                     {symmetry, question.optimism, question.temperature, /*wants_ownership=*/false});
@@ -33,24 +51,25 @@ NetOutput::NetOutput(const Logits& logits, const Position& position, const Model
   const float scale = caps_pass ? (1 - kMostPassPrior) / others : 1;
   moves.reserve(policy.size() + 1 - std::ranges::count(policy, kAbsent));
   moves.emplace_back(kPass, caps_pass ? kMostPassPrior : evaluation.pass_policy);
-  ownership_logits.resize(policy.size());
-  const float units = position.to_move() == Color::kWhite ? kOwnershipUnits : -kOwnershipUnits;
   for (int point = 0; point < std::ssize(policy); ++point) {
     if (policy[point] != kAbsent) moves.emplace_back(point, policy[point] * scale);
-    const float logit =
-        logits.ownership[transformed_point(point, position.width(), position.height(), symmetry)];
-    ownership_logits[point] = static_cast<int16_t>(clamp_magnitude(logit * units, INT16_MAX));
   }
-  std::sort(moves.rbegin(), moves.rend());
+  Candidate::sort(moves);
+
+  ownership_logits_.resize(policy.size());
+  const float units = position.to_move() == Color::kWhite ? kOwnershipUnits : -kOwnershipUnits;
+  std::transform(
+      logits.ownership, logits.ownership + policy.size(), ownership_logits_.begin(),
+      [&](float logit) { return static_cast<int16_t>(clamp_magnitude(logit * units, INT16_MAX)); });
 }
 
 float NetOutput::white_ownership(int point) const {
-  return std::tanh(static_cast<float>(ownership_logits[point]) / kOwnershipUnits);
+  const int seen = transformed_point(point, width_, points() / width_, symmetry_);
+  return std::tanh(static_cast<float>(ownership_logits_[seen]) / kOwnershipUnits);
 }
 
 int64_t NetOutput::bytes() const {
-  return kMostOutputBytes - 4 * (kMaxPoints + 1 - std::ssize(moves)) -
-         2 * (kMaxPoints + 1 - std::ssize(ownership_logits));
+  return kMostOutputBytes - 4 * (kMaxPoints + 1 - std::ssize(moves)) - 2 * (kMaxPoints + 1 - points());
 }
 
 }  // namespace warpfuse::go

@@ -38,10 +38,13 @@ class Candidate {
 
   int point() const { return static_cast<int>(bits_ & kPointMask) - 1; }
   float prior() const { return std::bit_cast<float>((bits_ & ~kPointMask) >> 1); }
-  bool operator<(const Candidate& other) const { return bits_ < other.bits_; }
+
+  /// Likeliest first, and equals in the reverse of their order.
+  static void sort(std::vector<Candidate>& moves);
 
  private:
-  static constexpr uint32_t kPointMask = 511;
+  static constexpr int kPointBits = 9;
+  static constexpr uint32_t kPointMask = (1 << kPointBits) - 1;
   uint32_t bits_;
 };
 
@@ -58,6 +61,7 @@ struct NetOutput {
   NetOutput(const Logits& logits, const Position& position, const ModelHeader& model,
             const Question& question, int symmetry);
 
+  int points() const { return static_cast<int>(ownership_logits_.size()); }
   float white_ownership(int point) const;
   int64_t bytes() const;
 
@@ -68,8 +72,12 @@ struct NetOutput {
   float variance_time;
   /// The legal ones, likeliest first.
   std::vector<Candidate> moves;
-  /// In fixed point. Few are ever reported, so the tanh waits until then.
-  std::vector<int16_t> ownership_logits;
+
+ private:
+  /// In fixed point, and as the network saw the board. Few are ever reported, so the rest waits until then.
+  std::vector<int16_t> ownership_logits_;
+  int width_;
+  int symmetry_;
 };
 
 /// What a NetOutput takes on the largest board.

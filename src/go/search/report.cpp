@@ -31,7 +31,7 @@ void find_ownership(const Node& top, const NetOutput& fallback, std::vector<floa
     int depth;
   };
   const double least_share = std::max(1e-3, 0.5 / std::pow(top.all.visits, 0.75));
-  const int points = static_cast<int>(fallback.ownership_logits.size());
+  const int points = fallback.points();
   mean.assign(points, 0);
   deviation.assign(points, 0);
   for (std::vector<Part> parts = {{&top, &fallback, 1, 0}}; !parts.empty();) {
