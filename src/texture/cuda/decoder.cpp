@@ -97,8 +97,10 @@ class GpuDecoder final : public DecoderBackend {
       const auto [y, rows] = tiles_round(grid, region.y, region.height, mip.rows(grid), kTileRows);
       arguments.windows[grid] = {x, y, cols, rows};
     }
-    unpack_.launch(stream, arguments.windows[kFine].blocks() + arguments.windows[kCoarse].blocks(),
-                   kUnpackThreads, arguments);
+    // Warps that share an SM wait for each other's lookups.
+    const int threads =
+        std::clamp(round_up(ceil_div(arguments.threads(), gpu().info().sm_count), 32), 64, kMaxUnpackThreads);
+    unpack_.launch(stream, ceil_div(arguments.threads(), threads), threads, arguments);
   }
 
   /// `runs` are what a warp takes at once.

@@ -29,14 +29,13 @@ void spread(const Distribution& distribution, uint16_t* transitions) {
   const auto for_each_state = [&](const auto& visit) {
     for (int symbol = 0; symbol < kMaxSymbols; ++symbol) {
       for (int i = 0, count = distribution.states[symbol]; i < count; ++i)
-        visit((2 * i + 1) * kStates / (2 * count), (count + i) << kSymbolBits | symbol);
+        visit((2 * i + 1) * kStates / (2 * count), Transition::of(symbol, count + i));
     }
   };
   std::array<uint16_t, kStates + 1> before = {};
-  for_each_state([&](int key, int /*transition*/) { ++before[key + 1]; });
+  for_each_state([&](int key, uint16_t /*transition*/) { ++before[key + 1]; });
   std::partial_sum(before.begin(), before.end(), before.begin());
-  for_each_state(
-      [&](int key, int transition) { transitions[before[key]++] = static_cast<uint16_t>(transition); });
+  for_each_state([&](int key, uint16_t transition) { transitions[before[key]++] = transition; });
 }
 
 }  // namespace

@@ -40,8 +40,8 @@ class TileWriter {
       std::exclusive_scan(states.begin(), states.end(), first_sources_[i].begin(), i * kStates);
       for (int symbol = 0; symbol < kMaxSymbols; ++symbol) first_sources_[i][symbol] -= states[symbol];
       for (int state = 0; state < kStates; ++state) {
-        const int transition = transitions[i * kStates + state];
-        sources_[first_sources_[i][transition % kMaxSymbols] + (transition >> kSymbolBits)] =
+        const Transition transition{transitions[i * kStates + state]};
+        sources_[first_sources_[i][transition.symbol()] + transition.start()] =
             static_cast<uint16_t>(kStates + state);
       }
     }

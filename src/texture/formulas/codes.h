@@ -3,6 +3,10 @@
 
 #include "texture/formulas/tokens.h"
 
+#ifdef __CUDACC_RTC__
+#include "linalg/cuda/ptx.cuh"
+#endif
+
 namespace warpfuse::texture {
 
 /// The entropy code is tANS (Duda, 2013), with this many states.
@@ -13,6 +17,26 @@ inline constexpr int kMaxCodeWidth = 8;
 inline constexpr int kMaxTileWords = kTileCols * kTileRows * kMaxInputs * (2 * kStateBits + 1) / 32;
 
 WARPFUSE_INLINE uint32_t low_bits(uint32_t word, int count) { return word & ~(~0U << count); }
+
+/// The plain bits and the sign.
+WARPFUSE_INLINE int bits_after(int token) { return token > 1 ? token >> 1 : token; }
+
+/// `rest` starts with the bits after the token. From 2 on, a token is a float's exponent and its first bit of
+/// mantissa, and the plain bits are the next.
+WARPFUSE_INLINE float code_from(int token, uint32_t rest) {
+  constexpr int kOne = 254, kTokenShift = 22;
+  constexpr uint32_t kTokenBits = 0x1ff << kTokenShift;
+  const auto sign_first = static_cast<int32_t>(uint64_t{rest} << 32 >> bits_after(token));
+  const uint32_t leading = (token > 1 ? token + kOne : token * kOne) << kTokenShift;
+  return float_from_bits(leading | (sign_first >> (31 - kTokenShift) & ~kTokenBits));
+}
+
+/// So that a lookup starts before the work that is to fill its wait. ptxas would put the cursor's load first.
+WARPFUSE_INLINE void keep_order() {
+#ifdef __CUDACC_RTC__
+  linalg::scheduling_fence();
+#endif
+}
 
 /// They are aligned.
 WARPFUSE_INLINE uint64_t eight_bytes(const unsigned char* bytes) {
@@ -65,6 +89,40 @@ class BitCursor {
   uint32_t ahead_;
 };
 
+/// Where a state leads: to a symbol, and to a state whose lowest bits are still to be read. A GPU's thread
+/// spends its time in a chain of these, so they are laid out to have few instructions from one lookup to the
+/// next.
+///
+/// From the top there are the symbol, the known bits of the state, and a 1 that has a 0 below it for each bit
+/// to read. States are kept doubled, which makes them offsets in bytes.
+struct Transition {
+  static constexpr int kSymbolShift = kStateBits + 1;
+  static constexpr uint32_t kStateMask = 2 * (kStates - 1);
+
+  /// `start` is from the symbol's count of states up to twice that.
+  static WARPFUSE_INLINE uint16_t of(int symbol, int start) {
+    const int bits = kStateBits - floor_log2(start);
+    return static_cast<uint16_t>((symbol << kSymbolShift) + ((2 * start + 1) << bits) - 2 * kStates);
+  }
+  static WARPFUSE_INLINE Transition at(const uint16_t* all, uint32_t distribution, uint32_t doubled_state) {
+    return {*reinterpret_cast<const uint16_t*>(reinterpret_cast<const char*>(all) +
+                                               (distribution * 2 * kStates | doubled_state))};
+  }
+
+  WARPFUSE_INLINE int symbol() const { return static_cast<int>(word >> kSymbolShift); }
+  WARPFUSE_INLINE int bits() const { return floor_log2(word ^ (word - 1)); }
+  WARPFUSE_INLINE int start() const {
+    return static_cast<int>((word | 2 * kStates) % (4 * kStates) >> (bits() + 1));
+  }
+
+  /// Taking 1 away flips just the bits to be filled in, so the majority of the three is the answer.
+  WARPFUSE_INLINE uint32_t next_state(uint32_t doubled_bits) const {
+    return ((word & (word - 1)) | ((word | (word - 1)) & doubled_bits)) & kStateMask;
+  }
+
+  uint32_t word;
+};
+
 /// At a fixed rate a cell's codes lie together, and the cells of a grid row by row and mip by mip.
 struct FixedLayout {
   unsigned char widths[kMaxInputs] = {};
@@ -86,7 +144,7 @@ struct Codes {
   const uint32_t* words;
   /// In bits, and then the end of the last. Null at a fixed rate.
   const uint64_t* tile_starts;
-  /// [distribution][state]: a symbol in the low bits, and above it what the next state starts with.
+  /// [distribution][state]: the words of Transitions.
   const uint16_t* transitions;
   /// [class][feature]: a distribution.
   const unsigned char* choices;
@@ -121,37 +179,33 @@ struct Codes {
   template <Grid Own, class Visit>
   WARPFUSE_INLINE void read_variable(const Tile& tile, const uint16_t* of_tokens, Visit&& visit) const {
     BitCursor bits(words, tile_starts[tile.index()]);
-    uint32_t state = bits.take(kStateBits);
-    // Returns the bits that it read, and leaves them to be skipped.
-    const auto change_state = [&](uint32_t transition) {
-      const uint32_t start = transition >> kSymbolBits;
-      const int used = kStateBits - floor_log2(start);
-      state = (start << used) - kStates + low_bits(bits.peek(), used);
-      return used;
-    };
+    uint32_t state = 2 * bits.peek() & Transition::kStateMask;
+    // The cursor stays one bit behind, which doubles what it shows.
+    bits.skip(kStateBits - 1);
 
     int cell_class = kTileStart;
     float latents[kOctet] = {};
     tile.for_each_cell([&](int x, int y) {
-      const uint32_t of_class = transitions[class_distribution(Own, cell_class) * kStates + state];
-      bits.skip(change_state(of_class));
-      cell_class = static_cast<int>(of_class % kMaxSymbols);
+      const Transition of_class = Transition::at(transitions, class_distribution(Own, cell_class), state);
+      state = of_class.next_state(bits.peek());
+      bits.skip(of_class.bits());
+      cell_class = of_class.symbol();
       const unsigned char* row = choices + cell_class * kMaxInputs + Shape::first_feature(Own);
       uint64_t ahead = eight_bytes(row);
       for (int first = 0; first < shape.features_of(Own); first += kOctet) {
         const uint64_t chosen = ahead;
         if (first + kOctet < shape.features_of(Own)) ahead = eight_bytes(row + first + kOctet);
+        Transition next = Transition::at(of_tokens, chosen & 255, state);
         WARPFUSE_UNROLL
         for (int i = 0; i < kOctet; ++i) {
-          const uint32_t transition =
-              of_tokens[static_cast<uint32_t>(chosen >> 8 * i & 255) * kStates + state];
-          const int used = change_state(transition);
-          const int token = static_cast<int>(transition % kMaxSymbols), plain_bits = plain_bits_of(token);
-          const uint32_t rest = bits.peek() >> used;
-          const auto magnitude = static_cast<float>(least_magnitude(token) + low_bits(rest, plain_bits));
-          const float code = copysign(magnitude, float_from_bits(rest << (31 - plain_bits)));
+          const Transition transition = next;
+          const int token = transition.symbol(), used = transition.bits();
+          state = transition.next_state(bits.peek());
+          if (i + 1 < kOctet) next = Transition::at(of_tokens, chosen >> 8 * (i + 1) & 255, state);
+          keep_order();
+          const float code = code_from(token, bits.peek() >> 1 >> used);
           latents[i] = Own == kCoarse ? latents[i] + code : code;
-          bits.skip(used + plain_bits + (token > 0 ? 1 : 0));
+          bits.skip(used + bits_after(token));
         }
         visit(x, y, first, latents);
       }

@@ -58,7 +58,7 @@ WARPFUSE_INLINE constexpr int update_threads(Shape shape) {
 inline constexpr int kUpdateBlockSums = 128;
 inline constexpr int kCensusWarps = 8;
 inline constexpr int kSweepThreads = 256;
-inline constexpr int kUnpackThreads = 128;
+inline constexpr int kMaxUnpackThreads = 512;
 inline constexpr int kUnpackSharedBytes = kTokenDistributions * kStates * sizeof(uint16_t);
 
 /// A rectangle of one grid's tiles, which may wrap around.
@@ -68,10 +68,13 @@ struct TileWindow {
   int cols;
   int rows;
 
-  WARPFUSE_INLINE int blocks() const { return ceil_div(cols * rows, kUnpackThreads); }
+  WARPFUSE_INLINE int tiles() const { return cols * rows; }
 };
 
 struct UnpackArguments {
+  WARPFUSE_INLINE int first_coarse_thread() const { return round_up(windows[kFine].tiles(), 32); }
+  WARPFUSE_INLINE int threads() const { return first_coarse_thread() + windows[kCoarse].tiles(); }
+
   Codes codes;
   Mip mip;
   TileWindow windows[kGrids];

@@ -1,5 +1,5 @@
 // A region, from unpacked values. A warp takes a run of blocks side by side, and stages their nodes by
-// itself.
+// itself: those of its next run arrive while the network works on this one.
 #include "texture/cuda/kernels/decoding.cuh"
 
 namespace warpfuse::texture {
@@ -16,14 +16,13 @@ class RegionEnds : public KeepsNothing {
   template <int Tiles>
   WARPFUSE_INLINE void prefetch(int first) const {
     const auto [x, y] = first_block(first);
-    patch_at(x, y).prefetch<kTiles + 1, 2, kWarpSize>(lane_index(), x & 3, y & 3);
+    __syncwarp();
+    patch_at(x, y).start_staging<kTiles + 1, 2>(x & 3, y & 3, nodes_);
   }
 
   WARPFUSE_INLINE void load(Inputs& inputs, int first) const {
     const auto [x, y] = first_block(first);
-    __syncwarp();
-    patch_at(x, y).stage<kTiles + 1, 2, kWarpSize>(lane_index(), x & 3, y & 3, nodes_);
-    __syncwarp();
+    PatchValues::finish_staging<kTiles + 1, 2>(x & 3, y & 3, nodes_);
     filter<kTiles + 1>(inputs, nodes_, taps_);
   }
 
@@ -65,6 +64,7 @@ class RegionEnds : public KeepsNothing {
 extern "C" __global__ void __launch_bounds__(kPlan.threads(), kPlan.blocks_per_sm)
     decode_region(const __grid_constant__ DecodeArguments arguments) {
   run_network(arguments.network, arguments.runs * kWarpTexels, RegionEnds(arguments));
+  await_copy_groups<0>();
 }
 
 }  // namespace warpfuse::texture

@@ -77,16 +77,14 @@ class PatchValues {
   /// `Threads` together write a row of inputs' values for each of those nodes.
   template <int Cols, int Rows, int Threads>
   WARPFUSE_INLINE void stage(int thread, int left, int top, HalfPair* nodes) const {
-    constexpr int kFineOctets = kOctets - 1, kChunks = Cols * Rows * kFineOctets,
-                  kTurns = ceil_div(kChunks, Threads);
-    constexpr int kFine = kShape.fine, kCoarsePairs = kCoarseFeatures / 2;
+    constexpr int kChunks = Cols * Rows * kFineOctets, kTurns = ceil_div(kChunks, Threads);
+
     static_assert(Cols * Rows * kCoarsePairs <= Threads);
     Octet chunks[kTurns];
 #pragma unroll
     for (int turn = 0; turn < kTurns; ++turn) {
-      const uint32_t chunk = min(turn * Threads + thread, kChunks - 1), node = chunk / kFineOctets;
-      chunks[turn] = *reinterpret_cast<const Octet*>(fine(left + node % Cols, top + node / Cols) +
-                                                     chunk % kFineOctets * kOctet % kFine);
+      const uint32_t chunk = min(turn * Threads + thread, kChunks - 1);
+      chunks[turn] = *fine_chunk<Cols>(left, top, chunk);
     }
     if (const uint32_t node = thread / kCoarsePairs, pair = thread % kCoarsePairs; node < Cols * Rows) {
       HalfPair corners[kCorners];
@@ -98,11 +96,55 @@ class PatchValues {
 #pragma unroll
     for (int turn = 0; turn < kTurns; ++turn) {
       const uint32_t chunk = turn * Threads + thread;
-      if (chunk < kChunks) reinterpret_cast<Octet*>(nodes)[chunk + chunk / kFineOctets + 1] = chunks[turn];
+      if (chunk < kChunks) reinterpret_cast<Octet*>(nodes)[place_of(chunk)] = chunks[turn];
     }
   }
 
+  /// The same for a warp, in two halves between which it can do other work. Until the second, the patch's
+  /// corners lie where the first nodes' coarse values will.
+  template <int Cols, int Rows>
+  WARPFUSE_INLINE void start_staging(int left, int top, HalfPair* nodes) const {
+    constexpr int kChunks = Cols * Rows * kFineOctets;
+    static_assert(Cols * Rows >= kCorners);
+    const auto* octets = reinterpret_cast<const Octet*>(nodes);
+#pragma unroll
+    for (uint32_t chunk = lane_index(); chunk - lane_index() < kChunks; chunk += kWarpSize) {
+      if (chunk < kChunks)
+        start_chunk_copy(shared_address(octets + place_of(chunk)), fine_chunk<Cols>(left, top, chunk));
+    }
+    if (lane_index() < kCorners)
+      start_chunk_copy(shared_address(octets + lane_index() * kOctets), coarse(lane_index()));
+    end_copy_group();
+  }
+
+  template <int Cols, int Rows>
+  static WARPFUSE_INLINE void finish_staging(int left, int top, HalfPair* nodes) {
+    static_assert(Cols * Rows * kCoarsePairs <= kWarpSize);
+    const uint32_t node = lane_index() / kCoarsePairs, pair = lane_index() % kCoarsePairs;
+    await_copy_groups<0>();
+    __syncwarp();
+    HalfPair corners[kCorners];
+#pragma unroll
+    for (int corner = 0; corner < kCorners; ++corner) corners[corner] = nodes[corner * kPairs + pair];
+    __syncwarp();
+    if (node < Cols * Rows)
+      nodes[node * kPairs + pair] = coarse_at_node(corners, left + node % Cols, top + node / Cols);
+    __syncwarp();
+  }
+
  private:
+  static constexpr int kFineOctets = kOctets - 1, kCoarsePairs = kCoarseFeatures / 2;
+
+  /// Chunks count the octets of each node in turn, less its coarse one.
+  template <int Cols>
+  WARPFUSE_INLINE const Octet* fine_chunk(int left, int top, uint32_t chunk) const {
+    constexpr int kFine = kShape.fine;
+    const uint32_t node = chunk / kFineOctets;
+    return reinterpret_cast<const Octet*>(fine(left + node % Cols, top + node / Cols) +
+                                          chunk % kFineOctets * kOctet % kFine);
+  }
+  static WARPFUSE_INLINE uint32_t place_of(uint32_t chunk) { return chunk + chunk / kFineOctets + 1; }
+
   WARPFUSE_INLINE const uint16_t* of_cell(Grid grid, int corner, int slot) const {
     constexpr Shape kOwn = kShape;
     const int patch = (corner / 2 == 1 ? below_ : own_) + (corner % 2 == 1 ? right_ - own_ : 0);

@@ -20,17 +20,18 @@ WARPFUSE_INLINE void bring_to_l1(const Codes& codes, int tile) {
   if (unused == 0) scheduling_fence();
 }
 
-extern "C" __global__ void __launch_bounds__(kUnpackThreads)
+extern "C" __global__ void __launch_bounds__(kMaxUnpackThreads, 1)
     unpack_tiles(const __grid_constant__ UnpackArguments arguments) {
   const Codes& codes = arguments.codes;
   if (codes.transitions != nullptr)
     start_copy_to_shared(dynamic_shared(), codes.transitions, kUnpackSharedBytes);
   finish_copy_to_shared();
 
-  const int fine_blocks = arguments.windows[kFine].blocks();
-  const Grid grid = blockIdx.x < fine_blocks ? kFine : kCoarse;
+  // The grids have different code, so they start in different warps.
+  const int thread = blockIdx.x * blockDim.x + threadIdx.x, first_coarse = arguments.first_coarse_thread();
+  const Grid grid = thread < first_coarse ? kFine : kCoarse;
   const auto [left, top, cols, rows] = arguments.windows[grid];
-  const int index = (blockIdx.x - (grid == kFine ? 0 : fine_blocks)) * kUnpackThreads + threadIdx.x;
+  const int index = grid == kFine ? thread : thread - first_coarse;
   if (index >= cols * rows) return;
   const Mip& mip = arguments.mip;
   const Tile tile{mip, grid, wrapped_once(left + index % cols, mip.tiles_across(grid)),
