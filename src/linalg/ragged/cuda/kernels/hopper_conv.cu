@@ -179,6 +179,7 @@ WARPFUSE_INLINE void multiply(Sums& sums, Windows& windows, WeightRing& weights,
 #pragma unroll(kShape.size)
     for (int tap = 0; tap < kShape.taps(); tap += kShape.stage_taps(), weights.advance())
       start_stage(sums, windows, weights, inputs.stage, tap, release_weights);
+    __syncwarp();
     inputs.release(inputs.stage);
   }
   await_batches<0>();
@@ -242,14 +243,16 @@ extern "C" __global__ void __launch_bounds__(kShape.threads(), kShape.blocks_per
   const Share share{arguments};
   WeightRing::set_up();
   InputRing::set_up();
-  if (kShape.splits > 1 && threadIdx.x == 0) {
-    received().set_up(1);
-    received().arrive_expecting(ceil_div(kShape.warps - own_split(), kShape.splits) * (kShape.splits - 1) *
-                                kShape.warp_sums_bytes());
-  }
+  if (kShape.splits > 1 && threadIdx.x == 0) received().set_up(1);
   write_zeros();
   publish_shared();
-  if constexpr (kShape.splits > 1) publish_barriers_to_cluster();
+  if constexpr (kShape.splits > 1) {
+    if (threadIdx.x == 0) {
+      received().arrive_expecting(ceil_div(kShape.warps - own_split(), kShape.splits) * (kShape.splits - 1) *
+                                  kShape.warp_sums_bytes());
+    }
+    publish_barriers_to_cluster();
+  }
 
   if (warp < kTeamWarps) {
     if constexpr (kMovesRegisters) shrink_registers<kShape.loader_registers()>();
