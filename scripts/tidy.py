@@ -10,25 +10,66 @@ import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 QUOTED_INCLUDE = re.compile(r'#\s*include\s*"(.+?)"')
 BATCH_SUFFIX = ".unity.cpp"  # see cmake/Unity.cmake
 
 
-def separate_units(database: Path) -> list[dict[str, str]]:
-    """The entries of a compilation database, with each file of a batch as if it were compiled on its own."""
-    units = []
+@dataclass(frozen=True)
+class Batch:
+    """Files that the build compiles as one. Most of clang-tidy's time goes to the headers that they share."""
+
+    directory: str
+    compiler_and_flags: list[str]
+    sources: list[Path]
+
+
+def batches_of(database: Path) -> list[Batch]:
+    batches = []
     for unit in json.loads(database.read_text(encoding="utf-8")):
         names = [unit["file"]]
         if unit["file"].endswith(BATCH_SUFFIX):
             names = QUOTED_INCLUDE.findall(Path(unit["file"]).read_text(encoding="utf-8"))
         words = shlex.split(unit["command"])
-        compiler_and_flags = words[: words.index("-o")]
-        for name in names:
-            command = shlex.join([*compiler_and_flags, "-c", name])
-            units.append({"directory": unit["directory"], "file": name, "command": command})
-    return units
+        batches.append(
+            Batch(unit["directory"], words[: words.index("-o")], [Path(name).resolve() for name in names])
+        )
+    return batches
+
+
+def joined(sources: list[Path]) -> tuple[str, list[str]]:
+    """One text, and where each line is from. Some checks would pass over files that were only included."""
+    lines: list[str] = []
+    origins: list[str] = []
+    for source in sources:
+        included = {line for line in lines if line.startswith("#include")}
+        for number, line in enumerate(source.read_text(encoding="utf-8").split("\n"), 1):
+            lines.append("" if line in included else line)
+            origins.append(f"{source}:{number}")
+    return "\n".join(lines), origins
+
+
+def passes(batch: Batch) -> bool:
+    text, origins = joined(batch.sources)
+    with tempfile.TemporaryDirectory() as folder:
+        checked = Path(folder, "joined.cpp")
+        checked.write_text(text, encoding="utf-8")
+        name = str(checked if len(batch.sources) > 1 else batch.sources[0])
+        nearby = [f"-iquote{source.parent}" for source in batch.sources]
+        unit = {
+            "directory": batch.directory,
+            "file": name,
+            "arguments": [*batch.compiler_and_flags, *nearby, "-c", name],
+        }
+        Path(folder, "compile_commands.json").write_text(json.dumps([unit]), encoding="utf-8")
+        command = ["clang-tidy", "--quiet", "-p", folder, name, "--config-file=.clang-tidy"]
+        run = subprocess.run(command, capture_output=True, text=True, check=False)
+    if run.returncode != 0:
+        place = re.compile(re.escape(str(checked)) + r":(\d+)")
+        print(place.sub(lambda found: origins[int(found[1]) - 1], run.stdout or run.stderr), flush=True)
+    return run.returncode == 0
 
 
 def files_read(source: Path, root: Path) -> list[Path]:
@@ -72,32 +113,32 @@ def main() -> int:
     root = Path.cwd()
     version = subprocess.check_output(["clang-tidy", "--version"], text=True)
 
-    units = separate_units(root / "build/compile_commands.json")
-    stamps: dict[Path, Path] = {}
-    for unit in units:
-        source = Path(unit["file"]).resolve()
-        if any(source.is_relative_to(path.resolve()) for path in arguments.paths):
-            stamps[source] = arguments.stamps / fingerprint(source, root, version + unit["command"])
+    batches = batches_of(root / "build/compile_commands.json")
+    stamps = {
+        source: arguments.stamps
+        / fingerprint(source, root, version + shlex.join([*batch.compiler_and_flags, str(source)]))
+        for batch in batches
+        for source in batch.sources
+        if any(source.is_relative_to(path.resolve()) for path in arguments.paths)
+    }
     unchanged = files_unchanged_since(arguments.passed_at, root) if arguments.passed_at else set()
-    changed = [
+    changed = {
         source
         for source, stamp in stamps.items()
         if not stamp.exists() and not unchanged.issuperset(files_read(source, root))
-    ]
+    }
     print(f"clang-tidy: {len(changed)} of {len(stamps)} files to check", flush=True)
 
-    def passes(source: Path) -> bool:
-        command = ["clang-tidy", "--quiet", "-p", folder, str(source)]
-        run = subprocess.run(command, capture_output=True, text=True, check=False)
-        if run.returncode == 0:
+    def check(batch: Batch) -> bool:
+        sources = [source for source in batch.sources if source in changed]
+        if sources and not passes(replace(batch, sources=sources)):
+            return False
+        for source in sources:
             stamps[source].touch()
-        else:
-            print(run.stdout or run.stderr, flush=True)
-        return run.returncode == 0
+        return True
 
-    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        Path(folder, "compile_commands.json").write_text(json.dumps(units), encoding="utf-8")
-        verdicts = list(pool.map(passes, changed))
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        verdicts = list(pool.map(check, batches))
     return 0 if all(verdicts) else 1
 
 
