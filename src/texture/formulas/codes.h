@@ -3,10 +3,6 @@
 
 #include "texture/formulas/tokens.h"
 
-#ifdef __CUDACC_RTC__
-#include "linalg/cuda/ptx.cuh"
-#endif
-
 namespace warpfuse::texture {
 
 /// The entropy code is tANS (Duda, 2013), with this many states.
@@ -29,13 +25,6 @@ WARPFUSE_INLINE float code_from(int token, uint32_t rest) {
   const auto sign_first = static_cast<int32_t>(uint64_t{rest} << 32 >> bits_after(token));
   const uint32_t leading = (token > 1 ? token + kOne : token * kOne) << kTokenShift;
   return float_from_bits(leading | (sign_first >> (31 - kTokenShift) & ~kTokenBits));
-}
-
-/// So that a lookup starts before the work that is to fill its wait. ptxas would put the cursor's load first.
-WARPFUSE_INLINE void keep_order() {
-#ifdef __CUDACC_RTC__
-  linalg::scheduling_fence();
-#endif
 }
 
 /// They are aligned.
@@ -138,6 +127,10 @@ struct FixedLayout {
 /// The code that stands for 0, or would.
 WARPFUSE_INLINE float middle_code(int width) { return 0.5F * static_cast<float>((1 << width) - 1); }
 
+struct NoFence {
+  WARPFUSE_INLINE void operator()() const {}
+};
+
 /// A file's latents, in the memory of the device that reads them.
 struct Codes {
   Shape shape;
@@ -152,11 +145,13 @@ struct Codes {
 
   /// Calls `visit(x, y, first, latents)` with eight of a cell's latents at a time, from its `first`.
   /// `of_tokens` are the first of the transitions, which a caller may have nearer to hand.
-  template <class Visit>
-  WARPFUSE_INLINE void read(const Tile& tile, const uint16_t* of_tokens, Visit&& visit) const {
+  /// `fence()` comes between the start of each lookup and the work that can fill its wait.
+  template <class Visit, class Fence = NoFence>
+  WARPFUSE_INLINE void read(const Tile& tile, const uint16_t* of_tokens, Visit&& visit,
+                            Fence fence = {}) const {
     if (tile_starts == nullptr) return read_fixed(tile, visit);
-    if (tile.grid == kFine) return read_variable<kFine>(tile, of_tokens, visit);
-    read_variable<kCoarse>(tile, of_tokens, visit);
+    if (tile.grid == kFine) return read_variable<kFine>(tile, of_tokens, visit, fence);
+    read_variable<kCoarse>(tile, of_tokens, visit, fence);
   }
 
  private:
@@ -176,8 +171,9 @@ struct Codes {
   }
 
   /// Coarse codes are differences from the cell before.
-  template <Grid Own, class Visit>
-  WARPFUSE_INLINE void read_variable(const Tile& tile, const uint16_t* of_tokens, Visit&& visit) const {
+  template <Grid Own, class Visit, class Fence>
+  WARPFUSE_INLINE void read_variable(const Tile& tile, const uint16_t* of_tokens, Visit&& visit,
+                                     Fence fence) const {
     BitCursor bits(words, tile_starts[tile.index()]);
     uint32_t state = 2 * bits.peek() & Transition::kStateMask;
     // The cursor stays one bit behind, which doubles what it shows.
@@ -202,7 +198,7 @@ struct Codes {
           const int token = transition.symbol(), used = transition.bits();
           state = transition.next_state(bits.peek());
           if (i + 1 < kOctet) next = Transition::at(of_tokens, chosen >> 8 * (i + 1) & 255, state);
-          keep_order();
+          fence();
           const float code = code_from(token, bits.peek() >> 1 >> used);
           latents[i] = Own == kCoarse ? latents[i] + code : code;
           bits.skip(used + bits_after(token));

@@ -37,16 +37,17 @@ extern "C" __global__ void __launch_bounds__(kMaxUnpackThreads, 1)
   const Tile tile{mip, grid, wrapped_once(left + index % cols, mip.tiles_across(grid)),
                   wrapped_once(top + index / cols, mip.tiles_down(grid))};
   if (codes.tile_starts != nullptr) bring_to_l1(codes, tile.index());
-  codes.read(tile, reinterpret_cast<const uint16_t*>(dynamic_shared()),
-             [&](int x, int y, int first, const float* latents) {
-               Cell cell = mip.cell(grid, x, y);
-               cell.patch -= mip.first_patch;
-               Packed<uint16_t, kOctet> octet;
+  const auto store = [&](int x, int y, int first, const float* latents) {
+    Cell cell = mip.cell(grid, x, y);
+    cell.patch -= mip.first_patch;
+    Packed<uint16_t, kOctet> octet;
 #pragma unroll
-               for (int i = 0; i < kOctet / 2; ++i) octet.pair[i] = pack(latents[2 * i], latents[2 * i + 1]);
-               reinterpret_cast<decltype(octet)*>(arguments.values +
-                                                  codes.shape.first_latent(cell))[first / kOctet] = octet;
-             });
+    for (int i = 0; i < kOctet / 2; ++i) octet.pair[i] = pack(latents[2 * i], latents[2 * i + 1]);
+    reinterpret_cast<decltype(octet)*>(arguments.values + codes.shape.first_latent(cell))[first / kOctet] =
+        octet;
+  };
+  // ptxas would start the cursor's load before each lookup, and then wait for both in turn.
+  codes.read(tile, reinterpret_cast<const uint16_t*>(dynamic_shared()), store, [] { scheduling_fence(); });
 }
 
 }  // namespace warpfuse::texture

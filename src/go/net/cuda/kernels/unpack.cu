@@ -6,7 +6,7 @@ namespace warpfuse::go {
 static_assert(kPlanes <= ragged::kSlabChannels && kMaxSide <= ragged::kMaxImageSide);
 
 /// The grid has no more blocks than there is room for requests.
-extern "C" __global__ void __launch_bounds__(kBoardThreads)
+extern "C" __global__ void __launch_bounds__(kBoardThreads, 2)
     unpack_boards(const __grid_constant__ UnpackArguments arguments) {
   constexpr int kWords = sizeof(Request) / sizeof(int);
   static_assert(kWords <= kBoardThreads, "a request takes one trip over the bus");
