@@ -121,6 +121,9 @@ class Parser {
     app_.clear();  // or the help would be that of a subcommand which is only listed
     print_result("{}", help());
     return false;
+  } catch (const CLI::ArgumentMismatch& error) {
+    // CLI11's message starts with the flag, and the rest is hard to read.
+    throw UsageError(fmt::format("give {} exactly one value", split(error.what(), ':').front()));
   } catch (const CLI::Error& error) {
     // A misspelt flag is the cause of whatever else is wrong, such as that a required one is missing.
     if (const Words left = app_.remaining(); !left.empty()) refuse_words(left);

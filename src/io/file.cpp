@@ -65,6 +65,9 @@ class Draft {
   Draft& operator=(const Draft&) = delete;
   ~Draft() { static_cast<void>(std::remove(path_.c_str())); }
 
+  /// An empty file can be made even on a full disk.
+  void check_for_room() const { write_all(file_, {"?"}); }
+
   void publish(std::initializer_list<std::string_view> pieces) {
     const fs::file_status replaced = fs::status(destination_);
     if (fs::exists(replaced) && fchmod(fileno(file_.get()), static_cast<mode_t>(replaced.permissions())) != 0)
@@ -143,7 +146,7 @@ void write_pieces(const fs::path& path, std::initializer_list<std::string_view> 
 
 void check_writable(const fs::path& path) {
   with_destination(path, [&](bool is_stream) {
-    if (!is_stream) const Draft trial(path);
+    if (!is_stream) Draft(path).check_for_room();
   });
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <new>
 
@@ -20,7 +21,8 @@ using Memory = std::unique_ptr<void, std::function<void(void*)>>;
 
 constexpr std::align_val_t kAlignment{256};
 
-double mebibytes(size_t bytes) { return static_cast<double>(bytes) / (1 << 20); }
+/// Rounded up, so that nothing is said to need 0.
+double mebibytes(size_t bytes) { return std::ceil(static_cast<double>(bytes) / (1 << 20)); }
 
 Memory allocate_on_host(size_t bytes, std::string_view purpose) {
   void* data = ::operator new(bytes, kAlignment, std::nothrow);

@@ -42,7 +42,7 @@ struct Use {
 void PrintTo(const Use& use, std::ostream* stream) { *stream << use.command; }
 
 const std::string kSmallField = R"(--config "$in/m.json" --batch 256 )";
-const std::string kBriefTiming = kSmallField + "'*/infer/256/cpu' --seconds 0 ";
+const std::string kBriefTiming = kSmallField + "'*/infer/*/cpu' --seconds 0 ";
 const std::string kSmallGo = "-model b6c96 ";
 
 const std::vector<Use> kUses = {
@@ -184,8 +184,8 @@ TEST_P(EveryCommand, KeepsResultsAndNotesApartWhateverItsFilesAreCalled) {
     EXPECT_THAT(outcome.err,
                 ::testing::StartsWith(use_.command == "go analysis" ? "Analysis" : "Using cpu ("));
     EXPECT_EQ(outcome.err.find("Using "), outcome.err.rfind("Using "));
-    EXPECT_THAT(results().value("environment", results()).value("device", ""),
-                ::testing::StartsWith("cpu ("));
+    const std::string device = results().value("environment", results()).at("device");
+    EXPECT_THAT(outcome.err, HasSubstr(device));
   } else {
     EXPECT_EQ(outcome.err, "");
   }
@@ -195,8 +195,8 @@ TEST_P(EveryCommand, KeepsResultsAndNotesApartWhateverItsFilesAreCalled) {
 }
 
 TEST_P(EveryCommand, RefusesBeforeTheWork) {
-  EXPECT_THAT(run("--sede 1"),
-              fails(2, "did you mean --seed?", "See 'warpfuse " + use_.command + " --help'"));
+  EXPECT_THAT(run("--thraeds 1"),
+              fails(2, "did you mean --threads?", "See 'warpfuse " + use_.command + " --help'"));
   EXPECT_THAT(run("--device tpu"), fails(2, "tpu", "cuda:N"));
   EXPECT_THAT(run("--json ''"), fails(2, "--json", "a path"));
   EXPECT_THAT(run("--json absent/results.json"), fails(1, "absent", "create it"));
@@ -213,7 +213,7 @@ TEST_P(EveryCommand, RefusesBeforeTheWork) {
 
 TEST_P(EveryCommand, SavesItsFilesThoughStandardOutputIsFull) {
   const Outcome outcome = run(json_flag_ + " > /dev/full");
-  EXPECT_THAT(outcome, fails(1, "standard output", "No space left"));
+  EXPECT_THAT(outcome, FieldsAre(1, "", ContainsRegex("error: [^\n]*standard output[^\n]*[Nn]o space left")));
   if (!use_.flag.empty()) {
     EXPECT_THAT(shell_.files(), UnorderedElementsAre(kJson, output_));
   }
@@ -222,10 +222,15 @@ TEST_P(EveryCommand, SavesItsFilesThoughStandardOutputIsFull) {
 TEST_P(EveryCommand, KeepsTheOldFilesOnAFullDisk) {
   io::write_file(shell_ / kJson, "precious");
   io::write_file(shell_ / output_, "precious");
-  // The limit spares pipes.
-  const Outcome outcome = shell_.run(fmt::format("(ulimit -f 0; {} 2>&1 >/dev/null || echo status $?) | cat",
-                                                 line(use_.arguments + " " + json_flag_)));
-  EXPECT_THAT(outcome.out, ContainsRegex("error: [^\n]*cannot write '[^\n]*File too large\nstatus 1\n$"));
+  // With no room at all the command refuses at once, and with one byte only when it comes to write. Pipes are
+  // spared.
+  for (const int room : {0, 1}) {
+    const Outcome outcome =
+        shell_.run(fmt::format("(prlimit --fsize={} {} 2>&1 >/dev/null || echo status $?) | cat", room,
+                               line(use_.arguments + " " + json_flag_)));
+    EXPECT_THAT(outcome.out, ContainsRegex("error: [^\n]*cannot write '[^\n]*File too large\nstatus 1\n$"));
+    EXPECT_EQ(outcome.out.find("Using ") != std::string::npos, room > 0 && use_.needs == Needs::kDevice);
+  }
   EXPECT_EQ(shell_.read(kJson) + shell_.read(output_), "preciousprecious");
   EXPECT_EQ(shell_.run("find . -type f | wc -l").out, "2\n");
 }
@@ -303,6 +308,8 @@ TEST(Cli, BadUsageNamesTheProblem) {
   EXPECT_THAT(shell.run("warpfuse go gtp -modle b6c96"), fails(2, "-modle", "did you mean --model?"));
   EXPECT_THAT(shell.run("warpfuse go info b6c96 b20c256"), fails(2, "'b20c256' is one argument too many"));
   EXPECT_THAT(shell.run("warpfuse compare a b --threshold 1%"), fails(2, "--threshold", "a number", "1%"));
+  EXPECT_THAT(shell.run("warpfuse info --seed"), fails(2, "--seed exactly one value"));
+  EXPECT_THAT(shell.run("warpfuse info --seed 1 --seed 2"), fails(2, "--seed exactly one value"));
   EXPECT_THAT(shell.run("warpfuse field fit"), fails(2, "IMAGE", "warpfuse field fit --help"));
   EXPECT_THAT(shell.run("warpfuse info --arch sm_1"), fails(2, "sm_1"));
   EXPECT_THAT(shell.run("warpfuse field render m -o x.gif"), fails(2, "x.gif", ".png or .exr"));

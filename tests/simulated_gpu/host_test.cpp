@@ -1,7 +1,10 @@
 // What the host does around a GPU, on the simulated driver that CTest puts on the loader's path. NVRTC is
 // real.
 #include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include <array>
 #include <fstream>
 #include <future>
 
@@ -158,30 +161,39 @@ TEST_F(SimulatedGpu, OneThreadsCompilingDoesNotHoldUpAnother) {
   EXPECT_NO_THROW(second.get());
 }
 
-TEST_F(SimulatedGpu, EightProcessesShareAColdCacheAndAFolder) {
-  const std::string precompile = "warpfuse precompile --arch sm_90 --sm-count 132 gemm/f32/1x1x1 --output ";
-  ASSERT_THAT(shell_.run(R"(export WARPFUSE_CACHE_DIR="cold cache"
-      for i in 1 2 3 4 5 6 7 8; do )" +
-                         precompile + R"(shared & jobs="$jobs $!"; done
-      for job in $jobs; do wait $job; done
-      )" + precompile + "alone"),
-              succeeds());
-  EXPECT_THAT(shell_.run("diff -r shared alone"), succeeds());
-  EXPECT_EQ(shell_.run("ls -A 'cold cache' | wc -l").out, shell_.run("ls alone | grep -c kernel").out);
+TEST_F(SimulatedGpu, EightProcessesShareAColdCache) {
+  const cuda::Target target{cuda::arch_named("sm_90"), 90};
+  const cuda::KernelCache cache(shell_ / "cold cache");
+  const cuda::Program program = idle_program("shared");
+  const std::string code = compiler().compile(program, target).code;
+  std::array<pid_t, 8> processes{};
+  for (pid_t& process : processes) {
+    process = fork();
+    if (process == 0) std::_Exit(cache.find_or_compile(compiler(), program, target).code == code ? 0 : 1);
+  }
+  for (const pid_t process : processes) {
+    int status = -1;
+    waitpid(process, &status, 0);
+    EXPECT_EQ(status, 0);
+  }
+  const std::string key = cuda::KernelCache::key(compiler(), program, target);
+  EXPECT_EQ(shell_.run("ls -A 'cold cache'").out, key + ".kernel\n");
+  EXPECT_TRUE(cache.find(key));
 }
 
+// Go is left out, since its kernels take half a minute to compile.
 TEST_F(SimulatedGpu, EachPartSaysWhenMemoryRunsOutAndKeepsTheOldOutput) {
   shell_.run("warpfuse field draw --width 16 --output a.png; echo precious | tee old.safetensors old.wft");
   const std::vector<std::string> before = shell_.files();
   for (const std::string command :
        {"field fit a.png --config m.json -o old.safetensors",
-        "texture demo-bricks -c --dimensions 8x8 -o old.wft", "go gtp -model b6c96 </dev/null",
-        "spike train ra25 -o old.safetensors", "profile --m=64 --n=64 --k=64",
-        "bench --config m.json --batch 999 '*/infer/999'"}) {
+        "texture demo-bricks -c --dimensions 32x32 -o old.wft", "spike train ra25 -o old.safetensors",
+        "profile --m=64 --n=64 --k=64", "bench --config m.json --batch 999 '*/infer/999'"}) {
     const cli::Outcome outcome = shell_.run("SIMULATED_FREE_MIB=0 warpfuse " + command);
     EXPECT_EQ(outcome.status, 1) << command;
     EXPECT_THAT(outcome.out + outcome.err,
-                AllOf(HasSubstr("too little GPU memory"), HasSubstr("0 of 81920 MiB free")))
+                AllOf(HasSubstr("too little GPU memory"), HasSubstr("has 0 of 81920 MiB free"),
+                      Not(HasSubstr("needs 0"))))
         << command;
   }
   EXPECT_EQ(shell_.read("old.safetensors") + shell_.read("old.wft"), "precious\nprecious\n");

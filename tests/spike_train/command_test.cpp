@@ -134,7 +134,7 @@ TEST_F(SpikeCommand, BadUsageAndBadFilesAreRefusedBeforeTheWork) {
   EXPECT_THAT(run("train deepfsa --set Hidden:Inhib.Layr.Gi=1"), fails(1, "Inhib.Layer.Gi"));
   EXPECT_THAT(run("train ra25 -o w.wts.gz"), fails(2, "--save-weights"));
   EXPECT_THAT(run("train ra25 --log absent/log.tsv"), fails(1, "absent"));
-  EXPECT_THAT(run("train ra25 --log same --report same"), fails(1, "twice"));
+  EXPECT_THAT(run("train ra25 --log same --report same"), fails(2, "two outputs"));
   EXPECT_THAT(run("train ra25 --patterns pairs.csv --log pairs.csv"), fails(1, "also an input"));
   EXPECT_THAT(run("train bench --patterns pairs.csv"), fails(1, "pairs.csv"));
   EXPECT_THAT(run("train ra25 --report p.html --trace Outpt:Vm"), fails(2, "Output"));

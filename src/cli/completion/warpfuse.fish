@@ -1,7 +1,7 @@
 # Completion for warpfuse in fish. The program itself says what may come next.
 function __warpfuse_complete
     set -l words (commandline --tokenize --current-process --cut-at-cursor)
-    set -l typed (commandline --current-token --cut-at-cursor)
+    set -l typed (string unescape -- (commandline --current-token --cut-at-cursor))
     set -l flag (string match --regex -- '^--[^=]*=' "$typed")
     set -l value (string replace --regex -- '^--[^=]*=' '' "$typed")
     set words[1] (string replace --regex '^~/' "$HOME/" $words[1])

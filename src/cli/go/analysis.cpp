@@ -62,11 +62,7 @@ Results analyse(const AnalysisFlags& flags, const CommonOptions& common) {
   serve(server, channel);
   if (!flags.quits_without_waiting) server.finish();
 
-  const go::EngineCounts counts = engine->counts();
-  return {{"device", devices.front().description()},
-          {"model", engine->model().name},
-          {"evaluations", counts.evaluations},
-          {"batches", counts.batches}};
+  return server_results(devices.front(), *engine, channel);
 }
 
 }  // namespace

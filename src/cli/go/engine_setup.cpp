@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <nlohmann/json.hpp>
+
 #include "cli/go/models.h"
 #include "cli/terminal.h"
 #include "go/config/engine_keys.h"
@@ -68,6 +70,17 @@ OpenEngine open_engine(const EngineFlags& flags, go::Config& config, const Commo
   go::warn_of_unused_keys(config, print_warning);
   return {.devices = devices,
           .engine = std::make_unique<go::Engine>(devices, open_go_model(flags.model, common), options)};
+}
+
+Results server_results(const Device& device, const go::Engine& engine, const io::LineChannel& channel) {
+  const go::EngineCounts counts = engine.counts();
+  Results results = {{"device", device.description()},
+                     {"model", engine.model().name},
+                     {"evaluations", counts.evaluations},
+                     {"batches", counts.batches}};
+  if (channel.is_broken() && !io::LineChannel::has_hung_up())
+    results[kErrorKey] = "cannot write the replies to standard output; is there no space left for them?";
+  return results;
 }
 
 }  // namespace warpfuse::cli

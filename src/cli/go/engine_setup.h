@@ -9,6 +9,7 @@
 
 #include "cli/command.h"
 #include "go/config/config.h"
+#include "io/line_channel.h"
 #include "warpfuse/go/engine.h"
 
 namespace warpfuse::cli {
@@ -35,5 +36,8 @@ struct OpenEngine {
 /// Reads the keys for the network and the devices, and then warns of every key that is still unread. The
 /// config's GPUs are used unless --device names the CPU or one GPU.
 OpenEngine open_engine(const EngineFlags& flags, go::Config& config, const CommonOptions& common);
+
+/// For a server that has ended. That its client went away is no failure, but any other lost reply is.
+Results server_results(const Device& device, const go::Engine& engine, const io::LineChannel& channel);
 
 }  // namespace warpfuse::cli

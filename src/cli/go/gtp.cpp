@@ -42,9 +42,7 @@ Results serve_gtp(const GtpFlags& flags, const CommonOptions& common) {
       session.answer(line->text);
     }
   }
-  return {{"device", open.devices.front().description()},
-          {"model", model},
-          {"evaluations", open.engine->counts().evaluations}};
+  return server_results(open.devices.front(), *open.engine, channel);
 }
 
 }  // namespace
