@@ -1,4 +1,7 @@
 // Whole GTP sessions, with searches of a few visits and no files.
+#include <algorithm>
+#include <array>
+
 #include "base/text.h"
 #include "fuzz/demands.h"
 #include "fuzz/go_samples.h"
@@ -9,6 +12,16 @@
 
 namespace warpfuse::fuzz {
 namespace {
+
+/// The network takes a hundred times as long as the rest, so only sessions of a multiple of this length may
+/// ask it.
+constexpr size_t kAskingLength = 16;
+
+bool may_ask_network(const std::string& command) {
+  return std::ranges::any_of(
+      std::array{"genmove", "search", "analyze", "raw-nn", "final_", "printsgf", "cache"},
+      [&](const char* part) { return command.find(part) != std::string::npos; });
+}
 
 bool names_a_file(const go::gtp::Request& request) {
   return request.command.ends_with("sgf") && request.arguments.left() > 0;
@@ -29,6 +42,7 @@ void read_go_gtp(std::string_view bytes) {
   for (const std::string& line : split(bytes, '\n')) {
     const std::optional<go::gtp::Request> request = go::gtp::parse_request(line);
     if (!request || names_a_file(*request) || request->arguments.peek().starts_with("maxPlayouts")) continue;
+    if (bytes.size() % kAskingLength != 0 && may_ask_network(request->command)) continue;
     reply.clear();
     session.answer(line);
     demand(reply.starts_with('=') || reply.starts_with('?'), "no status in " + reply);
@@ -38,7 +52,7 @@ void read_go_gtp(std::string_view bytes) {
 }
 
 std::vector<std::string> go_gtp_seeds() {
-  return {
+  std::vector<std::string> seeds = {
       "1 protocol_version\nname\nversion # Ours\nknown_command play\r\nlist_commands\nkata-list-params\nquit",
       "boardsize 7\nfixed_handicap 2\nkomi 0.5\nplay w D4\ngenmove "
       "b\nundo\nshowboard\nprintsgf\nclear_board\n"
@@ -54,6 +68,8 @@ std::vector<std::string> go_gtp_seeds() {
       "kata-genmove_analyze b 1 rootInfo true ownership true movesOwnershipStdev true pvVisits true minmoves "
       "2\n"
       "lz-analyze interval 1 avoid w A1,pass 2\nstop\nkata-search_analyze w 1 allow w B2,C3 1 maxmoves 1"};
+  for (std::string& seed : seeds) seed.append(kAskingLength - seed.size() % kAskingLength, '\n');
+  return seeds;
 }
 
 const Target kGoGtp("go_gtp", read_go_gtp, go_gtp_seeds);
