@@ -24,7 +24,9 @@ int sum_registers(const KernelShape& shape) {
 /// The rest go to addresses, to the epilogue and, except on Hopper, to operands.
 int most_sum_registers(const KernelShape& shape, const Route& route) {
   if (route.custom_epilogue) return shape.engine == Engine::kFma || shape.math_warps() > 8 ? 64 : 128;
-  if (!shape.is_hopper()) return 128;
+  // From sm_100 to sm_110, mma.sync widens fp8 to fp16 first, in registers.
+  const bool widens = is_fp8(shape.a_type) && route.arch.sm >= 100 && route.arch.sm <= 110;
+  if (!shape.is_hopper()) return widens ? 64 : 128;
   const Problem& problem = route.problem;
   const auto& [scale, other_scale, addend, bias] = problem.terms;
   const bool is_curved = problem.activation != Activation::kNone && problem.activation != Activation::kReLU;
