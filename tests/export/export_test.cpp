@@ -221,15 +221,14 @@ TEST(Export, ModelsShareATranslationUnitOnTheHostAndMatchTheCpu) {
 
 class ExportCompileTest : public testing::CompilerTest {};
 
-TEST_F(ExportCompileTest, NvrtcCompilesEachWithoutWarnings) {
+class ExportArchTest : public testing::ArchTest {};
+WARPFUSE_FOR_EACH_ARCH(ExportArchTest, {"sm_75", "sm_90"});
+
+TEST_P(ExportArchTest, NvrtcCompilesEachWithoutWarnings) {
   std::vector<Subject> all = subjects();
-  const cuda::KernelCache cache;
-  cpu::parallel_for(cpu::available_threads(), std::ssize(all), [&](int64_t i, int /*worker*/) {
-    for (const cuda::Arch& arch : {cuda::arch_named("sm_75"), cuda::arch_named("sm_90")}) {
-      EXPECT_THAT(cache.find_or_compile(compiler(), all[i].program(), {arch, arch.sm}).log,
-                  Not(HasSubstr("warning")));
-    }
-  });
+  std::vector<cuda::Program> programs(all.size());
+  std::ranges::transform(all, programs.begin(), &Subject::program);
+  compile(programs);
 }
 
 TEST_F(ExportCompileTest, AUsualModelStaysInRegisters) {

@@ -5,8 +5,6 @@
 #include "go/net/cuda/plan.h"
 #include "go/net/lowering.h"
 #include "go_net/samples.h"
-#include "runtime/cpu.h"
-#include "runtime/cuda/kernel_cache.h"
 #include "support/compiler.h"
 
 namespace warpfuse::go {
@@ -34,32 +32,24 @@ TEST(GpuPlan, RefusesHeadsThatABlockCannotHold) {
   EXPECT_NO_THROW(GpuPlan(cuda::arch_named("sm_86"), kSms, dataflow, 1));
 }
 
-class GoCompileTest : public testing::CompilerTest, public ::testing::WithParamInterface<std::string> {};
-INSTANTIATE_TEST_SUITE_P(For, GoCompileTest, ::testing::ValuesIn(testing::compiled_archs()),
-                         [](const auto& arch) { return arch.param; });
+class GoCompileTest : public testing::ArchTest {};
+WARPFUSE_FOR_EACH_ARCH(GoCompileTest);
 
 // The two ends of the range of batches have every kind of block between them.
 TEST_P(GoCompileTest, KernelsCompileCleanly) {
-  const cuda::Arch arch = cuda::arch_named(GetParam());
   const ModelShape transformer{
       .channels = 96, .blocks = 1, .attention = {{3, 3, 32, 32, Rotary::kFixed}}, .tip = Tip::kPointRms};
   const ModelShape pooling{.channels = 256, .blocks = 1, .pooling_blocks = {1}, .pooled_channels = 64};
   std::vector<cuda::Program> all;
   for (const ModelShape& shape : {transformer, pooling}) {
-    const GpuPlan plan(arch, kSms, lower(synthetic_model(shape)), 256);
+    const GpuPlan plan(arch(), kSms, lower(synthetic_model(shape)), 256);
     std::set<int> programs = {plan.unpack_program, plan.heads_program};
     for (const SizeClass* size : {&plan.classes.front(), &plan.classes.back()}) {
       for (const PlannedStep& step : size->steps) programs.insert(step.program);
     }
     for (const int index : programs) all.push_back(plan.programs[index]);
   }
-  const cuda::KernelCache cache;
-  cpu::parallel_for(cpu::available_threads(), std::ssize(all), [&](int64_t i, int /*worker*/) {
-    const cuda::Program& program = all[i];
-    const cuda::Cubin cubin = cache.find_or_compile(compiler(), program, {arch, arch.sm});
-    EXPECT_FALSE(cubin.spills() || cubin.serializes_wgmma()) << program.text << cubin.log;
-    EXPECT_EQ(cubin.log.find("warning"), std::string::npos) << program.text << cubin.log;
-  });
+  expect_no_spills(all);
 }
 
 }  // namespace

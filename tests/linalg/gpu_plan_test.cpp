@@ -1,12 +1,9 @@
 // Plans and compiles a GPU's products with no GPU, and reads ptxas's reports.
 #include <random>
-#include <set>
 
 #include "linalg/bench/case_names.h"
 #include "linalg/cuda/forecast.h"
 #include "linalg/cuda/programs.h"
-#include "runtime/cpu.h"
-#include "runtime/cuda/kernel_cache.h"
 #include "support/compiler.h"
 
 namespace warpfuse::linalg {
@@ -75,34 +72,23 @@ TEST(Forecasts, SpreadAFewLongSumsOverHalfTheGpuAtLeast) {
     EXPECT_GT(untuned_waves(name).count(), 0.45) << name;
 }
 
-class ProductCompileTest : public testing::CompilerTest, public ::testing::WithParamInterface<std::string> {};
-INSTANTIATE_TEST_SUITE_P(For, ProductCompileTest, ::testing::ValuesIn(testing::compiled_archs()),
-                         [](const auto& arch) { return arch.param; });
+class ProductCompileTest : public testing::ArchTest {};
+WARPFUSE_FOR_EACH_ARCH(ProductCompileTest);
 
 TEST_P(ProductCompileTest, NoWarningsSpillsOrSerialisedWgmma) {
-  const cuda::Arch arch = cuda::arch_named(GetParam());
   std::vector<std::string> names = {
       "gemm/f16-bias-relu/3072x2048x768", "gemm/f16-bias-gelu/4095x4095x4095/row-b",
       "gemm/f16-bias/128x128x262144",     "gemm/f16/16x4096x4096",
       "gemm/s8/4096x4096x4096/row-b",     "gemm/f32/4096x4096x4096",
       "conv/f16-bias-mish/19x19x256/256", "conv/f16/19x19x90/1"};
-  if (arch.sm >= 80)
+  if (arch().sm >= 80)
     names.insert(names.end(),
                  {"gemm/bf16/4096x4096x4096", "gemm/tf32/4096x4096x4096", "gemm/3xtf32/2048x2048x2048"});
-  if (arch.sm >= 89) names.emplace_back("gemm/e4m3/4096x4096x4096");
+  if (arch().sm >= 89) names.emplace_back("gemm/e4m3/4096x4096x4096");
   std::vector<cuda::Program> programs;
-  std::set<std::string> texts;
-  for (const std::string& name : names) {
-    for (const cuda::Program& program : product_programs(arch, kSms, named(name))) {
-      if (texts.insert(program.text).second) programs.push_back(program);
-    }
-  }
-  const cuda::KernelCache cache;
-  cpu::parallel_for(cpu::available_threads(), std::ssize(programs), [&](int64_t i, int /*worker*/) {
-    const cuda::Cubin cubin = cache.find_or_compile(compiler(), programs[i], {arch, arch.sm});
-    EXPECT_FALSE(cubin.log.find("warning") != std::string::npos || cubin.spills() || cubin.serializes_wgmma())
-        << programs[i].text.substr(0, 600) << cubin.log;
-  });
+  for (const std::string& name : names)
+    std::ranges::move(product_programs(arch(), kSms, named(name)), std::back_inserter(programs));
+  expect_no_spills(programs);
 }
 
 }  // namespace

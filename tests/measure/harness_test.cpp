@@ -190,17 +190,14 @@ TEST(Diagnosis, BlamesTheLongestKernelOrTheHost) {
   EXPECT_THAT(diagnose_call(result), HasSubstr("only 25% of the call"));
 }
 
-using ProbeTest = testing::CompilerTest;
+class ProbeTest : public testing::ArchTest {};
+WARPFUSE_FOR_EACH_ARCH(ProbeTest);
 
-TEST_F(ProbeTest, CompilesForEveryArchitecture) {
-  for (const std::string& name : testing::compiled_archs()) {
-    const cuda::Arch arch = cuda::arch_named(name);
-    const cuda::Cubin cubin =
-        cuda::KernelCache().find_or_compile(compiler(), probe_program(""), {arch, arch.sm});
-    // Its reads must be in flight together, four registers each.
-    EXPECT_GE(cuda::resources_of("read_zeros", cubin.log, 0).registers, 16) << cubin.log;
-    EXPECT_GT(cuda::resources_of("mark_clocks", cubin.log, 0).registers, 0) << cubin.log;
-  }
+TEST_P(ProbeTest, Compiles) {
+  const std::string log = compile({probe_program("")}).front().log;
+  // Its reads must be in flight together, four registers each.
+  EXPECT_GE(cuda::resources_of("read_zeros", log, 0).registers, 16) << log;
+  EXPECT_GT(cuda::resources_of("mark_clocks", log, 0).registers, 0) << log;
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "linalg/ragged/cuda/conv_tilings.h"
 #include "linalg/ragged/cuda/memory.h"
 #include "ragged/reference.h"
+#include "runtime/arch_names.h"
 #include "runtime/cuda/gpu.h"
 #include "support/backends.h"
 
@@ -203,7 +204,7 @@ TEST_P(RaggedTest, Attention) {
 
 TEST(ConvShapes, FitEveryGpuAndProblem) {
   std::mt19937 random(1);
-  for (const char* name : {"sm_75", "sm_80", "sm_86", "sm_90", "sm_100", "sm_120"}) {
+  for (const std::string& name : arch_names()) {
     const cuda::Arch arch = cuda::arch_named(name);
     for (int i = 0; i < 100; ++i) {
       ConvProblem problem = kProblems[i % kProblems.size()];

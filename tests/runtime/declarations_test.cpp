@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/arch_names.h"
 #include "runtime/cuda/driver.h"
 #include "runtime/cuda/nvml.h"
 #include "runtime/cuda/nvrtc.h"
@@ -107,7 +108,7 @@ TEST(Declarations, NvmlMatches) {
 
 TEST(Occupancy, MatchesTheToolkitsCalculator) {
 #if __has_include(<cuda_occupancy.h>) && CUDA_VERSION >= 12080
-  for (const char* name : {"sm_75", "sm_80", "sm_86", "sm_87", "sm_89", "sm_90", "sm_100", "sm_120"}) {
+  for (const std::string& name : arch_names()) {
     const Arch arch = arch_named(name);
     cudaOccDeviceProp gpu;
     gpu.computeMajor = arch.sm / 10;

@@ -40,6 +40,25 @@ TEST(TeamPlan, GivesEachTileAndPoolOneOwnerAndFitsTheGpu) {
   }
 }
 
+/// Each neuron of Hub reaches all of Wide.
+Model with_a_hub() {
+  return sketched_model(
+      {{"Hub", "Super", {2, 2, 8, 8}}, {"Wide", "Super", {50, 50}}, {"Context", "CT", {15, 15}}},
+      {{"Hub", "Wide"}, {"Wide", "Hub", "Back"}, {"Wide", "Context", "CTCtxt"}});
+}
+
+TEST(TeamPlan, ScattersTheNeuronsThatSendMost) {
+  const Model model = with_a_hub();
+  const Layout layout = lay_out(model, initial_weights(model, 0), {.ndata = 1});
+  const TeamPlan plan = plan_teams(layout, cuda::arch_named("sm_90"), 132);
+  ASSERT_GE(std::ssize(plan.blocks), layout.layers[0].tiles);
+  for (const BlockPlan& block : plan.blocks) {
+    EXPECT_LE(std::ranges::count_if(std::span(plan.tiles).subspan(block.first_tile, block.tiles),
+                                    [&](const LocalTile& own) { return layout.tiles[own.tile].layer == 0; }),
+              1);
+  }
+}
+
 TEST(SpikePrograms, HaveNoNamesOfTheUsers) {
   const Model model =
       sketched_model({{"Zebra", "Input", {2, 2}}, {"Yak", "Super", {2, 2}}}, {{"Zebra", "Yak"}});
@@ -50,24 +69,16 @@ TEST(SpikePrograms, HaveNoNamesOfTheUsers) {
 class SpikeCompileTest : public testing::CompilerTest {
  protected:
   /// The first `count` of the model's kernels, of which the cycles' comes first.
-  std::vector<cuda::Cubin> compile(const Model& model, const char* arch_name, int sm_count,
-                                   size_t count) const {
+  void compile(const Model& model, const char* arch_name, int sm_count, size_t count) const {
     const cuda::Arch arch = cuda::arch_named(arch_name);
     const std::vector<cuda::Program> programs = programs_of(model, arch, sm_count);
-    std::vector<cuda::Cubin> cubins;
     for (const cuda::Program& program : std::span(programs).first(count)) {
-      cubins.push_back(cuda::KernelCache().find_or_compile(compiler(), program, {arch, arch.sm}));
-      EXPECT_THAT(cubins.back().log, Not(HasSubstr("warning")));
+      const std::string log = cuda::KernelCache().find_or_compile(compiler(), program, {arch, arch.sm}).log;
+      EXPECT_THAT(log, Not(HasSubstr("warning")));
+      EXPECT_LE(cuda::resources_of("run_cycles", log, 0).registers, kCycleRegisters);
     }
-    EXPECT_LE(cuda::resources_of("run_cycles", cubins.front().log, 0).registers, kCycleRegisters);
-    return cubins;
   }
 };
-
-TEST_F(SpikeCompileTest, APlainNetworkSpillsNothingOnHopper) {
-  for (const cuda::Cubin& cubin : compile(built_in_model("ra25"), "sm_90", 132, 3))
-    EXPECT_FALSE(cubin.spills()) << cubin.log;
-}
 
 TEST_F(SpikeCompileTest, ANetworkTooLargeToHoldOnTuring) {
   compile(with_noise(random_model(1, 12)), "sm_75", 1, 1);
@@ -80,6 +91,15 @@ TEST_F(SpikeCompileTest, PredictionOnBlackwell) {
   compile(built_in_model("deepfsa"), "sm_120", 40, 1);
 }
 
+class SpikeArchTest : public testing::ArchTest {};
+WARPFUSE_FOR_EACH_ARCH(SpikeArchTest, {"sm_90"});
+
+TEST_P(SpikeArchTest, APlainNetworkCompilesAndSpillsNothingOnHopper) {
+  const std::vector<cuda::Program> programs = programs_of(built_in_model("ra25"), arch(), 132);
+  if (arch().has_wgmma()) expect_no_spills(programs);
+  EXPECT_LE(cuda::resources_of("run_cycles", compile(programs).front().log, 0).registers, kCycleRegisters);
+}
+
 /// With all spikes imposed nothing is chaotic, so large networks can be held to the CPU's results.
 class TeamsTest : public SpikeTest {
  protected:
@@ -88,7 +108,8 @@ class TeamsTest : public SpikeTest {
     if (!IsSkipped() && !device().is_gpu()) GTEST_SKIP() << "the CPU is the reference";
   }
 
-  static Network after_two_trials(const Device& device, const Model& model, int ndata) {
+  /// Neurons spike every 20 cycles, and up to `spread` - 1 more.
+  static Network after_two_trials(const Device& device, const Model& model, int ndata, int spread) {
     Network network(device, model, initial_weights(model, 1), {.ndata = ndata});
     std::minstd_rand random(1);
     for (int layer = 0; layer < std::ssize(model.layers); ++layer) {
@@ -96,7 +117,7 @@ class TeamsTest : public SpikeTest {
         std::vector<std::vector<int>> spikes(model.layers[layer].units());
         for (std::vector<int>& cycles : spikes) {
           for (int cycle = -20;
-               (cycle += 20 + static_cast<int>(random() % 90)) < model.schedule.trial_cycles();)
+               (cycle += 20 + static_cast<int>(random() % spread)) < model.schedule.trial_cycles();)
             cycles.push_back(cycle);
         }
         network.force_spikes(layer, datum, spikes);
@@ -106,10 +127,10 @@ class TeamsTest : public SpikeTest {
     return network;
   }
 
-  void expect_the_cpus_results(Model model, int delay, int ndata) const {
+  void expect_the_cpus_results(Model model, int delay, int ndata, int spread = 90) const {
     for (Path& path : model.paths) path.params.delay = delay;
-    Network gpu = after_two_trials(device(), model, ndata),
-            cpu = after_two_trials(Device({.device = "cpu"}), model, ndata);
+    Network gpu = after_two_trials(device(), model, ndata, spread),
+            cpu = after_two_trials(Device({.device = "cpu"}), model, ndata, spread);
     const auto expect_close = [](const std::vector<float>& actual, const std::vector<float>& expected,
                                  const char* name) {
       int wrong = 0;
@@ -135,6 +156,8 @@ TEST_P(TeamsTest, BlocksThatEachHaveSomeOfEveryLayer) {
   expect_the_cpus_results(model, 3, 70);
   expect_the_cpus_results(model, 0, 2);
 }
+
+TEST_P(TeamsTest, VolleysFromScatteredTiles) { expect_the_cpus_results(with_a_hub(), 2, 3, 1); }
 
 TEST_P(TeamsTest, MoreNeuronsThanThreads) {
   const Model model =

@@ -1,35 +1,28 @@
-#include "runtime/cpu.h"
-#include "runtime/cuda/kernel_cache.h"
+#include "runtime/arch_names.h"
 #include "support/compiler.h"
 #include "texture/cuda/programs.h"
 
 namespace warpfuse::texture {
 namespace {
 
-class TextureCompileTest : public testing::CompilerTest, public ::testing::WithParamInterface<std::string> {};
-INSTANTIATE_TEST_SUITE_P(For, TextureCompileTest, ::testing::ValuesIn(testing::compiled_archs()),
-                         [](const auto& arch) { return arch.param; });
+class TextureCompileTest : public testing::ArchTest {};
+WARPFUSE_FOR_EACH_ARCH(TextureCompileTest);
 
 TEST_P(TextureCompileTest, NoWarningsSpillsOrSerialisedWgmma) {
-  const cuda::Arch arch = cuda::arch_named(GetParam());
-  std::vector<cuda::Program> programs = {census_program(), draw_program(), unpack_program()};
+  std::vector<cuda::Program> programs = {census_program(), draw_program(), freeze_program(),
+                                         unpack_program()};
   // Turing's shared memory holds only four warps of more than 96 inputs, and those spill a few registers.
-  for (const Shape shape : {Shape{32, 8, 32}, arch.sm < 80 ? Shape{48, 40, 48} : Shape{56, 48, 48}}) {
+  for (const Shape shape : {Shape{32, 8, 32}, arch().sm < 80 ? Shape{48, 40, 48} : Shape{56, 48, 48}}) {
     programs.insert(programs.end(),
-                    {network_program(usual_plan(arch, kTraining, shape)), update_program(shape),
-                     network_program(usual_plan(arch, kDecoding, shape), {"unsigned char", 9, 3}),
-                     network_program(usual_plan(arch, kSampling, shape), {"float", 8})});
+                    {network_program(usual_plan(arch(), kTraining, shape)), update_program(shape),
+                     network_program(usual_plan(arch(), kDecoding, shape), {"unsigned char", 9, 3}),
+                     network_program(usual_plan(arch(), kSampling, shape), {"float", 8})});
   }
-  const cuda::KernelCache cache;
-  cpu::parallel_for(cpu::available_threads(), std::ssize(programs), [&](int64_t i, int /*worker*/) {
-    const cuda::Cubin cubin = cache.find_or_compile(compiler(), programs[i], {arch, arch.sm});
-    EXPECT_FALSE(cubin.log.find("warning") != std::string::npos || cubin.spills() || cubin.serializes_wgmma())
-        << programs[i].text << cubin.log;
-  });
+  expect_no_spills(programs);
 }
 
 TEST(TexturePlan, EveryShapeThatAFileMayHaveFitsEveryGpu) {
-  for (const char* name : {"sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"}) {
+  for (const std::string& name : arch_names()) {
     const cuda::Arch arch = cuda::arch_named(name);
     for (int inputs = 16; inputs <= kMaxInputs; inputs += 16) {
       for (const int width : {32, 48, 64}) {

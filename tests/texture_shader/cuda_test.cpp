@@ -6,7 +6,6 @@
 #include <memory>
 
 #include "base/os.h"
-#include "runtime/cpu.h"
 #include "runtime/cuda/gpu.h"
 #include "subjects.h"
 #include "support/backends.h"
@@ -20,9 +19,7 @@
 namespace warpfuse::texture {
 namespace {
 
-using ::testing::AllOf;
 using ::testing::HasSubstr;
-using ::testing::Not;
 
 constexpr int kBlockThreads = 64;
 constexpr std::string_view kArguments = R"(
@@ -123,19 +120,15 @@ TEST(CudaSource, FindsLatentsBeyond32BitsOfOffset) {
   expect_matches_on_host(host_library({subject}), subject, memory.get());
 }
 
-class CudaSourceCompileTest : public testing::CompilerTest {};
+class CudaSourceCompileTest : public testing::ArchTest {};
+WARPFUSE_FOR_EACH_ARCH(CudaSourceCompileTest);
 
-TEST_F(CudaSourceCompileTest, NvrtcKeepsEachInRegistersWithoutWarnings) {
+TEST_P(CudaSourceCompileTest, NvrtcKeepsEachInRegistersWithoutWarnings) {
   const std::vector<Subject> all = subjects();
-  cpu::parallel_for(cpu::available_threads(), std::ssize(all), [&](int64_t i, int /*worker*/) {
-    const Subject& subject = all[i];
-    for (const std::string& name : testing::compiled_archs()) {
-      const cuda::Arch arch = cuda::arch_named(name);
-      EXPECT_THAT(compiler().compile(program_of(subject), {arch, arch.sm}).log,
-                  AllOf(Not(HasSubstr("warning")), HasSubstr(" 0 bytes stack frame")))
-          << subject.name << " for " << name;
-    }
-  });
+  std::vector<cuda::Program> programs(all.size());
+  std::ranges::transform(all, programs.begin(), program_of);
+  for (const cuda::Cubin& cubin : compile(programs))
+    EXPECT_THAT(cubin.log, HasSubstr(" 0 bytes stack frame"));
 }
 
 class CudaSourceGpuTest : public testing::BackendTest {};
