@@ -159,7 +159,7 @@ Latents read_latents(BitReader& bits, const Geometry& geometry, Shape shape) {
   if (payload.size() != (payload_bits + 7) / 8)
     throw_invalid("the latents are not as long as their tables say");
   latents.payload_bytes = std::ssize(payload);
-  latents.words.resize(payload.size() / 4 + kMaxTileWords + 4);
+  latents.words.resize(payload.size() / 4 + kMaxTileWords + 2 * BitCursor::kHeldWords);
   std::ranges::copy(payload, reinterpret_cast<char*>(latents.words.data()));
   return latents;
 }

@@ -41,41 +41,35 @@ WARPFUSE_INLINE uint64_t eight_bytes(const unsigned char* bytes) {
 /// From the lowest bit of each word to the highest.
 class BitCursor {
  public:
+  static constexpr int kShownBits = 64;
+  /// It reads so many, from the one that it is in.
+  static constexpr int kHeldWords = 5;
+
   WARPFUSE_INLINE BitCursor(const uint32_t* words, uint64_t bit)
       : words_(words + bit / 32),
         used_(static_cast<int>(bit % 32)),
-        low_(words_[0]),
-        high_(words_[1]),
-        ahead_(words_[2]) {}
+        held_{words_[0], words_[1], words_[2], words_[3], words_[4]} {}
 
-  /// The next 32.
-  WARPFUSE_INLINE uint32_t peek() const {
-    return static_cast<uint32_t>((uint64_t{high_} << 32 | low_) >> used_);
-  }
+  WARPFUSE_INLINE uint64_t peek() const { return uint64_t{aligned(1)} << 32 | aligned(0); }
 
-  /// Up to 32. A word is loaded one turn before it is needed, so that nothing waits for it.
+  /// Up to kShownBits. Words are loaded a turn before they are needed, so that nothing waits for them.
   WARPFUSE_INLINE void skip(int bits) {
-    const bool moves_on = used_ + bits >= 32;
+    const int moves = (used_ + bits) >> 5;
     used_ = (used_ + bits) & 31;
-    low_ = moves_on ? high_ : low_;
-    high_ = moves_on ? ahead_ : high_;
-    if (moves_on) ahead_ = words_[next_++];
-  }
-
-  /// Up to 31.
-  WARPFUSE_INLINE uint32_t take(int bits) {
-    const uint32_t value = low_bits(peek(), bits);
-    skip(bits);
-    return value;
+    words_ += moves;
+    WARPFUSE_UNROLL
+    for (int i = 0; i < 3; ++i) held_[i] = moves == 0 ? held_[i] : moves == 1 ? held_[i + 1] : held_[i + 2];
+    if (moves > 0) held_[3] = words_[3], held_[4] = words_[4];
   }
 
  private:
+  WARPFUSE_INLINE uint32_t aligned(int word) const {
+    return static_cast<uint32_t>((uint64_t{held_[word + 1]} << 32 | held_[word]) >> used_);
+  }
+
   const uint32_t* words_;
-  uint32_t next_ = 3;
   int used_;
-  uint32_t low_;
-  uint32_t high_;
-  uint32_t ahead_;
+  uint32_t held_[kHeldWords];
 };
 
 /// Where a state leads: to a symbol, and to a state whose lowest bits are still to be read. A GPU's thread
@@ -127,8 +121,53 @@ struct FixedLayout {
 /// The code that stands for 0, or would.
 WARPFUSE_INLINE float middle_code(int width) { return 0.5F * static_cast<float>((1 << width) - 1); }
 
-struct NoFence {
-  WARPFUSE_INLINE void operator()() const {}
+/// Follows the chain of states through a tile.
+class TileReader {
+ public:
+  /// The cursor stays one bit behind, which doubles what it shows.
+  WARPFUSE_INLINE TileReader(const uint32_t* words, uint64_t bit)
+      : bits_(words, bit), state_(2 * bits_.peek() & Transition::kStateMask) {
+    bits_.skip(kStateBits - 1);
+  }
+
+  WARPFUSE_INLINE int read_class(const uint16_t* transitions, int distribution) {
+    const Transition transition = Transition::at(transitions, distribution, state_);
+    state_ = transition.next_state(bits_.peek());
+    bits_.skip(transition.bits());
+    return transition.symbol();
+  }
+
+  /// `chosen` has a byte for the distribution of each. Nearly all octets lie within what the cursor shows,
+  /// and the others are read again with more care.
+  WARPFUSE_INLINE void read_octet(const uint16_t* transitions, uint64_t chosen, float* codes) {
+    const uint32_t first_state = state_;
+    int used = 0;
+    uint64_t shown = bits_.peek();
+    WARPFUSE_UNROLL
+    for (int i = 0; i < kOctet; ++i) {
+      const int length = read_code(transitions, chosen >> 8 * i & 255, shown, codes[i]);
+      shown >>= length;
+      used += length;
+    }
+    if (used < BitCursor::kShownBits) return bits_.skip(used);
+    state_ = first_state;
+    WARPFUSE_UNROLL
+    for (int i = 0; i < kOctet; ++i)
+      bits_.skip(read_code(transitions, chosen >> 8 * i & 255, bits_.peek(), codes[i]));
+  }
+
+ private:
+  /// Returns its length.
+  WARPFUSE_INLINE int read_code(const uint16_t* transitions, uint32_t distribution, uint32_t shown,
+                                float& code) {
+    const Transition transition = Transition::at(transitions, distribution, state_);
+    state_ = transition.next_state(shown);
+    code = code_from(transition.symbol(), shown >> 1 >> transition.bits());
+    return transition.bits() + bits_after(transition.symbol());
+  }
+
+  BitCursor bits_;
+  uint32_t state_;
 };
 
 /// A file's latents, in the memory of the device that reads them.
@@ -145,64 +184,53 @@ struct Codes {
 
   /// Calls `visit(x, y, first, latents)` with eight of a cell's latents at a time, from its `first`.
   /// `of_tokens` are the first of the transitions, which a caller may have nearer to hand.
-  /// `fence()` comes between the start of each lookup and the work that can fill its wait.
-  template <class Visit, class Fence = NoFence>
-  WARPFUSE_INLINE void read(const Tile& tile, const uint16_t* of_tokens, Visit&& visit,
-                            Fence fence = {}) const {
+  template <class Visit>
+  WARPFUSE_INLINE void read(const Tile& tile, const uint16_t* of_tokens, Visit&& visit) const {
     if (tile_starts == nullptr) return read_fixed(tile, visit);
-    if (tile.grid == kFine) return read_variable<kFine>(tile, of_tokens, visit, fence);
-    read_variable<kCoarse>(tile, of_tokens, visit, fence);
+    if (tile.grid == kFine) return read_variable<kFine>(tile, of_tokens, visit);
+    read_variable<kCoarse>(tile, of_tokens, visit);
   }
 
  private:
   template <class Visit>
   WARPFUSE_INLINE void read_fixed(const Tile& tile, Visit&& visit) const {
+    static_assert(kOctet * kMaxCodeWidth <= BitCursor::kShownBits);
     const unsigned char* widths = fixed.widths + Shape::first_feature(tile.grid);
     tile.for_each_cell([&](int x, int y) {
       BitCursor bits(words, fixed.bit_of(tile.mip, tile.grid, x, y));
       for (int first = 0; first < shape.features_of(tile.grid); first += kOctet) {
+        const uint64_t shown = bits.peek();
+        int used = 0;
         float latents[kOctet];
         WARPFUSE_UNROLL
-        for (int i = 0; i < kOctet; ++i)
-          latents[i] = static_cast<float>(bits.take(widths[first + i])) - middle_code(widths[first + i]);
+        for (int i = 0; i < kOctet; ++i) {
+          const int width = widths[first + i];
+          latents[i] = static_cast<float>(low_bits(shown >> used, width)) - middle_code(width);
+          used += width;
+        }
+        bits.skip(used);
         visit(x, y, first, latents);
       }
     });
   }
 
   /// Coarse codes are differences from the cell before.
-  template <Grid Own, class Visit, class Fence>
-  WARPFUSE_INLINE void read_variable(const Tile& tile, const uint16_t* of_tokens, Visit&& visit,
-                                     Fence fence) const {
-    BitCursor bits(words, tile_starts[tile.index()]);
-    uint32_t state = 2 * bits.peek() & Transition::kStateMask;
-    // The cursor stays one bit behind, which doubles what it shows.
-    bits.skip(kStateBits - 1);
-
+  template <Grid Own, class Visit>
+  WARPFUSE_INLINE void read_variable(const Tile& tile, const uint16_t* of_tokens, Visit&& visit) const {
+    TileReader reader(words, tile_starts[tile.index()]);
     int cell_class = kTileStart;
     float latents[kOctet] = {};
     tile.for_each_cell([&](int x, int y) {
-      const Transition of_class = Transition::at(transitions, class_distribution(Own, cell_class), state);
-      state = of_class.next_state(bits.peek());
-      bits.skip(of_class.bits());
-      cell_class = of_class.symbol();
+      cell_class = reader.read_class(transitions, class_distribution(Own, cell_class));
       const unsigned char* row = choices + cell_class * kMaxInputs + Shape::first_feature(Own);
       uint64_t ahead = eight_bytes(row);
       for (int first = 0; first < shape.features_of(Own); first += kOctet) {
         const uint64_t chosen = ahead;
         if (first + kOctet < shape.features_of(Own)) ahead = eight_bytes(row + first + kOctet);
-        Transition next = Transition::at(of_tokens, chosen & 255, state);
+        float codes[kOctet];
+        reader.read_octet(of_tokens, chosen, codes);
         WARPFUSE_UNROLL
-        for (int i = 0; i < kOctet; ++i) {
-          const Transition transition = next;
-          const int token = transition.symbol(), used = transition.bits();
-          state = transition.next_state(bits.peek());
-          if (i + 1 < kOctet) next = Transition::at(of_tokens, chosen >> 8 * (i + 1) & 255, state);
-          fence();
-          const float code = code_from(token, bits.peek() >> 1 >> used);
-          latents[i] = Own == kCoarse ? latents[i] + code : code;
-          bits.skip(used + bits_after(token));
-        }
+        for (int i = 0; i < kOctet; ++i) latents[i] = Own == kCoarse ? latents[i] + codes[i] : codes[i];
         visit(x, y, first, latents);
       }
     });

@@ -46,8 +46,8 @@ extern "C" __global__ void __launch_bounds__(kMaxUnpackThreads, 1)
     reinterpret_cast<decltype(octet)*>(arguments.values + codes.shape.first_latent(cell))[first / kOctet] =
         octet;
   };
-  // ptxas would start the cursor's load before each lookup, and then wait for both in turn.
-  codes.read(tile, reinterpret_cast<const uint16_t*>(dynamic_shared()), store, [] { scheduling_fence(); });
+
+  codes.read(tile, reinterpret_cast<const uint16_t*>(dynamic_shared()), store);
 }
 
 }  // namespace warpfuse::texture
