@@ -5,9 +5,9 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <charconv>
 
 #include "base/edit_distance.h"
+#include "base/parse_number.h"
 #include "base/text.h"
 #include "cli/terminal.h"
 #include "warpfuse/base/version.h"
@@ -31,10 +31,9 @@ int64_t integer_for(const Option& option, const std::string& text) {
 }
 
 double real_for(const Option& option, const std::string& text) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || end != text.data() + text.size()) refuse_value(option, "a number", text);
-  return value;
+  const std::optional<double> value = parse_number<double>(text);
+  if (!value) refuse_value(option, "a number", text);
+  return *value;
 }
 
 /// An empty one, as from a shell's variable that is not set, would pass for a flag that was not given.

@@ -146,10 +146,10 @@ TEST_F(Profile, NamesWhatIsWrongOrMissing) {
                                      {"--providers=cublas", "GPU"},
                                      {"--providers=cudnn", "no gemm"},
                                      {"--tune", "GPU"},
-                                     {"--tags=note", "COLUMN:VALUE"},
+                                     {"--tags=note", "KEY:VALUE"},
                                      {"--tags=m:1 --output=x", "'m'"},
                                      {"--append", "--output"},
-                                     {"--output=x --json x.gemm.csv", "overwrite"}})
+                                     {"--output=x --json x.gemm.csv", "two outputs"}})
     EXPECT_THAT(run(flags), fails(2, cause)) << flags;
   EXPECT_THAT(run("--split_k_slices=2 --split_k_mode=serial").err, HasSubstr("summed in parallel"));
   EXPECT_THAT(run("--output=absent/x"), fails(1, "absent"));

@@ -198,7 +198,7 @@ std::vector<Option> options_of(ProfileOptions& options) {
         {"--verification-providers", &options.verification_providers,
          "Has no effect: results are always held against float64"},
         {"--tune", &choices.tunes, "First tune each problem, and store that for the library to use"},
-        {"--tags", &options.tags, "COLUMN:VALUE,... to put before the other columns"},
+        {"--tags", &options.tags, "KEY:VALUE,... to put before the other columns"},
         {"-o,--output", &options.output,
          "Also write OUTPUT.gemm.csv or OUTPUT.conv2d.csv, with cutlass_profiler's columns"},
         {"--append", &options.appends, "Add to that file, if it is there"}}});
