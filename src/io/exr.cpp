@@ -45,6 +45,23 @@ Imf::FrameBuffer interleaved(const Names& names, const float* samples, const Ima
   return frame;
 }
 
+/// The library allocates what an attribute claims before it reads it. Each is a name, a type, a size and a
+/// value.
+void check_attribute_sizes(std::string_view bytes, int version) {
+  size_t at = 2 * sizeof(int32_t);
+  const auto skip_text = [&] {
+    while (load<char>(bytes, at++) != '\0') {
+    }
+  };
+  do {
+    while (load<char>(bytes, at) != '\0') {
+      skip_text();
+      skip_text();
+      at += sizeof(uint32_t) + load<uint32_t>(bytes, at);
+    }
+  } while (Imf::isMultiPart(version) && load<char>(bytes, ++at) != '\0');
+}
+
 /// Opening a file allocates by its header, so the header is read apart first.
 Imath::Box2i checked_data_window(Imf::IStream& stream, int version) {
   Imf::Header header;
@@ -61,6 +78,7 @@ Imath::Box2i checked_data_window(Imf::IStream& stream, int version) {
 Image decode_exr(std::string_view bytes) try {
   const auto version = load<int32_t>(bytes, 4);
   if (Imf::isNonImage(version)) throw FileError("deep EXR files are not supported; flatten it first");
+  check_attribute_sizes(bytes, version);
   Imf::StdISStream stream;
   stream.str(std::string(bytes));
   const Imath::Box2i window = checked_data_window(stream, version);

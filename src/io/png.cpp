@@ -55,6 +55,8 @@ Image decode_png(std::string_view bytes) {
   std::string_view unread = bytes;
   png_set_read_fn(png, &unread, take_bytes);
   png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);  // Ours are lower, and explain themselves.
+  // Text and colour profiles go unused, and libpng would allocate whatever they claim.
+  png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
   png_read_info(png, info);
 
   Image image{.width = png_get_image_width(png, info), .height = png_get_image_height(png, info)};

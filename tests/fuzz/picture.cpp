@@ -1,5 +1,5 @@
-// Of pictures we parse only what comes before the libraries: the walks through BMP, TGA and HDR files, and a
-// PNG's size.
+// Of pictures we parse only what comes before the libraries: the walks through BMP, TGA and HDR files and an
+// EXR's header, and a PNG's size.
 #include "fuzz/target.h"
 #include "warpfuse/io/image.h"
 

@@ -33,8 +33,9 @@ void read_wft(std::string_view bytes) {
 std::string bare_wft(bool is_fixed_rate) {
   using namespace texture;
   const Geometry geometry(20, 3, 2);
-  const Texture mask{.mips = {{20, 3, 1, std::vector<uint8_t>(60)},
-                              {10, 1, 1, std::vector<uint8_t>{0, 9, 255, 255, 0, 0, 9, 9, 0, 255}}}};
+  Texture mask;
+  mask.mips.push_back({20, 3, 1, std::vector<uint8_t>(60)});
+  mask.mips.push_back({10, 1, 1, std::vector<uint8_t>{0, 9, 255, 255, 0, 0, 9, 9, 0, 255}});
   Description description{.geometry = geometry,
                           .textures = {{{"a", 0}, 1, 8}, {{"b", 1}, 1, 32}},
                           .finish = {.channels = 2},

@@ -1,7 +1,10 @@
 #include <ImfChannelList.h>
 #include <ImfFrameBuffer.h>
 #include <ImfHeader.h>
+#include <ImfMultiPartOutputFile.h>
 #include <ImfOutputFile.h>
+#include <ImfOutputPart.h>
+#include <ImfPartType.h>
 #include <ImfStdIO.h>
 #include <ImfTiledOutputFile.h>
 #include <half.h>
@@ -66,6 +69,33 @@ TEST_F(ExrTest, ChecksTheClaimedSize) {
   };
   EXPECT_THAT(decoding(claiming(100'000)), refused("100000x100000", "limit"));
   EXPECT_THAT(decoding(claiming(16'000)), refused("truncated"));
+}
+
+TEST_F(ExrTest, ChecksTheSizeOfAnAttributeInEveryPart) {
+  std::vector<Imf::Header> headers(2, Imf::Header(1, 2));
+  for (int part = 0; Imf::Header & header : headers) {
+    header.setName("part" + std::to_string(part++));
+    header.setType(Imf::SCANLINEIMAGE);
+    header.channels().insert("Y", Imf::Channel(Imf::FLOAT));
+  }
+  const float values[] = {3, 4};
+  Imf::StdOSStream stream;
+  {
+    Imf::MultiPartOutputFile file(stream, headers.data(), 2);
+    Imf::FrameBuffer frame;
+    frame.insert("Y", Imf::Slice::Make(Imf::FLOAT, values, headers[0].dataWindow()));
+    for (const int part : {0, 1}) {
+      Imf::OutputPart output(file, part);
+      output.setFrameBuffer(frame);
+      output.writePixels(2);
+    }
+  }
+  EXPECT_EQ(decode(stream.str()), column(1, {3, 4}));
+  for (const char* name : {"part0", "part1"}) {
+    std::string bytes = stream.str();
+    bytes[bytes.find(name) - 1] = '\x7f';  // the highest byte of its size
+    EXPECT_THAT(decoding(bytes), refused("the file is truncated"));
+  }
 }
 
 TEST_F(ExrTest, SurvivesDamage) {

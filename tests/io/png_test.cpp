@@ -86,6 +86,8 @@ TEST_F(PngTest, ReadsInterlacedFiles) {
 TEST_F(PngTest, ChecksTheClaimedSize) {
   EXPECT_THAT(decoding(png_claiming(2'000'000)), refused("2000000x2000000", "limit"));
   EXPECT_THAT(decoding(png_claiming(16'000)), refused("cannot hold 16000x16000"));
+  const std::string signature_and_header = png_claiming(1).substr(0, 33);
+  EXPECT_THAT(decoding(signature_and_header + "\x7f\xff\xff\xf0tEXt and no more"), refused("truncated"));
 }
 
 TEST_F(PngTest, AFlatPictureIsNotMistakenForATruncatedOne) {
