@@ -1,11 +1,12 @@
 #pragma once
 
-#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "base/parse_number.h"
 
 namespace warpfuse {
 
@@ -18,10 +19,6 @@ inline std::vector<std::string> split(std::string_view text, char separator) {
 }
 
 /// Nothing unless all of `text` is one, in decimal.
-inline std::optional<int64_t> whole_number(std::string_view text) {
-  int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
-}
+inline std::optional<int64_t> whole_number(std::string_view text) { return parse_number<int64_t>(text); }
 
 }  // namespace warpfuse

@@ -2,6 +2,8 @@ warpfuse_add_part(
   linalg
   arguments.cpp
   context.cpp
+  conv_arguments.cpp
+  gemm_arguments.cpp
   names.cpp
   number_types.cpp
   overlap.cpp

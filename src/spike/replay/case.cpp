@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <climits>
-#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "base/json_text.h"
 #include "io/gzip.h"
 #include "spike/model/names.h"
+#include "spike/replay/case_value.h"
 
 namespace warpfuse::spike {
 namespace {
@@ -18,143 +18,6 @@ using Json = nlohmann::json;
 
 constexpr int kTableBits = 5;
 
-/// A value, and where it stands in its file. Keys may have any letter case.
-class Field {
- public:
-  Field(const Json& value, const std::string& file) : value_(&value), place_(file + ": ") {}
-
-  const Json& json() const { return *value_; }
-
-  [[noreturn]] void refuse(std::string_view reason) const {
-    throw ConfigError(fmt::format("{} is {}, {}", name(), shown(*value_), reason));
-  }
-
-  /// Puts this place before the message of what `action` throws.
-  template <class Action>
-  auto blame(const Action& action) const {
-    try {
-      return action();
-    } catch (const Error& error) {
-      throw ConfigError(place_ + (is_root() ? "" : ": ") + error.what());
-    }
-  }
-
-  std::vector<std::pair<std::string, Field>> members() const {
-    std::vector<std::pair<std::string, Field>> all;
-    for (const auto& [key, value] : object()) all.emplace_back(key, member(key, value));
-    return all;
-  }
-
-  /// Nothing if it is absent or null.
-  std::optional<Field> find(std::string_view key) const {
-    std::optional<Field> found;
-    for (const auto& [given, value] : object()) {
-      if (!equal_in_any_case(given, key) || value.is_null()) continue;
-      if (found) throw ConfigError(fmt::format("{} has '{}' twice, in different letter case", name(), key));
-      found = member(given, value);
-    }
-    return found;
-  }
-
-  Field operator[](std::string_view key) const {
-    if (std::optional<Field> found = find(key)) return *std::move(found);
-    throw ConfigError(fmt::format("{} lacks '{}'", name(), key));
-  }
-
-  /// Without a search through all the layers, if its name is spelt as in the model.
-  Field of(const Layer& layer) const {
-    const auto exact = object().find(layer.name);
-    return exact == object().end() ? (*this)[layer.name] : member(exact->first, exact->second);
-  }
-
-  void warn_of_others(std::initializer_list<std::string_view> known, const WarningHandler& warn) const {
-    for (const auto& entry : object()) {
-      const std::string key = abridged(entry.first);
-      if (!warn || position_of(key, known)) continue;
-      warn(fmt::format("{} is unknown and has no effect; the nearest known key is {}",
-                       member(key, entry.second).name(), nearest_of(key, known)));
-    }
-  }
-
-  std::vector<Field> items() const {
-    if (!value_->is_array()) refuse("but must be a list");
-    std::vector<Field> all(value_->size(), *this);
-    for (size_t i = 0; i < all.size(); ++i) {
-      all[i].value_ = &(*value_)[i];
-      all[i].place_ += fmt::format("[{}]", i);
-    }
-    return all;
-  }
-
-  /// `each` reads "unit of Hidden".
-  std::vector<Field> items(size_t count, std::string_view each) const {
-    check_size(count, each);
-    return items();
-  }
-
-  std::vector<float> numbers(size_t count, std::string_view each) const {
-    check_size(count, each);
-    std::vector<float> values;
-    for (const Json& value : *value_) {
-      if (!is_float(value)) items()[values.size()].refuse("but must be a number below 3.4e38");
-      values.push_back(value.get<float>());
-    }
-    return values;
-  }
-
-  float number() const {
-    if (!is_float(*value_)) refuse("but must be a number below 3.4e38");
-    return value_->get<float>();
-  }
-
-  int64_t whole(int64_t low, int64_t high) const {
-    const double value = value_->is_number() ? value_->get<double>() : NAN;
-    if (value != std::floor(value) || value < static_cast<double>(low) || value > static_cast<double>(high))
-      refuse(fmt::format("but must be a whole number from {} to {}", low, high));
-    return static_cast<int64_t>(value);
-  }
-
-  int index(size_t count) const { return static_cast<int>(whole(0, static_cast<int64_t>(count) - 1)); }
-
-  bool flag() const {
-    if (!value_->is_boolean()) refuse("but must be true or false");
-    return value_->get<bool>();
-  }
-
-  std::string text() const {
-    if (!value_->is_string()) refuse("but must be a name in quotes");
-    return value_->get<std::string>();
-  }
-
- private:
-  static bool is_float(const Json& value) { return value.is_number() && std::isfinite(value.get<float>()); }
-
-  bool is_root() const { return place_.ends_with(": "); }
-  std::string name() const { return is_root() ? place_ + "the file" : place_; }
-
-  const Json::object_t& object() const {
-    if (!value_->is_object()) refuse("but must be an object in braces");
-    return value_->get_ref<const Json::object_t&>();
-  }
-
-  Field member(const std::string& key, const Json& value) const {
-    Field field = *this;
-    field.value_ = &value;
-    field.place_ += (is_root() ? "" : ".") + abridged(key);
-    return field;
-  }
-
-  void check_size(size_t count, std::string_view each) const {
-    if (!value_->is_array()) refuse("but must be a list");
-    if (value_->size() == count) return;
-    throw ConfigError(
-        fmt::format("{} has {} entries, but needs {}: one for each {}", name(), value_->size(), count, each));
-  }
-
-  const Json* value_;
-  std::string place_;
-};
-
 std::string unit_of(const Layer& layer) { return "unit of " + layer.name; }
 
 Json read_json(const std::filesystem::path& path) { return parse_json(read_unzipped(path), path.string()); }
@@ -162,7 +25,7 @@ Json read_json(const std::filesystem::path& path) { return parse_json(read_unzip
 // The model
 
 /// Cases often share a folder of models, beside theirs or above it.
-std::filesystem::path find_network(const Field& name, const std::filesystem::path& case_path) {
+std::filesystem::path find_network(const CaseValue& name, const std::filesystem::path& case_path) {
   std::filesystem::path folder = case_path.parent_path();
   for (int level = 0; level < 3; ++level, folder /= "..") {
     std::error_code unreadable;
@@ -171,8 +34,8 @@ std::filesystem::path find_network(const Field& name, const std::filesystem::pat
   name.refuse("which is neither in the case's folder nor in the two above it");
 }
 
-Model read_model(const Field& root, const std::filesystem::path& path, const WarningHandler& warn) {
-  const Field network = root["network"];
+Model read_model(const CaseValue& root, const std::filesystem::path& path, const WarningHandler& warn) {
+  const CaseValue network = root["network"];
   Model model = network.json().is_string() ? load_model(find_network(network, path).string(), warn)
                                            : parse_model(network.json().dump(), path.string(), warn);
   for (const Path& pathway : model.paths) {
@@ -181,7 +44,7 @@ Model read_model(const Field& root, const std::filesystem::path& path, const War
         fmt::format(R"({}: the pathway {} is drawn at random, so a case must list its "senders")",
                     path.string(), model.path_name(pathway)));
   }
-  if (const std::optional<Field> overrides = root.find("overrides")) {
+  if (const std::optional<CaseValue> overrides = root.find("overrides")) {
     for (const auto& target : overrides->members()) {
       for (const auto& setting : target.second.members()) {
         setting.second.blame(
@@ -194,7 +57,7 @@ Model read_model(const Field& root, const std::filesystem::path& path, const War
 
 // Weights
 
-LayerWeights read_averages(const Field& field, const Layer& layer) {
+LayerWeights read_averages(const CaseValue& field, const Layer& layer) {
   const auto of_units = [&](const char* key) { return field[key].numbers(layer.units(), unit_of(layer)); };
   return {.mean_activity = of_units("ActAvg"),
           .activity_share = of_units("AvgPct"),
@@ -210,14 +73,14 @@ LayerWeights read_averages(const Field& field, const Layer& layer) {
           .gi_factor = field["LayerGiMult"].number()};
 }
 
-void read_strengths(const Field& field, size_t count, std::string_view each, PathWeights& path) {
+void read_strengths(const CaseValue& field, size_t count, std::string_view each, PathWeights& path) {
   path.weights = field["Wt"].numbers(count, each);
   path.slow_weights = field["SWt"].numbers(count, each);
   path.linear_weights = field["LWt"].numbers(count, each);
 }
 
-void read_synapses(const Field& list, const Model& model, Weights& weights) {
-  const std::vector<Field> fields = list.items(model.paths.size(), "pathway");
+void read_synapses(const CaseValue& list, const Model& model, Weights& weights) {
+  const std::vector<CaseValue> fields = list.items(model.paths.size(), "pathway");
   for (size_t i = 0; i < fields.size(); ++i) {
     for (const auto& [key, layer] :
          {std::pair("send", model.paths[i].sender), {"recv", model.paths[i].receiver}}) {
@@ -230,11 +93,11 @@ void read_synapses(const Field& list, const Model& model, Weights& weights) {
 }
 
 /// Each synapse takes the entry of its pathway's table that a hash of its number picks.
-void look_up_synapses(const Field& root, Weights& weights) {
+void look_up_synapses(const CaseValue& root, Weights& weights) {
   std::vector<PathWeights> tables;
-  for (const Field& table : root["weight_tables"].items())
+  for (const CaseValue& table : root["weight_tables"].items())
     read_strengths(table, 1 << kTableBits, "value of the hash", tables.emplace_back());
-  const std::vector<Field> choices = root["path_table"].items(weights.paths.size(), "pathway");
+  const std::vector<CaseValue> choices = root["path_table"].items(weights.paths.size(), "pathway");
   auto number = static_cast<uint32_t>(root["weight_seed"].whole(0, UINT32_MAX));
   for (size_t index = 0; index < choices.size(); ++index) {
     const PathWeights& table = tables[choices[index].index(tables.size())];
@@ -249,9 +112,9 @@ void look_up_synapses(const Field& root, Weights& weights) {
   }
 }
 
-Weights read_initial_weights(const Field& root, const Model& model) {
+Weights read_initial_weights(const CaseValue& root, const Model& model) {
   Weights weights = initial_weights(model, 0);
-  const Field layers = root["initial_layers"];
+  const CaseValue layers = root["initial_layers"];
   for (size_t i = 0; i < model.layers.size(); ++i)
     weights.layers[i] = read_averages(layers.of(model.layers[i]), model.layers[i]);
   if (root.find("weight_tables")) {
@@ -265,7 +128,7 @@ Weights read_initial_weights(const Field& root, const Model& model) {
 
 // Inputs
 
-std::vector<Stimulus> read_stimuli(const Field& layers, const Model& model) {
+std::vector<Stimulus> read_stimuli(const CaseValue& layers, const Model& model) {
   std::vector<Stimulus> stimuli;
   for (const auto& entry : layers.members()) {
     const int index = layers.blame([&] { return model.layer_index(entry.first); });
@@ -278,7 +141,7 @@ std::vector<Stimulus> read_stimuli(const Field& layers, const Model& model) {
   return stimuli;
 }
 
-RecordedInput read_step(const Field& field, const Model& model, const RubiconParams& rubicon,
+RecordedInput read_step(const CaseValue& field, const Model& model, const RubiconParams& rubicon,
                         const WarningHandler& warn) {
   field.warn_of_others({"layers", "layers_at_150", "unclamp_VL", "effort", "positive_us", "negative_us",
                         "drives", "distance", "ACh", "reward", "action"},
@@ -310,7 +173,7 @@ RecordedInput read_step(const Field& field, const Model& model, const RubiconPar
   return input;
 }
 
-TraceRequest read_probe(const Field& field, const Case& recorded) {
+TraceRequest read_probe(const CaseValue& field, const Case& recorded) {
   const std::string name = field["layer"].text();
   const int layer = field.blame([&] { return recorded.model.layer_index(name); });
   TraceRequest probe = {field["trial"].index(recorded.inputs.size()), layer,
@@ -334,7 +197,7 @@ std::string read_unzipped(const std::filesystem::path& path) {
 
 Case read_case(const std::filesystem::path& path, const WarningHandler& warn) {
   const Json document = read_json(path);
-  const Field root(document, path.string());
+  const CaseValue root(document, path.string());
   Case recorded;
   recorded.model = read_model(root, path, warn);
   root.warn_of_others({"network", "overrides", "learn", "inputs", "initial_layers", "initial_synapses",
@@ -346,16 +209,16 @@ Case read_case(const std::filesystem::path& path, const WarningHandler& warn) {
   recorded.has_goals = root.find("weight_tables").has_value();
 
   const RubiconParams rubicon(model);
-  for (const Field& trial : root["inputs"].items()) {
+  for (const CaseValue& trial : root["inputs"].items()) {
     std::vector<RecordedInput>& inputs = recorded.inputs.emplace_back();
-    for (const Field& input : trial.items(model.schedule.ndata, "datum (NData)")) {
+    for (const CaseValue& input : trial.items(model.schedule.ndata, "datum (NData)")) {
       inputs.push_back(recorded.has_goals ? read_step(input, model, rubicon, warn)
                                           : RecordedInput{read_stimuli(input, model)});
     }
   }
   if (recorded.inputs.empty()) root["inputs"].refuse("but needs at least one trial");
   if (const auto probes = root.find("probes"))
-    for (const Field& probe : probes->items()) recorded.probes.push_back(read_probe(probe, recorded));
+    for (const CaseValue& probe : probes->items()) recorded.probes.push_back(read_probe(probe, recorded));
   return recorded;
 }
 
@@ -363,16 +226,16 @@ std::vector<SpikeCycles> read_spikes(const std::filesystem::path& path, const Ca
   const Json document = read_json(path);
   const Model& model = recorded.model;
   std::vector<SpikeCycles> trials;
-  for (const Field& trial :
-       Field(document, path.string()).items(recorded.inputs.size(), "trial of the case")) {
+  for (const CaseValue& trial :
+       CaseValue(document, path.string()).items(recorded.inputs.size(), "trial of the case")) {
     SpikeCycles& spikes = trials.emplace_back();
-    for (const Field& datum : trial["spike_cycles"].items(model.schedule.ndata, "datum (NData)")) {
+    for (const CaseValue& datum : trial["spike_cycles"].items(model.schedule.ndata, "datum (NData)")) {
       auto& layers = spikes.emplace_back();
       for (const Layer& layer : model.layers) {
         auto& units = layers.emplace_back();
-        for (const Field& unit : datum.of(layer).items(layer.units(), unit_of(layer))) {
+        for (const CaseValue& unit : datum.of(layer).items(layer.units(), unit_of(layer))) {
           std::vector<int>& cycles = units.emplace_back();
-          for (const Field& cycle : unit.items())
+          for (const CaseValue& cycle : unit.items())
             cycles.push_back(cycle.index(model.schedule.trial_cycles()));
         }
       }
