@@ -1,9 +1,9 @@
 #include "go/search/explorer.h"
 
-#include <functional>
 #include <utility>
 
 #include "go/search/feature_options.h"
+#include "go/search/prefetch.h"
 
 namespace warpfuse::go {
 namespace {
@@ -119,22 +119,24 @@ Explorer::Arrival Explorer::expand(Wave& wave) {
   Position position = request_->position;
   bool plays_on = false;
   for (const PathStep& step : path_) {
-    const int point = step.node->output->moves[step.edge].point();
+    const int point = step.node->moves[step.edge].point();
     // The opponent of such a pass may yet play, and dead stones are not yet taken to be alive.
     plays_on = point == kPass &&
                ((step.depth == 0 && params.is_conservative_pass) || position.pass_would_be_friendly());
     position.play(point);
   }
   const auto [parent, edge, depth] = path_.back();
-  Key key = params.merges_transpositions ? graph_key_of(position, parent->graph_key, params.repetition_bound)
-                                         : Key{random_(), random_()};
+  const Key position_key = position.key();
+  Key key = params.merges_transpositions
+                ? graph_key_of(position, position_key, parent->graph_key, params.repetition_bound)
+                : Key{random_(), random_()};
   if (position.is_over() && plays_on) key.high = ~key.high;
   const auto [node, is_new] = graph_.find_or_add(key);
   parent->edges[edge].child = node;
   if (!is_new) return node->is_pending() ? Arrival::kBlocked : Arrival::kKnown;
 
   node->to_move = position.to_move();
-  node->position_key = position.key();
+  node->position_key = position_key;
   if (position.is_over() && !plays_on) {
     set_end(*node, position);
     return Arrival::kEnd;
@@ -153,7 +155,7 @@ Explorer::Arrival Explorer::descend(Wave& wave, Selector& selector) {
   path_.clear();
   for (Node* node = &root_->node;;) {
     const int depth = static_cast<int>(path_.size());
-    const int index = node->output ? selector.choose(*node, depth) : -1;
+    const int index = node->moves.empty() ? -1 : selector.choose(*node, depth);
     if (index < 0) {
       Valuation::repeat_own(*node);
       valuation_.update(*node);
@@ -163,6 +165,8 @@ Explorer::Arrival Explorer::descend(Wave& wave, Selector& selector) {
     path_.push_back({node, index, depth});
     const auto [child, edge_visits] = node->edges[index];
     if (child == nullptr) return expand(wave);
+    prefetch_lists(*child);
+    prefetch_node(*child);
     if (child->is_pending()) return Arrival::kBlocked;
     // Other paths have already found out more than this edge has asked for.
     if (edge_visits < child->all.visits) return Arrival::kKnown;
@@ -171,13 +175,30 @@ Explorer::Arrival Explorer::descend(Wave& wave, Selector& selector) {
   }
 }
 
-// A node that is on many of the paths is updated once for them all.
-void Explorer::back_up(std::vector<PathStep>& steps) {
-  for (const PathStep& step : steps) ++step.node->edges[step.edge].visits;
-  std::ranges::sort(steps, std::greater(),
-                    [](const PathStep& step) { return std::pair(step.depth, step.node->graph_key.low); });
-  for (size_t i = 0; i < steps.size(); ++i) {
-    if (i == 0 || steps[i].node != steps[i - 1].node) valuation_.update(*steps[i].node);
+// Deeper nodes come first, and one that many of the paths have at the same depth is updated once for them
+// all.
+void Explorer::back_up(std::span<const PathStep> steps) {
+  for (std::vector<Node*>& level : levels_) level.clear();
+  for (const PathStep& step : steps) {
+    ++step.node->edges[step.edge].visits;
+    if (step.depth == std::ssize(levels_)) levels_.emplace_back();
+    levels_[step.depth].push_back(step.node);
+  }
+  outdated_.clear();
+  for (size_t depth = levels_.size(); depth-- > 0;) {
+    for (Node* node : levels_[depth]) {
+      if (!std::exchange(node->is_marked, true)) outdated_.push_back(node);
+    }
+    for (Node* node : levels_[depth]) node->is_marked = false;
+  }
+  constexpr size_t kAhead = 2;
+  for (size_t i = 0; i < outdated_.size(); ++i) {
+    if (i + 2 * kAhead < outdated_.size()) {
+      prefetch_node(*outdated_[i + 2 * kAhead]);
+      prefetch_lists(*outdated_[i + 2 * kAhead]);
+    }
+    if (i + kAhead < outdated_.size()) prefetch_children(*outdated_[i + kAhead]);
+    valuation_.update(*outdated_[i]);
   }
 }
 

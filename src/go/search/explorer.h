@@ -79,7 +79,7 @@ class Explorer {
   Arrival expand(Wave& wave);
   void set_end(Node& node, const Position& position);
   void set_evaluation(Node& node, std::shared_ptr<const NetOutput> output, uint64_t bias_pattern);
-  void back_up(std::vector<PathStep>& steps);
+  void back_up(std::span<const PathStep> steps);
 
   const ModelHeader& model_;
   const EvaluationCache& cache_;
@@ -95,6 +95,9 @@ class Explorer {
   int64_t kept_visits_ = 0;
   /// Of the descent in progress.
   std::vector<PathStep> path_;
+  /// For `back_up`: the nodes of its paths by depth, and then in the order of their updates.
+  std::vector<std::vector<Node*>> levels_;
+  std::vector<Node*> outdated_;
 };
 
 }  // namespace warpfuse::go

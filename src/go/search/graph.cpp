@@ -30,7 +30,7 @@ std::pair<Node*, bool> SearchGraph::find_or_add(Key graph_key) {
 
 void SearchGraph::set_output(Node& node, std::shared_ptr<const NetOutput> output) {
   bytes_ += output->bytes();
-  node.output = std::move(output);
+  node.set_output(std::move(output));
 }
 
 void SearchGraph::join_bias(Node& node, uint64_t pattern) {
@@ -82,8 +82,7 @@ void SearchGraph::shrink(Node& root, double freed_share, int64_t most_bytes) {
   }
 }
 
-Key graph_key_of(const Position& position, Key parent_key, int repetition_bound) {
-  const Key own = position.key();
+Key graph_key_of(const Position& position, Key own, Key parent_key, int repetition_bound) {
   const Board& board = position.board();
   const int point = position.recent_moves() > 0 ? position.recent_point(1) : kPass;
   if (point != kPass && has_room(board, board.cell_of(point), opponent(position.to_move()), repetition_bound))

@@ -7,6 +7,7 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -42,6 +43,10 @@ struct Edge {
 struct Node {
   bool is_pending() const { return all.visits == 0; }
   double sign() const { return to_move == Color::kWhite ? 1 : -1; }
+  void set_output(std::shared_ptr<const NetOutput> evaluation) {
+    output = std::move(evaluation);
+    moves = output->moves;
+  }
 
   /// `own` and the children together.
   Tally all;
@@ -51,15 +56,17 @@ struct Node {
   int virtual_losses = 0;
   Color to_move = Color::kBlack;
   bool is_marked = false;
-  /// Null while it is pending, and at the end of a game.
-  std::shared_ptr<const NetOutput> output;
-  /// For the first of the output's moves.
+  /// The output's, which a descent so reaches with one cache miss fewer.
+  std::span<const Candidate> moves;
+  /// For the first of those.
   std::vector<Edge> edges;
-  /// Its evaluation, the visits that ended here, or all that it knew when its children were forgotten.
-  Tally own;
   /// Null, or where it adds `bias_share`.
   Bias* bias = nullptr;
+  /// Its evaluation, the visits that ended here, or all that it knew when its children were forgotten.
+  Tally own;
   Bias bias_share;
+  /// Null while it is pending, and at the end of a game.
+  std::shared_ptr<const NetOutput> output;
   Key position_key;
   /// Also covers the moves that led to it, for as long as those could be repeated.
   Key graph_key;
@@ -98,9 +105,9 @@ class SearchGraph {
   int64_t bytes_ = 0;
 };
 
-/// That of a position which `parent_key`'s led to. Positions share one only if no cycle shorter than
-/// `repetition_bound` can pass through their last move, so that the graph seldom has any.
-Key graph_key_of(const Position& position, Key parent_key, int repetition_bound);
+/// That of a position with the key `own`, which `parent_key`'s led to. Positions share one only if no cycle
+/// shorter than `repetition_bound` can pass through their last move, so that the graph seldom has any.
+Key graph_key_of(const Position& position, Key own, Key parent_key, int repetition_bound);
 
 /// Of the last two moves and the stones round the last, or 0 if there are none to speak of.
 uint64_t bias_pattern_of(const Position& position);

@@ -24,7 +24,7 @@ bool has_dame_left(const Position& position, const Root& root, size_t pass) {
   const Tally& passing = node.edges[pass].child->all;
   for (size_t i = 0; i < node.edges.size(); ++i) {
     if (i == pass || weight_of(node.edges[i]) <= 2 * std::sqrt(weight_of(node.edges[pass]))) continue;
-    const int point = node.output->moves[i].point();
+    const int point = node.moves[i].point();
     bool is_near_own = ownership(point) > -kSure;
     for (const int step : kSteps) {
       const int cell = board.cell_of(point) + step;
@@ -61,7 +61,7 @@ std::vector<PlayWeight> play_weights(const Explorer& explorer, const Node& node)
   const SearchParams& params = request.params;
   const Root& root = *explorer.root();
   const bool is_root = &node == &root.node;
-  const auto prior = [&](size_t i) { return node.output->moves[i].prior(); };
+  const auto prior = [&](size_t i) { return node.moves[i].prior(); };
   const bool may_wait_for_dame = is_root && params.fills_dame_before_pass &&
                                  request.position.rules().scoring == Scoring::kTerritory &&
                                  request.position.phase() == Phase::kMain;
@@ -77,8 +77,7 @@ std::vector<PlayWeight> play_weights(const Explorer& explorer, const Node& node)
     const double radius = confidence_radius(edge, params, explorer.utility().radius());
     moves[i] = {weight_of(edge), node.sign() * (child.utility + bonus) - radius, radius};
     total += moves[i].weight;
-    if (may_wait_for_dame && node.output->moves[i].point() == kPass &&
-        has_dame_left(request.position, root, i))
+    if (may_wait_for_dame && node.moves[i].point() == kPass && has_dame_left(request.position, root, i))
       moves[i].weight = 0;
     // One visit says less than the prior does.
     const double merit = moves[i].weight * (1 - 1 / static_cast<double>(edge.visits)) + 2 * prior(i);

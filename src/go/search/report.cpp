@@ -64,8 +64,7 @@ std::vector<VariationStep> variation_from(const Explorer& explorer, const Node* 
   std::vector<VariationStep> steps;
   while (true) {
     const Edge edge = index < node->edges.size() ? node->edges[index] : Edge{};
-    steps.push_back(
-        {node->output->moves[index].point(), edge.visits > 0 ? edge.child->all.visits : 0, edge.visits});
+    steps.push_back({node->moves[index].point(), edge.visits > 0 ? edge.child->all.visits : 0, edge.visits});
     if (edge.visits == 0 || std::ssize(steps) >= moves) return steps;
     node = edge.child;
     const std::vector<PlayWeight> weights = play_weights(explorer, *node);
@@ -80,8 +79,8 @@ MoveReport report_move(const Explorer& explorer, size_t index, const PlayWeight&
   const Node& root = explorer.root()->node;
   const double win_utility = explorer.request().params.win_utility;
   MoveReport move{
-      .point = root.output->moves[index].point(),
-      .prior = root.output->moves[index].prior(),
+      .point = root.moves[index].point(),
+      .prior = root.moves[index].prior(),
       .values = values_of(root.all),
       .utility_radius = 2 * explorer.utility().radius() * explorer.request().params.lcb_deviations,
       .play_weight = play.weight,
@@ -120,7 +119,7 @@ MoveReport image_of(const MoveReport& move, const Board& board, int symmetry) {
 
 std::vector<MoveReport> report_moves(const Explorer& explorer, const ReportOptions& options) {
   const Root& root = *explorer.root();
-  const std::vector<Candidate>& candidates = root.node.output->moves;
+  const std::span candidates = root.node.moves;
   std::vector<PlayWeight> weights = play_weights(explorer, root.node);
   weights.resize(candidates.size());
   const auto visits = [&](size_t i) { return i < root.node.edges.size() ? root.node.edges[i].visits : 0; };

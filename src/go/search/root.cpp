@@ -100,7 +100,7 @@ Root::Root(const SearchRequest& request, const AvoidedMoves& avoided,
 
   std::array<Edge, kMaxPoints + 1> known{};
   for (size_t i = 0; earlier != nullptr && i < earlier->edges.size(); ++i)
-    known[earlier->output->moves[i].point() + 1] = earlier->edges[i];
+    known[earlier->moves[i].point() + 1] = earlier->edges[i];
   // Below the root, such a pass was the end of the game.
   if (!was_root && position.pass_would_end_game()) known[kPass + 1] = {};
   // Edges belong to the first moves.
@@ -117,7 +117,7 @@ Root::Root(const SearchRequest& request, const AvoidedMoves& avoided,
   }
   auto output = std::make_shared<NetOutput>(*raw);
   output->moves = std::move(fresh);
-  node.output = std::move(output);
+  node.set_output(std::move(output));
 }
 
 }  // namespace warpfuse::go

@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "go/search/prefetch.h"
+
 namespace warpfuse::go {
 namespace {
 
@@ -35,7 +37,7 @@ double exploration_scale(const SearchParams& params, const Node& node, double ch
 
 double Selector::merit(const Ranking& ranking, int move, int depth) {
   const Node& node = *ranking.node;
-  const Candidate candidate = node.output->moves[move];
+  const Candidate candidate = node.moves[move];
   if (avoided_.forbids(node.to_move, candidate.point(), depth)) return kForbidden;
   const bool is_root = depth == 0;
   const Edge edge = move < ranking.tried ? node.edges[move] : Edge{};
@@ -61,8 +63,9 @@ int Selector::choose(const Node& node, int depth) {
   if (depth >= std::ssize(rankings_)) rankings_.resize(depth + 1);
   Ranking& ranking = rankings_[depth];
   std::vector<double>& merits = ranking.merits;
-  const std::vector<Candidate>& moves = node.output->moves;
+  const std::span moves = node.moves;
   if (ranking.node != &node) {
+    prefetch_children(node);
     ranking.node = &node;
     ranking.exploration_scale = exploration_scale(params_, node, node.children_weight);
     ranking.tried_prior = 0;

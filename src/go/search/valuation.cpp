@@ -90,8 +90,7 @@ void Valuation::update(Node& node) {
     const Edge& edge = node.edges[i];
     if (edge.visits == 0) continue;
     const Tally& child = edge.child->all;
-    children_.push_back(
-        {&child, node.sign() * child.utility, weight_of(edge), node.output->moves[i].prior()});
+    children_.push_back({&child, node.sign() * child.utility, weight_of(edge), node.moves[i].prior()});
     node.children_weight += children_.back().weight;
     sum.visits += edge.visits;
   }
