@@ -91,17 +91,13 @@ constexpr const char* kInputs = R"(
   echo '{"layers": [{"name": "Input", "type": "Input", "shape": [5, 5]}, {"name": "Output", "type": "Target", "shape": [5, 5]}],
          "paths": [{"send": "Input", "recv": "Output"}], "environment": {"Trials": 2}}' > net.json
   warpfuse spike train net.json --epochs 1 --device cpu
-  echo '{"network": {"layers": [{"name": "In", "type": "Input", "shape": [1, 1]}]}, "learn": false,
-         "initial_layers": {"In": {"ActAvg": [0.1], "AvgPct": [1], "AvgDif": [0], "TrgAvg": [1], "DTrgAvg": [0],
-           "GeBase": [0], "GiBase": [0], "LayerActMAvg": 0.1, "LayerActPAvg": 0.1, "LayerAvgMaxGeM": 1,
-           "LayerAvgMaxGiM": 1, "LayerGiMult": 1}},
-         "initial_synapses": [], "inputs": [[{"In": [1]}]]}' > case.json
   echo '{"results": [{"name": "x", "value": 1}]}' > run.json)";
 
 const Shell& inputs() {
   static const Shell kShell;
   static const Outcome kMade = [] {
     io::write_npy(kShell / "x.npy", {{1, 2}, {0.25F, 0.5F}});
+    std::filesystem::copy_file("examples/replay/case.json", kShell / "case.json");
     return kShell.run(kInputs);
   }();
   EXPECT_THAT(kMade, succeeds());
