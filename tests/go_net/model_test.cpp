@@ -95,6 +95,14 @@ TEST_F(ModelFiles, MayLeaveOutANormsScaleAndHoldTinyWeights) {
   EXPECT_TRUE(load(edited(text, tip.name + "\n", "1 1 1\n0 0 0\n", "")) == model);
 }
 
+TEST_F(ModelFiles, MayGiveAnyLayerTheLongestName) {
+  Model model = sample_model("v9_narrow");
+  model.value.norm.name = model.value.hidden.matrix.name = std::string(256, 'n');
+  const Model loaded = load(bytes_of(model, kBinary));
+  EXPECT_TRUE(loaded == model);
+  EXPECT_NO_THROW(check(loaded));
+}
+
 TEST_F(ModelFiles, AreRefusedIfCutAnywhere) {
   std::mt19937 random(1);
   for (const ModelFormat format : kFormats) {

@@ -53,12 +53,17 @@ def test_compiles_as_one_graph_for_every_batch_size(device):
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_tracers_record_the_call_and_not_its_result(device):
+@pytest.mark.parametrize("tracer", ["export", "jit"])
+def test_tracers_record_the_call_and_not_its_result(device, tracer):
+    if tracer == "jit" and not hasattr(torch.jit, "trace"):
+        pytest.skip("this PyTorch no longer has torch.jit.trace")
     client, x = Client(device), points(10, device)
     traced = []
     for mode in (torch.no_grad, torch.enable_grad):
         with mode():
-            traced += [torch.export.export(client, (x,)).module(), torch.jit.trace(client, x)]
+            traced.append(
+                torch.jit.trace(client, x) if tracer == "jit" else torch.export.export(client, (x,)).module()
+            )
     for each in traced:
         x = points(10, device)
         assert distance(each(x), client(x)) < 1e-6

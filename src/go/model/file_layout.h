@@ -102,7 +102,11 @@ class FileLayout {
     place_ = layer_ = fmt::format("layer '{}'", name);
   }
 
-  void unkept_name(std::string written) { name(written); }
+  /// Most are made from a neighbour's, which may be as long as a name can be.
+  void unkept_name(std::string written) {
+    written.resize(std::min(written.size(), kMaxWordBytes));
+    name(written);
+  }
 
   void count(Ref<int> value, std::string_view what, int most, int expected = kAny) {
     tape_.field(value);

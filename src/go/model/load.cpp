@@ -1,5 +1,4 @@
-#include <charconv>
-
+#include "base/parse_number.h"
 #include "go/model/file_layout.h"
 #include "io/bytes.h"
 #include "io/gzip.h"
@@ -34,8 +33,8 @@ class ReadingTape {
   explicit ReadingTape(const std::filesystem::path& path) : input_(path) { skip_byte_order_mark(); }
 
   void field(std::string& text) { text = word(); }
-  void field(int& number) { parse(number); }
-  void field(float& number) { parse(number); }
+  void field(int& value) { value = number<int>(); }
+  void field(float& value) { value = number<float>(); }
 
   void array(std::vector<float>& values, int64_t size) {
     const bool is_binary = peek_past_space() == kBinaryMark[0];
@@ -54,7 +53,7 @@ class ReadingTape {
       if (is_binary) {
         input_.read(&values[done], step * sizeof(float));
       } else {
-        for (float& value : std::span(values).subspan(done)) parse(value);
+        for (float& value : std::span(values).subspan(done)) field(value);
       }
     }
   }
@@ -101,19 +100,12 @@ class ReadingTape {
   }
 
   template <class Number>
-  static bool parse_all(std::string_view text, Number& number) {
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    return error == std::errc{} && end == text.data() + text.size();
-  }
-
-  template <class Number>
-  void parse(Number& number) {
+  Number number() {
     const std::string_view text = word();
-    if (parse_all(text, number)) return;
-    // from_chars refuses what rounds to zero or to infinity.
-    if (double wide = 0; std::is_floating_point_v<Number> && parse_all(text, wide)) {
-      number = static_cast<Number>(wide);
-      return;
+    if (const std::optional<Number> exact = parse_number<Number>(text)) return *exact;
+    // That refuses what rounds to zero or to infinity.
+    if constexpr (std::is_floating_point_v<Number>) {
+      if (const std::optional<double> wide = parse_number<double>(text)) return static_cast<Number>(*wide);
     }
     if (peek_past_space() == Input::kEnd) throw FileError(io::kTruncated);
     throw FileError(
