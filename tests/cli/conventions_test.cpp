@@ -94,14 +94,14 @@ constexpr const char* kInputs = R"(
   echo '{"results": [{"name": "x", "value": 1}]}' > run.json)";
 
 const Shell& inputs() {
-  static const Shell kShell;
-  static const Outcome kMade = [] {
-    io::write_npy(kShell / "x.npy", {{1, 2}, {0.25F, 0.5F}});
-    std::filesystem::copy_file("examples/replay/case.json", kShell / "case.json");
-    return kShell.run(kInputs);
+  static const Shell folder;
+  static const Outcome made = [] {
+    io::write_npy(folder / "x.npy", {{1, 2}, {0.25F, 0.5F}});
+    std::filesystem::copy_file("examples/replay/case.json", folder / "case.json");
+    return folder.run(kInputs);
   }();
-  EXPECT_THAT(kMade, succeeds());
-  return kShell;
+  EXPECT_THAT(made, succeeds());
+  return folder;
 }
 
 /// As its help lists them.

@@ -18,21 +18,23 @@ inline const Stream& field_stream() {
 
 /// Between them they have every encoding and every optimizer, in under 200 parameters each.
 inline std::vector<field::Config> tiny_field_configs() {
-  using namespace field;
-  const GridConfig hashed{.n_levels = 2, .log2_hashmap_size = 3, .base_resolution = 2};
-  const GridConfig tiled{.type = GridType::kTiled, .n_levels = 1, .base_resolution = 2};
-  const CompositeConfig product{{{FrequencyConfig{1}, 1}, {TriangleWaveConfig{2}, 1}}, Reduction::kProduct};
-  const CompositeConfig mixed{
-      {{product, 2, 0}, {OneBlobConfig{2}, 1, 2}, {EmptyConfig{}, 1, 0}, {tiled, 1, 1}}};
-  const CompositeOptimizerConfig parts{
-      {{{SgdConfig{}, {LookaheadConfig{0.5F, 2}}}, 5}, {{NovogradConfig{}, {AverageConfig{2}}}}}};
-  const NetworkConfig network{.n_neurons = 1, .n_hidden_layers = 1};
+  const field::GridConfig hashed{.n_levels = 2, .log2_hashmap_size = 3, .base_resolution = 2};
+  const field::GridConfig tiled{.type = field::GridType::kTiled, .n_levels = 1, .base_resolution = 2};
+  const field::CompositeConfig product{{{field::FrequencyConfig{1}, 1}, {field::TriangleWaveConfig{2}, 1}},
+                                       field::Reduction::kProduct};
+  const field::CompositeConfig mixed{
+      {{product, 2, 0}, {field::OneBlobConfig{2}, 1, 2}, {field::EmptyConfig{}, 1, 0}, {tiled, 1, 1}}};
+  const field::CompositeOptimizerConfig parts{{{{field::SgdConfig{}, {field::LookaheadConfig{0.5F, 2}}}, 5},
+                                               {{field::NovogradConfig{}, {field::AverageConfig{2}}}}}};
+  const field::NetworkConfig network{.n_neurons = 1, .n_hidden_layers = 1};
   return {{.encoding = hashed, .network = network},
-          {.encoding = mixed, .network = network, .optimizer = {parts}, .precision = Precision::kFp32},
-          {.encoding = SphericalHarmonicsConfig{2},
+          {.encoding = mixed, .network = network, .optimizer = {parts}, .precision = field::Precision::kFp32},
+          {.encoding = field::SphericalHarmonicsConfig{2},
            .network = network,
-           .optimizer = {SgdConfig{}, {EmaConfig{}, ExponentialDecayConfig{0.5F, 1, 1}, BatchedConfig{2}}}},
-          {.encoding = IdentityConfig{}, .network = network, .optimizer = {NovogradConfig{}}}};
+           .optimizer = {field::SgdConfig{},
+                         {field::EmaConfig{}, field::ExponentialDecayConfig{0.5F, 1, 1},
+                          field::BatchedConfig{2}}}},
+          {.encoding = field::IdentityConfig{}, .network = network, .optimizer = {field::NovogradConfig{}}}};
 }
 
 /// Whether training fits a fuzzer's time and memory. A valid config may ask for far more.

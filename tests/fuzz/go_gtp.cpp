@@ -54,20 +54,47 @@ void read_go_gtp(std::string_view bytes) {
 std::vector<std::string> go_gtp_seeds() {
   std::vector<std::string> seeds = {
       "1 protocol_version\nname\nversion # Ours\nknown_command play\r\nlist_commands\nkata-list-params\nquit",
-      "boardsize 7\nfixed_handicap 2\nkomi 0.5\nplay w D4\ngenmove "
-      "b\nundo\nshowboard\nprintsgf\nclear_board\n"
-      "place_free_handicap 3\nget_komi",
-      "rectangular_boardsize 3 2\nset_position b A1 w (2,0)\nplay b pass\nplay w pass\nfinal_score\n"
-      "final_status_list dead\nkgs-genmove_cleanup b",
-      "kata-set-rules {\"ko\":\"SIMPLE\",\"scoring\":\"TERRITORY\"}\nkata-set-rule suicide true\nkgs-rules "
-      "japanese\n"
-      "kata-get-rules\nset_free_handicap A1 B2\nreg_genmove w\nkata-raw-nn 5 0.5\nclear_cache",
-      "time_settings 60 10 5\ntime_left b 3 2\nkata-search b\nkgs-time_settings byoyomi 0 5 3\ngenmove w\n"
-      "kata-time_settings fischer-capped 60 2 90 10\nkata-list_time_settings\ngenmove b",
-      "kata-set-param ponderingEnabled true\nkata-set-param cpuctExploration 2\nkata-get-param maxTime\n"
-      "kata-genmove_analyze b 1 rootInfo true ownership true movesOwnershipStdev true pvVisits true minmoves "
-      "2\n"
-      "lz-analyze interval 1 avoid w A1,pass 2\nstop\nkata-search_analyze w 1 allow w B2,C3 1 maxmoves 1"};
+      R"(boardsize 7
+fixed_handicap 2
+komi 0.5
+play w D4
+genmove b
+undo
+showboard
+printsgf
+clear_board
+place_free_handicap 3
+get_komi)",
+      R"(rectangular_boardsize 3 2
+set_position b A1 w (2,0)
+play b pass
+play w pass
+final_score
+final_status_list dead
+kgs-genmove_cleanup b)",
+      R"(kata-set-rules {"ko":"SIMPLE","scoring":"TERRITORY"}
+kata-set-rule suicide true
+kgs-rules japanese
+kata-get-rules
+set_free_handicap A1 B2
+reg_genmove w
+kata-raw-nn 5 0.5
+clear_cache)",
+      R"(time_settings 60 10 5
+time_left b 3 2
+kata-search b
+kgs-time_settings byoyomi 0 5 3
+genmove w
+kata-time_settings fischer-capped 60 2 90 10
+kata-list_time_settings
+genmove b)",
+      R"(kata-set-param ponderingEnabled true
+kata-set-param cpuctExploration 2
+kata-get-param maxTime
+kata-genmove_analyze b 1 rootInfo true ownership true movesOwnershipStdev true pvVisits true minmoves 2
+lz-analyze interval 1 avoid w A1,pass 2
+stop
+kata-search_analyze w 1 allow w B2,C3 1 maxmoves 1)"};
   for (std::string& seed : seeds) seed.append(kAskingLength - seed.size() % kAskingLength, '\n');
   return seeds;
 }

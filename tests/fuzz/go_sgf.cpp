@@ -6,12 +6,12 @@ namespace warpfuse::fuzz {
 namespace {
 
 void read_go_sgf(std::string_view bytes) {
-  using namespace go;
-  const gtp::GameRecord current(Position(Board(9, 9), Rules{}, Color::kBlack, {}), Cleanup::kPostponed);
-  const auto parse = [&](std::string_view text) { return gtp::parse_sgf(text, current, INT64_MAX, {}); };
-  const gtp::GameRecord game = parse(bytes);
-  const std::string written = gtp::to_sgf(game, {.names = {std::string(bytes.substr(0, 20))}});
-  const gtp::GameRecord again = without_refusal([&] { return parse(written); });
+  const go::gtp::GameRecord current(go::Position(go::Board(9, 9), go::Rules{}, go::Color::kBlack, {}),
+                                    go::Cleanup::kPostponed);
+  const auto parse = [&](std::string_view text) { return go::gtp::parse_sgf(text, current, INT64_MAX, {}); };
+  const go::gtp::GameRecord game = parse(bytes);
+  const std::string written = go::gtp::to_sgf(game, {.names = {std::string(bytes.substr(0, 20))}});
+  const go::gtp::GameRecord again = without_refusal([&] { return parse(written); });
   demand(again.position().key() == game.position().key(), "another position comes of " + written);
 }
 

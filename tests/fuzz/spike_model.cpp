@@ -8,15 +8,14 @@ namespace {
 void read_spike_model(std::string_view bytes) {
   // A few bytes may rightly ask for gigabytes.
   constexpr int kMostBuilt = 5000;
-  using namespace spike;
-  const Model model = parse_model(bytes, "input", [](const std::string& /*warning*/) {});
+  const spike::Model model = spike::parse_model(bytes, "input", [](const std::string& /*warning*/) {});
   const std::string written = without_refusal([&] { return model_json(model); });
-  demand(without_refusal([&] { return model_json(parse_model(written, "written")); }) == written,
+  demand(without_refusal([&] { return model_json(spike::parse_model(written, "written")); }) == written,
          "another model comes of " + written);
   if (count_neurons(model) > kMostBuilt || count_synapses(model) > kMostBuilt) return;
 
-  for (const Path& path : model.paths) {
-    const PathWeights wired = connect(model, path);
+  for (const spike::Path& path : model.paths) {
+    const spike::PathWeights wired = connect(model, path);
     demand(std::ssize(wired.senders) == count_synapses(model, path), "the synapses are miscounted");
     for (const int32_t sender : wired.senders)
       demand(sender >= 0 && sender < model.layers[path.sender].units(), "a sender is outside its layer");

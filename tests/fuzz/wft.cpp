@@ -31,23 +31,24 @@ void read_wft(std::string_view bytes) {
 
 /// With no weights, nearly every byte is one that steers the reader.
 std::string bare_wft(bool is_fixed_rate) {
-  using namespace texture;
-  const Geometry geometry(20, 3, 2);
-  Texture mask;
+  const texture::Geometry geometry(20, 3, 2);
+  texture::Texture mask;
   mask.mips.push_back({20, 3, 1, std::vector<uint8_t>(60)});
   mask.mips.push_back({10, 1, 1, std::vector<uint8_t>{0, 9, 255, 255, 0, 0, 9, 9, 0, 255}});
-  Description description{.geometry = geometry,
-                          .textures = {{{"a", 0}, 1, 8}, {{"b", 1}, 1, 32}},
-                          .finish = {.channels = 2},
-                          .mask = mask_of(geometry, mask, 0)};
+  texture::Description description{.geometry = geometry,
+                                   .textures = {{{"a", 0}, 1, 8}, {{"b", 1}, 1, 32}},
+                                   .finish = {.channels = 2},
+                                   .mask = texture::mask_of(geometry, mask, 0)};
   description.finish.mask_channel = 0;
   description.finish.channel[0] = description.finish.channel[1] = {0.5F, 0.125F, 0, 1};
-  const std::vector<int16_t> zeros(static_cast<size_t>(geometry.patches) * kSmallestShape.patch_latents());
-  const RoundedLatents latents{geometry, kSmallestShape, zeros};
-  const std::vector<unsigned char> classes(Cell{kCoarse, geometry.patches, 0}.index());
-  return write_file(write_description(description), write_network({kSmallestShape}, 2, 0),
-                    is_fixed_rate ? pack_fixed(latents, std::vector<int>(kSmallestShape.features(), 1), 1)
-                                  : pack_variable(latents, classes, {}, 1));
+  const std::vector<int16_t> zeros(static_cast<size_t>(geometry.patches) *
+                                   texture::kSmallestShape.patch_latents());
+  const texture::RoundedLatents latents{geometry, texture::kSmallestShape, zeros};
+  const std::vector<unsigned char> classes(texture::Cell{texture::kCoarse, geometry.patches, 0}.index());
+  return texture::write_file(
+      texture::write_description(description), texture::write_network({texture::kSmallestShape}, 2, 0),
+      is_fixed_rate ? texture::pack_fixed(latents, std::vector<int>(texture::kSmallestShape.features(), 1), 1)
+                    : texture::pack_variable(latents, classes, {}, 1));
 }
 
 std::vector<std::string> wft_seeds() {

@@ -21,7 +21,7 @@ std::optional<int> parse_point(std::string_view text, const Board& board) {
   if (name == "PASS") return kPass;
   if (name.size() < 2) return std::nullopt;
   if (name.front() == '(' && name.back() == ')') {
-    const std::string_view pair = std::string_view(name).substr(1, name.size() - 2);
+    const std::string_view pair = std::string_view{name}.substr(1, name.size() - 2);
     const size_t comma = pair.find(',');
     if (comma == std::string_view::npos) return std::nullopt;
     return point_at(whole_number(trimmed(pair.substr(0, comma))),
