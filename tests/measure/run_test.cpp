@@ -199,7 +199,7 @@ TEST(Report, DrawsAnyNumbersAtRealCoordinates) {
     for (NamedRun& named : runs) {
       Result& result = named.run.results[0];
       result.estimate = {any(), any(), any()};
-      result.ratio = {{any(), any(), any()}};
+      result.ratio = Ratio{{any(), any(), any()}};
       result.samples = {any(), any()};
       result.readings = {{any(), any()}, {any(), any()}};
       result.why = {any(), any(), any(), any()};

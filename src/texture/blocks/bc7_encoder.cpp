@@ -86,7 +86,7 @@ class Search {
   void try_rotation(int rotation) {
     Floats whole[kBlockTexels];
     for (Floats& share : whole) share = all(1);
-    Channel rotated[4];
+    Channel rotated[4]{};
     for (int c = 0; c < kAlpha; ++c) rotated[c] = channels_[c + 1 == rotation ? kAlpha : c];
     rotated[kAlpha] = channels_[rotation == 0 ? kAlpha : rotation - 1];
 
@@ -196,7 +196,7 @@ class Search {
     }
   }
 
-  Channel channels_[4];
+  Channel channels_[4]{};
   Floats error_if_opaque_ = all(0);
   Floats least_error_ = all(kForbidden);
   BasicFields<Floats> best_{};

@@ -46,6 +46,9 @@ HWY_INLINE void replace_if(Mask lanes, const Element (&with)[N], Element (&value
   for (int i = 0; i < N; ++i) replace_if(lanes, with[i], values[i]);
 }
 
+// Structs of vectors are always made with braces. GCC would compile their implicit constructors for the
+// baseline, into which NEON's cannot be inlined.
+
 /// One channel of a block.
 struct Channel {
   Floats values[kBlockTexels];
@@ -248,7 +251,7 @@ class LineFit {
 
   /// A line that the format can hold, with the error of what it decodes to.
   HWY_INLINE Line<N> rounded(const Floats (&wanted)[2][N]) const {
-    Line<N> line;
+    Line<N> line{};
     round_ends(wanted, line.ends);
     Floats direction[N];
     for (int c = 0; c < N; ++c) direction[c] = line.ends[1][c] - line.ends[0][c];
