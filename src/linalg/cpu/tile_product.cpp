@@ -125,6 +125,11 @@ void multiply_panels(const Operands& operands, int64_t col) {
 
 void multiply(MatrixView<const float> a, MatrixView<const float> b, MatrixView<float> c,
               TileEpilogue epilogue, const float* row_bias) {
+  if (a.cols() == 0) {
+    // Empty operands may be null, to which no offset may be added.
+    a.stride[0] = 0;
+    b.data = c.data;
+  }
   multiply_panels<kMaxVectors>({a, b, c, epilogue, row_bias}, 0);
 }
 

@@ -33,6 +33,13 @@ HWY_INLINE Lanes lanes_of(Floats vector) {
   return lanes;
 }
 
+HWY_INLINE BasicFields<Floats> blank_fields(int mode) {
+  BasicFields<Floats> fields{};
+  set_zero(fields);
+  fields.mode = all(mode);
+  return fields;
+}
+
 /// For each partition, the sums of its subsets' spreads.
 struct PartitionSpreads {
   Floats total[kMaxPartitions];
@@ -97,7 +104,9 @@ class Search {
           LineFit<3>(rotated, whole, {mode.colour_bits, mode.low_bit, index_bits[swaps]}).best();
       const Line<1> alpha =
           LineFit<1>(rotated + kAlpha, whole, {mode.alpha_bits, mode.low_bit, index_bits[1 - swaps]}).best();
-      BasicFields<Floats> fields{.mode = all(number), .rotation = all(rotation), .swaps_indices = all(swaps)};
+      BasicFields<Floats> fields = blank_fields(number);
+      fields.rotation = all(rotation);
+      fields.swaps_indices = all(swaps);
       for (int end = 0; end < 2; ++end) {
         std::copy_n(colour.ends[end], 3, fields.ends[0][end]);
         fields.ends[0][end][kAlpha] = alpha.ends[end][0];
@@ -118,7 +127,8 @@ class Search {
       const auto& of_lane = subsets_of(mode.subsets, static_cast<int>(partitions[lane]));
       for (int i = 0; i < kBlockTexels; ++i) subsets[i][lane] = of_lane[i];
     }
-    BasicFields<Floats> fields{.mode = all(number), .partition = partition};
+    BasicFields<Floats> fields = blank_fields(number);
+    fields.partition = partition;
     for (int subset = 0; subset < mode.subsets; ++subset) {
       Floats shares[kBlockTexels];
       for (int i = 0; i < kBlockTexels; ++i) {
@@ -137,10 +147,12 @@ class Search {
   template <int N>
   PartitionSpreads partition_spreads(int subsets) const {
     PartitionSpreads spreads{};
+    set_zero(spreads);
     for (int partition = 0; partition < kMaxPartitions; ++partition) {
       const auto& subset_of = subsets_of(subsets, partition);
       for (int subset = 0; subset < subsets; ++subset) {
         Moments<N> moments{};
+        set_zero(moments);
         for (int i = 0; i < kBlockTexels; ++i) {
           if (subset_of[i] == subset) moments.add(channels_, i, all(1));
         }
@@ -199,7 +211,7 @@ class Search {
   Channel channels_[4]{};
   Floats error_if_opaque_ = all(0);
   Floats least_error_ = all(kForbidden);
-  BasicFields<Floats> best_{};
+  BasicFields<Floats> best_ = blank_fields(0);
 };
 
 void search_blocks(std::span<const Block> blocks, std::span<Fields> results) {

@@ -10,6 +10,8 @@
 
 #include <hwy/highway.h>
 
+#include <cstring>
+
 #include "texture/blocks/bc7_format.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -30,6 +32,13 @@ HWY_INLINE Floats all(float value) { return hn::Set(Tag(), value); }
 HWY_INLINE Floats square(Floats x) { return x * x; }
 HWY_INLINE Floats clamped(Floats x, float most) { return hn::Min(hn::Max(x, all(0)), all(most)); }
 
+/// For arrays and structs of vectors. Empty braces leave NEON's unset, though a struct still needs them: GCC
+/// would compile its implicit constructor for the baseline, into which theirs cannot be inlined.
+template <class Vectors>
+HWY_INLINE void set_zero(Vectors& vectors) {
+  std::memset(static_cast<void*>(&vectors), 0, sizeof vectors);
+}
+
 template <int N>
 HWY_INLINE Floats dot(const Floats (&a)[N], const Floats (&b)[N]) {
   Floats sum = a[0] * b[0];
@@ -45,9 +54,6 @@ template <class Element, int N>
 HWY_INLINE void replace_if(Mask lanes, const Element (&with)[N], Element (&values)[N]) {
   for (int i = 0; i < N; ++i) replace_if(lanes, with[i], values[i]);
 }
-
-// Structs of vectors are always made with braces. GCC would compile their implicit constructors for the
-// baseline, into which NEON's cannot be inlined.
 
 /// One channel of a block.
 struct Channel {
@@ -96,8 +102,9 @@ HWY_INLINE Spread<N> spread_of(const Moments<N>& moments) {
           (moments.products[i++] * moments.count - moments.sums[row] * moments.sums[col]) * per_texel;
     }
   }
-  Spread<N> spread{};
-  Floats start[N] = {};
+  Spread<N> spread{.total = all(0)};
+  Floats start[N];
+  set_zero(start);
   Floats widest = all(0);
   for (int row = 0; row < N; ++row) {
     replace_if(scatter[row][row] > widest, scatter[row], start);
@@ -141,6 +148,7 @@ class LineFit {
  public:
   HWY_INLINE LineFit(const Channel* channels, const Floats* shares, Precision precision)
       : channels_(channels), shares_(shares), precision_(precision) {
+    set_zero(moments_);
     for (int i = 0; i < kBlockTexels; ++i) moments_.add(channels, i, shares[i]);
   }
 
@@ -195,7 +203,7 @@ class LineFit {
     const Spread<N> spread = spread_of(moments_);
     Floats mean[N];
     for (int c = 0; c < N; ++c) mean[c] = moments_.sums[c] / moments_.count;
-    Floats reach[2] = {};
+    Floats reach[2] = {all(0), all(0)};
     for (int i = 0; i < kBlockTexels; ++i) {
       const Floats distance = project(i, mean, spread.axis) * shares_[i];
       reach[0] = hn::Min(reach[0], distance);
@@ -210,7 +218,8 @@ class LineFit {
   HWY_INLINE void solve_ends(const Floats* indices, Floats (&ends)[2][N]) const {
     Floats weights = all(0);
     Floats squares = all(0);
-    Floats products[N] = {};
+    Floats products[N];
+    set_zero(products);
     for (int i = 0; i < kBlockTexels; ++i) {
       const Floats weight = weight_of(indices[i]) * shares_[i];
       weights += weight;
@@ -230,7 +239,7 @@ class LineFit {
   HWY_INLINE void round_ends(const Floats (&wanted)[2][N], Floats (&ends)[2][N]) const {
     const int low_bits = precision_.low_bit == LowBit::kNone ? 0 : 1;
     Floats odd_ends[2][N];
-    Floats gain_if_odd[2] = {};
+    Floats gain_if_odd[2] = {all(0), all(0)};
     for (int end = 0; end < 2; ++end) {
       for (int c = 0; c < N; ++c) {
         const Floats x = clamped(wanted[end][c], 255);
