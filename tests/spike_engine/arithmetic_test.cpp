@@ -134,6 +134,7 @@ class Comparison {
     compare("CaD", [](const auto& n) { return n.calcium.d; });
     compare("LearnCaP", [](const auto& n) { return n.learning_calcium.p; });
     compare("LearnCaD", [](const auto& n) { return n.learning_calcium.d; });
+    compare("ETrLearn", [](const auto& n) { return n.eligibility_factor; });
     compare("RLRate", [](const auto& n) { return n.rate; });
     compare("CtxtGe", [](const auto& n) { return n.context; });
     compare("CaPMax", [](const auto& n) { return n.peak_calcium; });
@@ -330,6 +331,22 @@ TEST_P(ArithmeticTest, AnUnclampedLayerIsInhibitedByItsSpikesForOneTrial) {
   network.run_trial();
   network.step();
   EXPECT_THAT(network.pool_values(0, "Clamped"), ::testing::Each(1));
+}
+
+TEST_P(ArithmeticTest, ARewardDecaysTheEligibilityFactorWithItsTrace) {
+  Model model = sketched_model({{"Eligible", "Super", {1, 1}}}, {});
+  LayerParams& p = model.layers[0].params;
+  p.learning_calcium.eligibility_gain = 2;
+  p.decay.on_reward = true;
+  p.decay.calcium = 0.5F;
+  derive(model);
+  Network network(device(), model, initial_weights(model, 0));
+  network.modulators(0).has_reward = 1;
+  spike_at(network, {120, 140, 160, 180});
+  network.run_trial();
+  const float trace = network.neuron_values(0, "ETrace")[0];
+  EXPECT_GT(trace, 0.01);
+  EXPECT_NEAR(network.neuron_values(0, "ETrLearn")[0], 1 + 2 * trace, 1e-6);
 }
 
 TEST_P(ArithmeticTest, NoiseComesAtItsRate) {

@@ -25,6 +25,7 @@ void fade(const LayerParams& p, Neuron& n, double activity, double conductances,
   n.vm += activity * (p.initial.vm - n.vm);
   n.dendrite_vm += conductances * (p.initial.vm - n.dendrite_vm);
   n.kir += adaptation * (resting_kir(p) - n.kir);
+  n.eligibility_factor += p.decay.calcium * (1 - n.eligibility_factor);
   n.sk_stored += p.decay.calcium * (1 - n.sk_stored);
   scale(activity, {&n.act, &n.mean_ge, &n.mean_gi});
   scale(conductances,

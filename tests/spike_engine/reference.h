@@ -42,7 +42,8 @@ struct Neuron {
   double act = 0, mean_act = 0, act_m = 0, act_p = 0, mean_ge = 0, mean_gi = 0;
 
   Cascade calcium, learning_calcium;
-  double synaptic_calcium = 0, last_calcium = 0, burst = 0, last_burst = 0, eligibility = 0, rate = 1;
+  double synaptic_calcium = 0, last_calcium = 0, burst = 0, last_burst = 0, rate = 1;
+  double eligibility = 0, eligibility_factor = 1;
   double settled_calcium = 0, peak_calcium = 0;
   /// By bin: the mean synaptic calcium, and the error to be learned.
   std::map<int, double> bins, errors;

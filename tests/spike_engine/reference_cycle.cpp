@@ -419,6 +419,7 @@ void Network::conclude(const Layer& shape, int unit, const Summary& layer, Neuro
     n.first_context = n.context = modulators.has_reward > 0 ? 0 : n.raw[kContext];
 
   approach(n.eligibility, n.calcium.d - n.last_calcium, p.learning_calcium.eligibility_tau);
+  n.eligibility_factor = positive(1 + p.learning_calcium.eligibility_gain * n.eligibility);
   n.rate = rate_of(p, n, layer.max_d, modulators);
   if (p.type == kBla && !extinguishes(p) && pool_of(shape, unit) == 0) n.rate = 0;
   approach(n.mean_ge, n.ge, p.time.mean_tau);
@@ -428,7 +429,7 @@ void Network::conclude(const Layer& shape, int unit, const Summary& layer, Neuro
   if (p.timing.is_on ? n.clock.learns_at > 0 && time_ == n.clock.learns_at + 1 : is_last) {
     n.errors[error_bin(n.clock.learns_at)] =
         (p.learning_calcium.potentiation_bias * n.learning_calcium.p - n.learning_calcium.d) * n.rate *
-        eligibility_of(p, n);
+        n.eligibility_factor;
   }
 }
 

@@ -77,7 +77,7 @@ double Network::change_of(const Path& path, int datum, int unit, Synapse& synaps
   }
   if (path.params.type == PathType::kCtCtxt) {
     approach(trace, from.last_burst, p.trace_tau);
-    return bounded(trace * (to.learning_calcium.p - to.learning_calcium.d) * eligibility_of(layer, to));
+    return bounded(trace * (to.learning_calcium.p - to.learning_calcium.d) * to.eligibility_factor);
   }
   if (const HebbParams& hebb = path.params.hebb; hebb.is_on) {
     const double sent = from.learning_calcium.p;

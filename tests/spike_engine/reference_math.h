@@ -39,10 +39,6 @@ double mean_of(const Items& items, Member member) {
   return sum / static_cast<double>(items.size());
 }
 
-inline double eligibility_of(const LayerParams& p, const Neuron& n) {
-  return positive(1 + p.learning_calcium.eligibility_gain * n.eligibility);
-}
-
 void step_voltages(const LayerParams& p, Neuron& n);
 
 }  // namespace warpfuse::spike::reference

@@ -16,8 +16,10 @@ using ::testing::HasSubstr;
 using ::testing::StartsWith;
 using ::testing::UnorderedElementsAre;
 
+/// Open MPI leaks, from plug-ins that it has unloaded before a suppression could name them.
 constexpr const char* kMpirun =
-    "mpirun --allow-run-as-root --oversubscribe --mca btl self,vader --mca pml ob1";
+    "env LSAN_OPTIONS=detect_leaks=0 mpirun --allow-run-as-root --oversubscribe --mca btl self,vader --mca "
+    "pml ob1";
 
 /// Has tiny.json, which is ra25 with epochs of one pass over the four patterns in pairs.csv.
 class SpikeCommand : public ::testing::Test {

@@ -45,6 +45,7 @@ WARPFUSE_INLINE void decay(const LayerParams& p, const DecayParams& by, Neuron<R
 
   fade(p.decay.calcium, n.learning_nmda_bound, n.vgcc_calcium_sum, n.ca_m, n.ca_p, n.ca_d, n.learning_ca_m,
        n.learning_ca_p, n.learning_ca_d, n.eligibility, n.released_calcium, n.sk_open);
+  approach(n.eligibility_factor, 1.0F, p.decay.calcium);
   approach(n.stored_calcium, 1.0F, p.decay.calcium);
 }
 
