@@ -69,6 +69,12 @@ TEST_F(ModelFiles, KeepEveryBitInEveryFormat) {
   }
 }
 
+TEST_F(ModelFiles, StillOpenWholeIfAnEarlierVersionWroteThem) {
+  // Never make it again.
+  constexpr const char* kStored = "tests/go_net/stored.bin";
+  EXPECT_EQ(bytes_of(load_model(kStored), kBinary), io::read_file(kStored, 1 << 20));
+}
+
 TEST_F(ModelFiles, MayBeLargerThanEveryBuffer) {
   const Model model = synthetic_model({.channels = 700, .blocks = 1});
   EXPECT_TRUE(load(bytes_of(model, kBinary)) == model);
