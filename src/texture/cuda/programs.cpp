@@ -34,7 +34,7 @@ std::string definitions(const BlockPlan& plan, const TexelFormat& texels) {
 int registers(const cuda::Arch& arch, const BlockPlan& plan) {
   const int inputs = plan.shape.inputs(), width = plan.shape.width;
   const int forward = inputs / 4 + (arch.has_wgmma() ? width / 2 : width / 2 + 8);
-  if (plan.job != kTraining) return plan.tiles * forward + (plan.job == kDecoding ? 24 : 28);
+  if (plan.job != kTraining) return plan.tiles * forward + 28;
   const int gradients = field::weight_gradient_registers(plan.segment(), arch);
   constexpr int kFilterSums = kBlockSide * kCorners + kNodesAcross;
   return plan.tiles * std::max(forward, inputs / 2 + width / 4) + gradients +
