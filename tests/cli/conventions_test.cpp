@@ -216,6 +216,9 @@ TEST_P(EveryCommand, SavesItsFilesThoughStandardOutputIsFull) {
 }
 
 TEST_P(EveryCommand, KeepsTheOldFilesOnAFullDisk) {
+#ifdef __clang__
+  GTEST_SKIP() << "LLVM's OpenMP cannot start under a limit on the size of files";
+#endif
   io::write_file(shell_ / kJson, "precious");
   io::write_file(shell_ / output_, "precious");
   // With no room at all the command refuses at once, and with one byte only when it comes to write. Pipes are
