@@ -15,7 +15,7 @@ struct Block {
   int blocks_per_sm;
 };
 
-constexpr Block kHopperBlocks[] = {{4, 1, 2}, {4, 2, 2}, {8, 1, 1}, {8, 1, 2}, {8, 2, 1}, {12, 1, 1}};
+constexpr Block kHopperBlocks[] = {{4, 1, 2}, {4, 2, 2}, {8, 1, 1}, {8, 1, 2}, {12, 1, 1}};
 constexpr Block kPortableBlocks[] = {{4, 1, 1}, {4, 1, 2}, {4, 2, 2}, {8, 1, 1}, {8, 2, 1}};
 constexpr int kMaxTileSlabs = 8;
 
