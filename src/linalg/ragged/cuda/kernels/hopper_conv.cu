@@ -21,7 +21,7 @@ WARPFUSE_INLINE Barrier barrier(int index) {
   return {shared_base() + kShape.barriers_offset() + index * kBarrierBytes};
 }
 
-template <int FirstBarrier, int Stages>
+template <int FirstBarrier, int Stages, int Readers>
 struct Ring : StageCounter<Stages> {
   static WARPFUSE_INLINE Barrier filled(int stage) { return barrier(FirstBarrier + stage); }
   static WARPFUSE_INLINE Barrier drained(int stage) { return filled(Stages + stage); }
@@ -29,7 +29,7 @@ struct Ring : StageCounter<Stages> {
   static WARPFUSE_INLINE void set_up() {
     for (int stage = threadIdx.x; stage < Stages; stage += kShape.threads()) {
       filled(stage).set_up(1);
-      drained(stage).set_up(kShape.warps);
+      drained(stage).set_up(Readers);
     }
   }
 
@@ -42,15 +42,11 @@ struct Ring : StageCounter<Stages> {
     filled(this->stage).arrive_expecting(bytes);
     return filled(this->stage);
   }
-
-  /// The whole warp says that it has read a stage.
-  static WARPFUSE_INLINE void release(int stage) {
-    if (lane_index() == 0) drained(stage).arrive();
-  }
 };
 
-using WeightRing = Ring<1, kShape.weight_stages>;
-using InputRing = Ring<1 + 2 * kShape.weight_stages, kShape.input_stages>;
+/// A warp's wgmmas read the weights as one, and each lane reads its own input.
+using WeightRing = Ring<1, kShape.weight_stages, kShape.warps>;
+using InputRing = Ring<1 + 2 * kShape.weight_stages, kShape.input_stages, kShape.warps * kWarpSize>;
 WARPFUSE_INLINE Barrier received() { return barrier(0); }
 
 WARPFUSE_INLINE int own_split() { return blockIdx.x % kShape.splits; }
@@ -168,7 +164,7 @@ WARPFUSE_INLINE void multiply(Sums& sums, Windows& windows, WeightRing& weights,
                               int slabs) {
   int unreleased = -1;
   const auto release_weights = [&] {
-    if (!kShape.keeps_weights && unreleased >= 0) weights.release(unreleased);
+    if (!kShape.keeps_weights && unreleased >= 0 && lane_index() == 0) weights.drained(unreleased).arrive();
     unreleased = weights.stage;
   };
   if constexpr (kShape.keeps_weights) weights = {};
@@ -179,8 +175,7 @@ WARPFUSE_INLINE void multiply(Sums& sums, Windows& windows, WeightRing& weights,
 #pragma unroll(kShape.size)
     for (int tap = 0; tap < kShape.taps(); tap += kShape.stage_taps(), weights.advance())
       start_stage(sums, windows, weights, inputs.stage, tap, release_weights);
-    __syncwarp();
-    inputs.release(inputs.stage);
+    inputs.drained(inputs.stage).arrive();
   }
   await_batches<0>();
   release_weights();
