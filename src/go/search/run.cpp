@@ -1,5 +1,6 @@
 #include "go/search/run.h"
 
+#include <thread>
 #include <utility>
 
 #include "go/search/report.h"
@@ -11,6 +12,17 @@ namespace {
 constexpr int kVisitsPerDescent = 8;
 /// A root's children are never forgotten, and need about this.
 constexpr int64_t kLeastGraphBytes = 2 << 20;
+
+/// A wave holds the lock for little longer than it takes to wake a thread, and the lock would lie idle while
+/// one woke. Only the rare long holder, which shrinks the graph or makes a report, is worth sleeping for.
+std::unique_lock<std::mutex> lock_eagerly(std::mutex& mutex) {
+  const auto patience_ends = std::chrono::steady_clock::now() + std::chrono::milliseconds(2);
+  do {
+    if (mutex.try_lock()) return {mutex, std::adopt_lock};
+    std::this_thread::yield();
+  } while (std::chrono::steady_clock::now() < patience_ends);
+  return std::unique_lock(mutex);
+}
 
 }  // namespace
 
@@ -56,7 +68,7 @@ std::exception_ptr Run::take_failure() {
 }
 
 std::optional<SearchReport> Run::report(const ReportOptions& options) const {
-  const std::scoped_lock lock(mutex_);
+  const auto lock = lock_eagerly(mutex_);
   if (explorer_.root() == nullptr) return std::nullopt;
   SearchReport report = report_of(explorer_, options);
   report.evaluations = evaluations_;
@@ -90,7 +102,7 @@ void Run::count_bytes() {
 }
 
 Run::Progress Run::gather(Wave& wave, int waves, int room) {
-  const std::scoped_lock lock(mutex_);
+  const auto lock = lock_eagerly(mutex_);
   if (stage_ != Stage::kRunning) return Progress::kNone;
   const int64_t visits = visits_left() - in_flight_;
   const int64_t most_bytes =
@@ -121,7 +133,7 @@ Run::Progress Run::gather(Wave& wave, int waves, int room) {
 }
 
 void Run::absorb(Wave& wave) {
-  const std::scoped_lock lock(mutex_);
+  const auto lock = lock_eagerly(mutex_);
   in_flight_ -= std::ssize(wave.leaves);
   evaluations_ += std::ssize(wave.leaves);
   try {
