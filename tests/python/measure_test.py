@@ -74,5 +74,6 @@ def test_names_what_went_wrong(call, options, error, words):
 
 
 def test_ctrl_c_reaches_the_caller():
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs ignore it
     with pytest.raises(KeyboardInterrupt):
         measure.time(lambda: os.kill(os.getpid(), signal.SIGINT), device="cpu")
