@@ -77,7 +77,10 @@ int gradient_registers(const SegmentShape& shape, const cuda::Arch& arch) {
 
 int shared_bytes(const SegmentShape& shape, const cuda::Arch& arch, Work work) {
   if (work == Work::kInference) return shape.param_bytes();
-  return shape.training_bytes() + (shape.is_solo ? 0 : panel_overrun_bytes(shape, arch.has_wgmma()));
+  if (shape.is_solo) return shape.training_bytes();
+  // compute-sanitizer 13.0 takes a wgmma's two halves of 8 samples for one run, which overruns twice as far.
+  const int overruns = arch.has_wgmma() ? 2 : 1;
+  return shape.training_bytes() + overruns * panel_overrun_bytes(shape, arch.has_wgmma());
 }
 
 class Planner {
