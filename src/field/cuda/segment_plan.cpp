@@ -32,7 +32,7 @@ constexpr Occupancy kHopperTraining[] = {{4, 2, 4}, {4, 2, 3},  {8, 1, 2}, {16, 
                                          {8, 2, 1}, {12, 1, 1}, {8, 1, 1}};
 constexpr Occupancy kPortableInference[] = {{16, 4, 1}, {16, 2, 1}, {12, 2, 1},
                                             {8, 2, 1},  {12, 1, 1}, {8, 1, 1}};
-constexpr Occupancy kPortableTraining[] = {{4, 2, 4}, {8, 2, 1}, {16, 1, 1}, {12, 1, 1}, {8, 1, 1}};
+constexpr Occupancy kPortableTraining[] = {{4, 2, 4}, {8, 2, 1}, {12, 1, 1}, {8, 1, 1}};
 // Wherever these fit they beat the above on an H100, by up to 75% at batch 2^20. With one tile a warp, only
 // the portable path gains.
 constexpr Occupancy kHopperSolo[] = {{8, 2, 2, true}, {12, 2, 1, true}, {8, 2, 1, true}};
