@@ -22,6 +22,7 @@ warpfuse_add_part(
   cpu/winograd.cpp
   cpu/winograd_tiles.cpp
   cuda/choice.cpp
+  cuda/coverage.cpp
   cuda/forecast.cpp
   cuda/programs.cpp
   cuda/route.cpp

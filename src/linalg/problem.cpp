@@ -59,6 +59,24 @@ Problem transposed(Problem problem) {
   return problem;
 }
 
+std::optional<Problem> with_a_row_for_each_image(Problem problem) {
+  const Patches& input = problem.convolution.value().input;
+  const bool is_one_matrix = problem.batch == 1;
+  if (!is_one_matrix && problem.batch != input.images) return std::nullopt;
+  problem.batch = int64_t{input.y.positions} * input.x.positions;
+  problem.m = input.images;
+  const auto restate = [&](Layout& layout) {
+    const int64_t image_stride = is_one_matrix ? problem.batch * layout.row_stride : layout.batch_stride;
+    layout.batch_stride = problem.batch > 1 ? layout.row_stride : 0;
+    layout.row_stride = image_stride;
+  };
+  restate(problem.d);
+  for (std::optional<Layout>& term : problem.terms) {
+    if (term) restate(*term);
+  }
+  return problem;
+}
+
 std::string to_string(const Problem& problem) {
   std::string text =
       fmt::format("product {}x{}x{}x{} a={} b={} d={} {} {}{}", problem.batch, problem.m, problem.n,

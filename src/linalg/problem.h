@@ -63,6 +63,10 @@ struct Problem {
 /// The GEMM that makes the transpose of D, from A and B exchanged.
 Problem transposed(Problem problem);
 
+/// The same convolution, with its positions as the batch. Nothing if the lines of its output or of a term are
+/// not evenly spaced.
+std::optional<Problem> with_a_row_for_each_image(Problem problem);
+
 /// Says all that a tuning depends on.
 std::string to_string(const Problem& problem);
 

@@ -2,6 +2,7 @@
 set(unoptimised
     any_case.cpp
     arguments_test.cpp
+    by_position_test.cpp
     context_test.cpp
     conv_test.cpp
     cpu_test.cpp

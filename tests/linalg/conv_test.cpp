@@ -3,8 +3,6 @@
 namespace warpfuse::linalg {
 namespace {
 
-constexpr Stepping kSameSize = {.padding = {1, 1}};
-
 class ConvTest : public ProductTest {};
 WARPFUSE_ON_EVERY_BACKEND(ConvTest);
 
@@ -144,6 +142,23 @@ TEST_P(ConvTest, OutputsAndTermsWhosePixelsAreNotEvenlySpaced) {
                                .epilogue = {.c = TermCase{},
                                             .bias = TermCase{.storage = {.broadcast = kImages | kHeight}},
                                             .row_scale = TermCase{}}}));
+  }
+}
+
+// A GPU takes these by position.
+TEST_P(ConvTest, ManySmallImagesWithTermsGapsAndPackedPixels) {
+  for (const int64_t gap : {0, 48}) {
+    const TermCase bias = {.storage = {.broadcast = gap == 0 ? kHeight | kWidth : kImages}};
+    EXPECT_TRUE(conv_is_right(
+        {.images = 1020,
+         .height = 2,
+         .width = 3,
+         .channels = gap == 0 ? 64 : 42,
+         .stepping = kSameSize,
+         .d_type = Type::kF16,
+         .a = {.gap = gap},
+         .d = {.gap = gap},
+         .epilogue = {.c = TermCase{}, .bias = bias, .row_scale = TermCase{}, .col_scale = TermCase{}}}));
   }
 }
 

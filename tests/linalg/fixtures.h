@@ -22,6 +22,9 @@ inline constexpr Activation kActivations[] = {Activation::kNone, Activation::kRe
                                               Activation::kSiLU, Activation::kMish, Activation::kSigmoid,
                                               Activation::kTanh};
 
+/// For 3x3 filters.
+inline constexpr Stepping kSameSize = {.padding = {1, 1}};
+
 /// The type of D that loses nothing of the sums.
 constexpr Type sum_type(Type input) { return input == Type::kS8 ? Type::kS32 : Type::kF32; }
 

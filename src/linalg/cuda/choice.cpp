@@ -22,6 +22,10 @@ constexpr std::pair<const char*, int Tiling::*> kMembers[] = {
 
 int sm_count_of(const Device& device) { return device.gpu().info().sm_count; }
 
+Route route_of(const Device& device, const Problem& problem) {
+  return best_route(device.gpu().arch(), problem, sm_count_of(device));
+}
+
 /// In the order of kMembers.
 std::vector<measure::Parameter> parameters_of(const Route& route, int sm_count) {
   auto [tile_m, tile_n, tile_k, stages, teams, cluster] = choices_for(route);
@@ -78,14 +82,14 @@ measure::SearchSpace space_of(const Device& device, const Route& route) {
 }  // namespace
 
 std::unique_ptr<Plan> make_gpu_plan(const Device& device, const Problem& problem) {
-  const Route route(device.gpu().arch(), problem);
+  const Route route = route_of(device, problem);
   const measure::SearchSpace space = space_of(device, route);
   const Settings settings = measure::tuned_settings(device, space).value_or(space.defaults);
   return make_tiled_plan(device, route, tiling_of(route, settings, sm_count_of(device)));
 }
 
 std::unique_ptr<Plan> make_plan(const Device& device, const Problem& problem, const Tiling& tiling) {
-  const Route route(device.gpu().arch(), problem);
+  const Route route = route_of(device, problem);
   Tiling fitted = tiling;
   fitted.splits = static_cast<int>(std::min<int64_t>(
       tiling.splits, std::max<int64_t>(1, route.steps(problem.k, std::max(1, tiling.tile_k)))));
@@ -95,7 +99,7 @@ std::unique_ptr<Plan> make_plan(const Device& device, const Problem& problem, co
 }
 
 std::vector<Tiling> tilings_of(const Device& device, const Problem& problem) {
-  const Route route(device.gpu().arch(), problem);
+  const Route route = route_of(device, problem);
   const std::vector<Tiling> natural = ranked_tilings(route, sm_count_of(device));
   std::vector<Tiling> all = natural;
   const std::vector<int64_t> stages = choices_for(route).stages;
@@ -110,12 +114,12 @@ std::vector<Tiling> tilings_of(const Device& device, const Problem& problem) {
 }
 
 std::string kernel_name(const Device& device, const Problem& problem, const Tiling& tiling) {
-  return name_of(Route(device.gpu().arch(), problem), tiling);
+  return name_of(route_of(device, problem), tiling);
 }
 
 std::optional<measure::SearchSpace> search_space_of(const Device& device, const Problem& problem) {
   if (!device.is_gpu() || problem.k == 0) return std::nullopt;
-  return space_of(device, Route(device.gpu().arch(), problem));
+  return space_of(device, route_of(device, problem));
 }
 
 }  // namespace warpfuse::linalg

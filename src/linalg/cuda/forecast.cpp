@@ -90,6 +90,20 @@ double wait_for_terms(const Problem& problem, const KernelShape& shape) {
   return reads_tiles ? kLoadLatency / 2 * shape.strips() * shape.warp_cols() / shape.slab_cols() : 0;
 }
 
+/// On average, for the SM that has most to do.
+double steps_of_a_turn(const Route& route, const Tiling& tiling, double tiles_per_sm) {
+  const int64_t steps = route.steps(route.problem.k, tiling.tile_k);
+  if (!route.coverage) return static_cast<double>(ceil_div<int64_t>(steps, tiling.splits));
+  const auto& [interior, fewest_taps, share] = *route.coverage;
+  const int64_t whole = steps / fewest_taps * (route.problem.k / route.kernel_k(route.problem.k));
+  const double interior_share =
+      1.0 * interior.y.count * interior.x.count / static_cast<double>(route.problem.batch);
+  // The short tiles fill the gaps that the interior's leave, to within about a quarter of one.
+  const double wholes = std::max(std::ceil(interior_share * tiles_per_sm), share * tiles_per_sm + 0.25);
+  return static_cast<double>(ceil_div<int64_t>(whole, tiling.splits)) *
+         std::min(1.0, wholes / std::ceil(tiles_per_sm));
+}
+
 }  // namespace
 
 measure::Waves waves_of(const Route& route, const Tiling& tiling, int sm_count) {
@@ -107,8 +121,7 @@ double forecast_cycles(const Route& route, const Tiling& tiling, int sm_count) {
   const KernelShape shape = shape_of(route, tiling, is_split);
   const int64_t tiles = waves_of(route, tiling, sm_count).pieces;
   const auto turns = static_cast<double>(ceil_div<int64_t>(tiles, sm_count));
-  const auto steps =
-      static_cast<double>(ceil_div<int64_t>(route.steps(route.problem.k, tiling.tile_k), tiling.splits));
+  const double steps = steps_of_a_turn(route, tiling, static_cast<double>(tiles) / sm_count);
   const double store = tile_store(route, shape, is_split);
   const double wait = is_split ? 0 : wait_for_terms(route.problem, shape);
 
@@ -167,6 +180,15 @@ std::vector<Tiling> ranked_tilings(const Route& route, int sm_count) {
   std::vector<Tiling> tilings(ranked.size());
   std::ranges::transform(ranked, tilings.begin(), &std::pair<double, Tiling>::second);
   return tilings;
+}
+
+Route best_route(const cuda::Arch& arch, const Problem& problem, int sm_count) {
+  const auto cycles = [&](const Route& route) {
+    return forecast_cycles(route, ranked_tilings(route, sm_count).front(), sm_count);
+  };
+  const Route usual(arch, problem);
+  const std::optional<Route> by_position = usual.by_position();
+  return by_position && cycles(*by_position) < cycles(usual) ? *by_position : usual;
 }
 
 }  // namespace warpfuse::linalg

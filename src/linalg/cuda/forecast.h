@@ -23,4 +23,7 @@ Tiling with_best_splits(const Route& route, const Tiling& tiling, int sm_count);
 /// The natural tilings with their best splits, and the best of them first.
 std::vector<Tiling> ranked_tilings(const Route& route, int sm_count);
 
+/// Of those that the problem can take, the one with the best forecast. Throws as Route does.
+Route best_route(const cuda::Arch& arch, const Problem& problem, int sm_count);
+
 }  // namespace warpfuse::linalg

@@ -27,12 +27,12 @@ std::string braced(const Values&... values) {
 }
 
 std::string definition_of(const KernelShape& shape) {
-  const auto& [engine, a_type, b_type, d_type, a_is_k_major, b_is_k_major, gathers, adds_steps, store, tile_m,
-               tile_n, tile_k, stages, teams, cluster_m, cluster_n, loaded_m, slots] = shape;
+  const auto& [engine, a_type, b_type, d_type, a_is_k_major, b_is_k_major, gathers, by_position, adds_steps,
+               store, tile_m, tile_n, tile_k, stages, teams, cluster_m, cluster_n, loaded_m, slots] = shape;
   return fmt::format(
       "constexpr KernelShape kShape{};\n",
-      braced(engine, a_type, b_type, d_type, a_is_k_major, b_is_k_major, gathers, adds_steps, store, tile_m,
-             tile_n, tile_k, stages, teams, cluster_m, cluster_n, loaded_m, slots));
+      braced(engine, a_type, b_type, d_type, a_is_k_major, b_is_k_major, gathers, by_position, adds_steps,
+             store, tile_m, tile_n, tile_k, stages, teams, cluster_m, cluster_n, loaded_m, slots));
 }
 
 Reading reading_of(const Layout& term, int64_t n) {
@@ -153,7 +153,7 @@ std::vector<cuda::Program> ProductPrograms::all() const {
 }
 
 std::vector<cuda::Program> product_programs(const cuda::Arch& arch, int sm_count, const Problem& problem) {
-  const Route route(arch, problem);
+  const Route route = best_route(arch, problem, sm_count);
   return ProductPrograms(route, ranked_tilings(route, sm_count).front()).all();
 }
 

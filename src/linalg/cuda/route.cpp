@@ -12,6 +12,8 @@ namespace {
 constexpr int64_t kMaxExtent = 1 << 30;
 // TMA's limit.
 constexpr int64_t kMaxStrideBytes = int64_t{1} << 40;
+// By position, fewer would leave most of a tile empty.
+constexpr int64_t kFewestImages = 48;
 constexpr int64_t kMaxPackedBytes = kMaxWorkspaceBytes - kMaxSplitBytes;
 
 void require_types(const cuda::Arch& arch, const Problem& problem) {
@@ -73,8 +75,14 @@ bool has_aligned_pixels(const Patches& patches, const Layout& layout, Engine eng
          (engine == Engine::kWgmma || reach <= UINT32_MAX);
 }
 
-bool has_evenly_spaced_taps(const Patches& filters) {
-  return filters.y.taps == 1 || filters.x.taps == 1 || filters.y.pitch == filters.x.taps * filters.x.pitch;
+bool has_evenly_spaced_pixels(const Patches& images) {
+  return images.y.extent == 1 || images.x.extent == 1 || images.y.pitch == images.x.extent * images.x.pitch;
+}
+
+Store store_for(const Problem& problem, Engine engine) {
+  if (!has_aligned_lines(problem.d, problem.m, problem.n) || !is_whole_chunks(problem.n, problem.d.type))
+    return Store::kElements;
+  return engine == Engine::kWgmma ? Store::kTma : Store::kChunks;
 }
 
 /// TMA has 8 bits for a window's corners and taps, and 3 for its stride.
@@ -100,16 +108,13 @@ Route::Route(const cuda::Arch& arch, const Problem& problem, std::optional<Custo
       custom_epilogue(std::move(custom_epilogue)),
       engine(engine_for(arch, problem)),
       adds_steps(is_fp8(problem.a.type) || problem.math == Math::kTf32x3),
-      store(!has_aligned_lines(problem.d, problem.m, problem.n) || !is_whole_chunks(problem.n, problem.d.type)
-                ? Store::kElements
-            : engine == Engine::kWgmma ? Store::kTma
-                                       : Store::kChunks) {
+      store(store_for(problem, engine)) {
   require_types(arch, problem);
   if (problem.convolution && may_gather(problem, engine)) {
     gathers = true;
     a = {!has_aligned_pixels(patches(Side::kA), problem.a, engine), true};
     b = {!has_aligned_pixels(patches(Side::kB), problem.b, engine) ||
-             !has_evenly_spaced_taps(patches(Side::kB)),
+             !has_evenly_spaced_pixels(patches(Side::kB)),
          true};
     if (packing(Side::kA, whole()).bytes() + packing(Side::kB, whole()).bytes() <= kMaxPackedBytes) return;
     gathers = false;
@@ -120,6 +125,21 @@ Route::Route(const cuda::Arch& arch, const Problem& problem, std::optional<Custo
     a = matrix_feed(problem.a, problem.m, problem.k, engine);
     b = matrix_feed(problem.b, problem.n, problem.k, engine);
   }
+}
+
+std::optional<Route> Route::by_position() const {
+  if (!gathers) return std::nullopt;
+  const Patches& input = patches(Side::kA);
+  if (input.images < kFewestImages || !(a.is_packed || has_evenly_spaced_pixels(input))) return std::nullopt;
+  const std::optional<Problem> restated = with_a_row_for_each_image(problem);
+  const Coverage windows = coverage_of(input);
+  if (!restated || windows.fewest_taps == 0 || windows.fewest_taps == input.y.taps * input.x.taps)
+    return std::nullopt;
+  Route route = *this;
+  route.problem = *restated;
+  route.coverage = windows;
+  route.store = store_for(*restated, engine);
+  return route;
 }
 
 const Patches& Route::patches(Side side) const {
@@ -152,7 +172,8 @@ int64_t Route::kernel_k(int64_t k) const {
 }
 
 int64_t Route::steps(int64_t k, int tile_k) const {
-  return ceil_div<int64_t>(kernel_k(k), tile_k) * (gathers ? k / kernel_k(k) : 1);
+  const int64_t taps = coverage ? coverage->fewest_taps : gathers ? k / kernel_k(k) : 1;
+  return ceil_div<int64_t>(kernel_k(k), tile_k) * taps;
 }
 
 int64_t Route::sums_bytes(const Sizes& sizes) {

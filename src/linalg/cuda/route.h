@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "linalg/cuda/coverage.h"
 #include "linalg/cuda/kernels/shape.h"
 #include "linalg/problem.h"
 #include "runtime/cuda/arch.h"
@@ -59,6 +60,9 @@ struct Route {
   /// Throws DeviceError if such a GPU cannot multiply the problem's inputs.
   Route(const cuda::Arch& arch, const Problem& problem, std::optional<CustomEpilogue> custom_epilogue = {});
 
+  /// The same convolution as kernels/positions.h has it, if that is possible and leaves taps out.
+  std::optional<Route> by_position() const;
+
   const Feed& feed(Side side) const { return side == Side::kA ? a : b; }
   const Layout& layout(Side side) const { return side == Side::kA ? problem.a : problem.b; }
   /// Of a convolution.
@@ -67,7 +71,8 @@ struct Route {
 
   /// For so much of the problem. It is empty if the operand is not packed.
   Packing packing(Side side, const Sizes& sizes) const;
-  /// The main kernel's ProductArguments::k for so much of the problem's, and the steps that it takes.
+  /// The main kernel's ProductArguments::k for so much of the problem's, and the steps that it takes: by
+  /// position, at the one with the fewest.
   int64_t kernel_k(int64_t k) const;
   int64_t steps(int64_t k, int tile_k) const;
   /// Of one split's sums, whose rows are whole chunks.
@@ -82,6 +87,8 @@ struct Route {
   Engine engine;
   /// The main kernel reads a convolution's images itself. Otherwise their patches are packed as a matrix.
   bool gathers = false;
+  /// If it gathers by position. `problem` has then been restated.
+  std::optional<Coverage> coverage;
   Feed a = {};
   Feed b = {};
   bool adds_steps;

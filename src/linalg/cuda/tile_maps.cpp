@@ -54,10 +54,11 @@ cuda::TensorMap output_map(const KernelShape& shape, const Outputs& outputs, uin
 
 TensorMaps tile_maps(const KernelShape& shape, const ProductArguments& arguments, int splits) {
   const auto& [schedule, k, a, b, patches, outputs] = arguments;
+  const int a_batch = shape.by_position ? patches.y.extent * patches.x.extent : outputs.batch;
   const int b_batch = shape.gathers ? patches.y.taps * patches.x.taps : outputs.batch;
-  return {shape.gathers ? image_map(shape, a.data, patches)
-                        : operand_map(shape, a, outputs.batch, outputs.m, k, shape.a_is_k_major,
-                                      shape.loaded_m, shape.cluster_n),
+  return {shape.gathers_patches() ? image_map(shape, a.data, patches)
+                                  : operand_map(shape, a, a_batch, outputs.m, k, shape.a_is_k_major,
+                                                shape.loaded_m, shape.cluster_n),
           operand_map(shape, b, b_batch, outputs.n, k, shape.b_is_k_major, shape.tile_n, shape.cluster_m),
           shape.store == Store::kTma ? output_map(shape, outputs, splits) : cuda::TensorMap{}};
 }

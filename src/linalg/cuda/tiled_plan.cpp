@@ -15,6 +15,8 @@ namespace {
 
 // Of a band, in elements. A wave of an H100's largest tiles is then a square.
 constexpr int kBandExtent = 2048;
+// By position, a few lines of so many images stay in the L2.
+constexpr int kBandImages = 256;
 
 /// A part of the problem, and where it begins.
 struct Piece {
@@ -34,6 +36,11 @@ Patches pixels_of(Patches images) {
   for (Slide* slide : {&images.y, &images.x})
     *slide = {slide->extent, 1, slide->extent, 1, 0, 1, slide->pitch};
   return images;
+}
+
+/// Evenly spaced pixels, as a matrix of images and channels for each.
+Matrices pixel_matrices(char* data, const Patches& images) {
+  return {data, images.x.extent > 1 ? images.x.pitch : images.y.pitch, images.image_pitch, 1};
 }
 
 class TiledPlan final : public GpuPlan {
@@ -183,20 +190,25 @@ class TiledPlan final : public GpuPlan {
     if (!shape_.goes_down()) std::swap(rows, cols);
     const int row_extent =
         shape_.goes_down() ? shape_.tile_m * shape_.cluster_m : shape_.tile_n * shape_.cluster_n;
+    const int band_extent = shape_.by_position ? kBandImages : kBandExtent;
     ProductArguments arguments{.schedule = {.units = splits * outputs.batch * rows * cols,
                                             .rows = rows,
                                             .cols = cols,
-                                            .band_rows = std::min(rows, kBandExtent / row_extent),
+                                            .band_rows = std::clamp(band_extent / row_extent, 1, rows),
                                             .steps = steps,
-                                            .steps_per_split = steps_per_split},
+                                            .steps_per_split = steps_per_split,
+                                            .splits = splits},
                                .k = static_cast<int>(route_.kernel_k(piece.size.k)),
                                .a = a,
                                .b = b,
                                .outputs = outputs};
     if (shape_.gathers) {
       arguments.patches = fed_patches(Side::kA, a);
-      const Patches filters = fed_patches(Side::kB, b);
-      arguments.b = {b.data, filters.x.taps > 1 ? filters.x.pitch : filters.y.pitch, filters.image_pitch, 1};
+      arguments.b = pixel_matrices(b.data, fed_patches(Side::kB, b));
+    }
+    if (const auto& coverage = route_.coverage) {
+      arguments.a = pixel_matrices(a.data, arguments.patches);
+      arguments.schedule.interior = coverage->interior;
     }
 
     const int64_t blocks = int64_t{arguments.schedule.units} * shape_.cluster_size();

@@ -155,6 +155,7 @@ KernelShape shape_of(const Route& route, const Tiling& tiling, bool is_split) {
                     .a_is_k_major = route.a.is_k_major,
                     .b_is_k_major = route.b.is_k_major,
                     .gathers = route.gathers,
+                    .by_position = route.coverage.has_value(),
                     .adds_steps = route.adds_steps,
                     .store = !is_split   ? route.store
                              : is_hopper ? Store::kTma
@@ -196,6 +197,7 @@ std::string name_of(const Route& route, const Tiling& tiling) {
   if (tiling.teams > 1) name += "_teams2";
   if (tiling.cluster_m * tiling.cluster_n > 1)
     name += fmt::format("_cluster{}x{}", tiling.cluster_m, tiling.cluster_n);
+  if (route.coverage) name += "_positions";
   return name;
 }
 

@@ -1,7 +1,7 @@
 // What the host passes to the kernels of a product.
 #pragma once
 
-#include "linalg/operands.h"
+#include "linalg/cuda/kernels/positions.h"
 #include "runtime/cuda/tensor_map.h"
 
 namespace warpfuse::linalg {
@@ -39,11 +39,15 @@ struct Schedule {
   int band_rows;
   int steps;
   int steps_per_split;
+  /// By position, where each has its own count of steps.
+  int splits;
+  Interior interior;
 };
 
 struct ProductArguments {
   Schedule schedule;
-  /// The sum's length or, in a convolution, that for one tap. B then has a matrix for each tap.
+  /// The sum's length or, in a convolution, that for one tap. B then has a matrix for each tap and, by
+  /// position, A has one for each pixel.
   int k;
   Matrices a;
   Matrices b;

@@ -91,17 +91,22 @@ struct Tasks {
   int unit = blockIdx.x / kShape.cluster_size();
   Task current = task();
 
-  WARPFUSE_INLINE bool is_last() const { return unit + stride() >= arguments.schedule.units; }
+  WARPFUSE_INLINE bool is_last() const { return next_unit() >= arguments.schedule.units; }
 
   WARPFUSE_INLINE bool advance() {
     if (is_last()) return false;
-    unit += stride();
+    unit = next_unit();
     current = task();
     return true;
   }
 
  private:
-  static WARPFUSE_INLINE int stride() { return gridDim.x / kShape.cluster_size(); }
+  /// Units by position get shorter, so the cluster that comes last in one wave comes first in the next.
+  WARPFUSE_INLINE int next_unit() const {
+    const uint32_t wave = gridDim.x / kShape.cluster_size();
+    return unit + (kShape.by_position ? 2 * (wave - unit % wave) - 1 : wave);
+  }
+
   WARPFUSE_INLINE Task task() const {
     return Task::of<kShape>(arguments, unit, blockIdx.x % kShape.cluster_size());
   }
@@ -118,21 +123,21 @@ WARPFUSE_INLINE void load_tiles(const SharedMemory& shared, const TensorMaps& ma
     const int a_batch = arguments.a.batch_stride != 0 ? batch : 0;
     const int b_batch = arguments.b.batch_stride != 0 ? batch : 0;
     const Pixel corner =
-        !kShape.gathers
+        !kShape.gathers_patches()
             ? Pixel{}
             : corner_of<uint32_t>(patches, batch * arguments.outputs.m + row + shared.a.first_own_line());
-    Cursor<kShape> cursor(arguments, tasks.current.first_step);
+    Cursor<kShape> cursor(arguments, tasks.current);
 #pragma unroll 1
-    for (int steps = tasks.current.steps; steps > 0; --steps, cursor.advance(arguments), ring.advance()) {
+    for (int steps = tasks.current.steps; steps > 0; --steps, cursor.advance(), ring.advance()) {
       const Barrier filled = shared.filled(ring.stage);
       shared.drained(ring.stage).await(ring.parity ^ 1);
       filled.arrive_expecting(kShape.stage_bytes());
-      if constexpr (kShape.gathers) {
+      if constexpr (kShape.gathers_patches()) {
         load_pixels<kShape.cluster_n>(shared.a.own_part(ring.stage), filled, maps.a, corner,
                                       cursor.tap_y * patches.y.dilation, cursor.tap_x * patches.x.dilation,
                                       cursor.k);
       } else {
-        shared.a.load(ring.stage, filled, maps.a, a_batch, row, cursor.k);
+        shared.a.load(ring.stage, filled, maps.a, kShape.gathers ? cursor.pixel() : a_batch, row, cursor.k);
       }
       shared.b.load(ring.stage, filled, maps.b, kShape.gathers ? cursor.tap : b_batch, col, cursor.k);
     }

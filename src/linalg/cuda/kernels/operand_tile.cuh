@@ -75,8 +75,9 @@ class Chunks {
 #endif
 };
 
-/// Of a matrix whose lines are whole, aligned chunks.
-template <KernelShape Shape, class Tile>
+/// Of a matrix whose lines are whole, aligned chunks. A convolution has one for each tap of B, and by
+/// position for each pixel of A.
+template <KernelShape Shape, class Tile, bool IsA>
 class MatrixLoader : public Chunks<Tile, Shape.threads()> {
   using Own = Chunks<Tile, Shape.threads()>;
 
@@ -93,8 +94,9 @@ class MatrixLoader : public Chunks<Tile, Shape.threads()> {
   WARPFUSE_INLINE void start(uint32_t stage, const Cursor<Shape>& cursor, bool is_wanted) {
     const int64_t pitch =
         (Tile::kIsKMajor ? matrices_.row_stride : matrices_.col_stride) * Tile::kElementBytes;
+    const int matrix = IsA && Shape.gathers ? cursor.pixel() : cursor.tap;
     char* from = first_ + cursor.k * (Tile::kIsKMajor ? Tile::kElementBytes : pitch) +
-                 cursor.tap * matrices_.batch_stride * Tile::kElementBytes;
+                 matrix * matrices_.batch_stride * Tile::kElementBytes;
     const int k_left = is_wanted ? k_left_ - cursor.k : 0;
     const int lines_left = (Tile::kIsKMajor ? k_left : rows_left_) <= 0 ? 0
                            : Tile::kIsKMajor                            ? rows_left_

@@ -13,8 +13,9 @@ static_assert(WARPFUSE_ARCH >= 80 || kShape.stages == 2, "Turing's registers hol
 
 using TileA = OperandTile<kShape, kShape.tile_m, kShape.a_is_k_major>;
 using TileB = OperandTile<kShape, kShape.tile_n, kShape.b_is_k_major>;
-using LoaderA = Choice<kShape.gathers, PatchLoader<kShape, TileA>, MatrixLoader<kShape, TileA>>::Type;
-using LoaderB = MatrixLoader<kShape, TileB>;
+using LoaderA =
+    Choice<kShape.gathers_patches(), PatchLoader<kShape, TileA>, MatrixLoader<kShape, TileA, true>>::Type;
+using LoaderB = MatrixLoader<kShape, TileB, false>;
 using WarpProduct = Choice<kShape.engine == Engine::kFma, FmaProduct<kShape, TileA, TileB>,
                            TensorCoreProduct<kShape, TileA, TileB>>::Type;
 
@@ -35,11 +36,11 @@ extern "C" __global__ void __launch_bounds__(kShape.threads(), 1)
 
   LoaderA a(arguments, arguments.a, batch, row, arguments.outputs.m);
   LoaderB b(arguments, arguments.b, batch, col, arguments.outputs.n);
-  Cursor<kShape> cursor(arguments, task.first_step);
+  Cursor<kShape> cursor(arguments, task);
   const auto start_loading = [&](int step, int stage) {
     a.start(a_stage(stage), cursor, step < task.steps);
     b.start(b_stage(stage), cursor, step < task.steps);
-    cursor.advance(arguments);
+    cursor.advance();
     end_copy_group();
   };
   const auto finish_loading = [&](int stage) {

@@ -46,6 +46,8 @@ struct KernelShape {
   bool b_is_k_major;
   /// A is the patches of a convolution.
   bool gathers;
+  /// It gathers as positions.h says.
+  bool by_position;
   /// Tensor cores truncate their sums, for fp8 to some 14 bits. If this is set, they start from zero at each
   /// step, and the steps are added in fp32.
   bool adds_steps;
@@ -66,11 +68,12 @@ struct KernelShape {
   int slots;
 
   WARPFUSE_INLINE constexpr bool is_hopper() const { return engine == Engine::kWgmma; }
+  WARPFUSE_INLINE constexpr bool gathers_patches() const { return gathers && !by_position; }
   WARPFUSE_INLINE constexpr int cluster_size() const { return cluster_m * cluster_n; }
   /// Whether consecutive clusters take tiles down D, and so have B in common, or across it. Neighbouring SMs
   /// that ask for the same lines get them cheaply, which should serve what a cluster does not share already.
   WARPFUSE_INLINE constexpr bool goes_down() const {
-    return cluster_size() > 1 ? cluster_n > 1 : tile_n >= loaded_m;
+    return by_position || (cluster_size() > 1 ? cluster_n > 1 : tile_n >= loaded_m);
   }
   WARPFUSE_INLINE constexpr int step_bytes() const { return tile_k * bytes_of(a_type); }
 
