@@ -15,8 +15,8 @@ namespace {
 
 // Of a band, in elements. A wave of an H100's largest tiles is then a square.
 constexpr int kBandExtent = 2048;
-// By position, a few lines of so many images stay in the L2.
-constexpr int kBandImages = 256;
+// What an H100's L2 holds for all SMs.
+constexpr int64_t kBandBytes = 24 << 20;
 
 /// A part of the problem, and where it begins.
 struct Piece {
@@ -41,6 +41,11 @@ Patches pixels_of(Patches images) {
 /// Evenly spaced pixels, as a matrix of images and channels for each.
 Matrices pixel_matrices(char* data, const Patches& images) {
   return {data, images.x.extent > 1 ? images.x.pitch : images.y.pitch, images.image_pitch, 1};
+}
+
+/// By position, a band has so many images that the lines under a window stay in the L2.
+int64_t band_images(const Patches& images, Type type) {
+  return kBandBytes / bytes_of(type) / images.channels / images.x.extent / images.y.taps;
 }
 
 class TiledPlan final : public GpuPlan {
@@ -190,7 +195,9 @@ class TiledPlan final : public GpuPlan {
     if (!shape_.goes_down()) std::swap(rows, cols);
     const int row_extent =
         shape_.goes_down() ? shape_.tile_m * shape_.cluster_m : shape_.tile_n * shape_.cluster_n;
-    const int band_extent = shape_.by_position ? kBandImages : kBandExtent;
+    const int band_extent = shape_.by_position
+                                ? static_cast<int>(band_images(route_.patches(Side::kA), shape_.a_type))
+                                : kBandExtent;
     ProductArguments arguments{.schedule = {.units = splits * outputs.batch * rows * cols,
                                             .rows = rows,
                                             .cols = cols,

@@ -1,13 +1,14 @@
 // A product on Hopper. Blocks stay, and take one tile after another.
 //
-// One thread of warpgroup 0 loads, with TMA, into a ring of stages that runs on from tile to tile. The other
-// warpgroups multiply, as one team that shares each tile or as two that take turns: one then has the tensor
-// cores while the other stores its results. The two blocks of a cluster have the same tile of A, or of B.
-// Each loads half of it for both.
+// One thread of warpgroup 0 loads, with TMA, into a ring of stages that runs on from tile to tile, and one
+// of its warps keeps the agenda. The other warpgroups multiply, as one team that shares each tile or as two
+// that take turns: one then has the tensor cores while the other stores its results. The two blocks of a
+// cluster have the same tile of A, or of B. Each loads half of it for both.
 //
 // filled(s): stage s may be read. drained(s): it may be overwritten, in every block of the cluster.
 //
 // Generated before this file: kShape, Epilogue, and wgmma(), since PTX spells out each of its registers.
+#include "linalg/cuda/kernels/agenda.cuh"
 #include "linalg/cuda/kernels/strip_store.cuh"
 #include "linalg/cuda/wgmma.cuh"
 
@@ -15,6 +16,7 @@ namespace warpfuse::linalg {
 
 constexpr int kGroupWarps = 4;
 constexpr int kGroupRows = kGroupWarps * kStripRows;
+constexpr int kAgendaWarp = 2;
 constexpr int kMathGroups = kShape.math_warps() / kGroupWarps;
 /// Of k, in one wgmma.
 constexpr int kSliceBytes = 32;
@@ -68,8 +70,9 @@ struct SharedMemory {
   Staged<kShape.loaded_m, kShape.a_is_k_major, kShape.cluster_n> a{shared_base()};
   Staged<kShape.tile_n, kShape.b_is_k_major, kShape.cluster_m> b{a.base + kShape.stages * a.kStageBytes};
   uint32_t slots = b.base + kShape.stages * b.kStageBytes;
+  uint32_t agenda = slots + kShape.slots_bytes();
 
-  WARPFUSE_INLINE Barrier filled(int stage) const { return {slots + kShape.slots_bytes() + 8 * stage}; }
+  WARPFUSE_INLINE Barrier filled(int stage) const { return {agenda + kAgendaBytes + 8 * stage}; }
   WARPFUSE_INLINE Barrier drained(int stage) const { return filled(kShape.stages + stage); }
 
   /// The whole warp says that it has read the stage.
@@ -84,51 +87,21 @@ struct SharedMemory {
 };
 
 using RingPosition = StageCounter<kShape.stages>;
+using Tasks = Agenda<kShape>::Reader;
 
-/// The block's tasks, in order.
-struct Tasks {
-  const ProductArguments& arguments;
-  int unit = blockIdx.x / kShape.cluster_size();
-  Task current = task();
-
-  WARPFUSE_INLINE bool is_last() const { return next_unit() >= arguments.schedule.units; }
-
-  WARPFUSE_INLINE bool advance() {
-    if (is_last()) return false;
-    unit = next_unit();
-    current = task();
-    return true;
-  }
-
- private:
-  /// Units by position get shorter, so the cluster that comes last in one wave comes first in the next.
-  WARPFUSE_INLINE int next_unit() const {
-    const uint32_t wave = gridDim.x / kShape.cluster_size();
-    return unit + (kShape.by_position ? 2 * (wave - unit % wave) - 1 : wave);
-  }
-
-  WARPFUSE_INLINE Task task() const {
-    return Task::of<kShape>(arguments, unit, blockIdx.x % kShape.cluster_size());
-  }
-};
-
-WARPFUSE_INLINE void load_tiles(const SharedMemory& shared, const TensorMaps& maps, Tasks tasks) {
-  const ProductArguments& arguments = tasks.arguments;
+WARPFUSE_INLINE void load_tiles(const SharedMemory& shared, const TensorMaps& maps,
+                                const ProductArguments& arguments, Tasks tasks) {
   const Patches& patches = arguments.patches;
   RingPosition ring;
   await_earlier_kernels();
   do {
-    const auto [batch, row, col] = tasks.current.place;
+    auto [task, cursor, corner] = tasks.current();
+    const auto [batch, row, col] = task.place;
     // A map has only one matrix if the whole batch shares it.
     const int a_batch = arguments.a.batch_stride != 0 ? batch : 0;
     const int b_batch = arguments.b.batch_stride != 0 ? batch : 0;
-    const Pixel corner =
-        !kShape.gathers_patches()
-            ? Pixel{}
-            : corner_of<uint32_t>(patches, batch * arguments.outputs.m + row + shared.a.first_own_line());
-    Cursor<kShape> cursor(arguments, tasks.current);
 #pragma unroll 1
-    for (int steps = tasks.current.steps; steps > 0; --steps, cursor.advance(), ring.advance()) {
+    for (int steps = task.steps; steps > 0; --steps, cursor.advance(arguments), ring.advance()) {
       const Barrier filled = shared.filled(ring.stage);
       shared.drained(ring.stage).await(ring.parity ^ 1);
       filled.arrive_expecting(kShape.stage_bytes());
@@ -137,7 +110,8 @@ WARPFUSE_INLINE void load_tiles(const SharedMemory& shared, const TensorMaps& ma
                                       cursor.tap_y * patches.y.dilation, cursor.tap_x * patches.x.dilation,
                                       cursor.k);
       } else {
-        shared.a.load(ring.stage, filled, maps.a, kShape.gathers ? cursor.pixel() : a_batch, row, cursor.k);
+        shared.a.load(ring.stage, filled, maps.a, kShape.gathers ? cursor.pixel(patches) : a_batch, row,
+                      cursor.k);
       }
       shared.b.load(ring.stage, filled, maps.b, kShape.gathers ? cursor.tap : b_batch, col, cursor.k);
     }
@@ -215,39 +189,41 @@ WARPFUSE_INLINE void multiply_and_add(Strips& strips, const SharedMemory& shared
 }
 
 /// `warp` counts among those that multiply.
-WARPFUSE_INLINE void multiply_tiles(const SharedMemory& shared, const TensorMaps& maps, Tasks tasks,
-                                    int warp) {
+WARPFUSE_INLINE void multiply_tiles(const SharedMemory& shared, const TensorMaps& maps,
+                                    const Outputs& outputs, Tasks tasks, int warp) {
   constexpr int kMathThreads = kShape.math_warps() * kWarpSize;
   const int team = kShape.teams > 1 ? warp / kShape.team_warps() : 0;
   const int group_row = warp % kShape.team_warps() / kGroupWarps * kShape.strips() * kGroupRows;
-  StripStore<kShape, Epilogue> output(tasks.arguments.outputs, &maps.d, shared.slots, warp);
+  StripStore<kShape, Epilogue> output(outputs, &maps.d, shared.slots, warp);
   RingPosition ring;
-  uint32_t turn = 0;
   await_earlier_kernels();
   do {
-    const Task& task = tasks.current;
-    if (turn++ % kShape.teams != team) {
-      ring.skip(task.steps);
+    const Task& task = tasks.current().task;
+    // So that the compiler keeps the ring and its descriptors in uniform registers.
+    const int steps = __shfl_sync(~0U, task.steps, 0);
+    if (tasks.nth() % kShape.teams != team) {
+      ring.skip(steps);
       continue;
     }
-    Place corner = task.place;
-    corner.row += group_row + warp % kGroupWarps * kStripRows;
-    output.prefetch(corner);
+    const auto corner_of_strip = [&](int strip) {
+      const auto [batch, row, col] = task.place;
+      return Place{batch, row + group_row + strip * kGroupRows + warp % kGroupWarps * kStripRows, col};
+    };
+    output.prefetch(corner_of_strip(0));
 
     // A barrier's parity tells only one lap from the next, so a team must not run ahead of the other.
-    if (kShape.teams > 1 && turn > 1) await_signal(1 + team, kMathThreads);
+    if (kShape.teams > 1 && tasks.nth() > 0) await_signal(1 + team, kMathThreads);
     const auto pass_turn = [&] {
       if (kShape.teams > 1 && !tasks.is_last()) signal(2 - team, kMathThreads);
     };
     Strips strips;
     if constexpr (kShape.adds_steps) {
-      multiply_and_add(strips, shared, ring, group_row, task.steps, pass_turn);
+      multiply_and_add(strips, shared, ring, group_row, steps, pass_turn);
     } else {
-      multiply(strips, shared, ring, group_row, task.steps, pass_turn);
+      multiply(strips, shared, ring, group_row, steps, pass_turn);
     }
 #pragma unroll
-    for (int i = 0; i < kShape.strips(); ++i, corner.row += kGroupRows)
-      output.store(strips[i], corner, task.d_batch);
+    for (int i = 0; i < kShape.strips(); ++i) output.store(strips[i], corner_of_strip(i), task.d_batch);
   } while (tasks.advance());
   output.drain();
 }
@@ -256,6 +232,7 @@ extern "C" __global__ void __launch_bounds__(kShape.threads(), 1) WARPFUSE_CLUST
     hopper_product(const __grid_constant__ TensorMaps maps,
                    const __grid_constant__ ProductArguments arguments) {
   const SharedMemory shared;
+  const Agenda<kShape> agenda(arguments, shared.agenda);
   const int warp = warp_index();
   allow_next_kernel();
   if (threadIdx.x < kShape.stages) {
@@ -266,18 +243,20 @@ extern "C" __global__ void __launch_bounds__(kShape.threads(), 1) WARPFUSE_CLUST
     prefetch(maps.a);
     prefetch(maps.b);
     if (kShape.store == Store::kTma) prefetch(maps.d);
+  } else if (warp == kAgendaWarp) {
+    agenda.write_first_page(1 + kShape.math_warps() * kWarpSize);
   }
-  const Tasks tasks{arguments};
   __syncthreads();
   if constexpr (kShape.cluster_size() > 1) publish_barriers_to_cluster();
 
   // An SM has 512 registers for each thread of a warpgroup.
   if (warp < kGroupWarps) {
     if constexpr (kMathGroups > 1) shrink_registers<kMathGroups == 2 ? 40 : 32>();
-    if (warp == 0 && is_elected()) load_tiles(shared, maps, tasks);
+    if (warp == 0 && is_elected()) load_tiles(shared, maps, arguments, Tasks(agenda));
+    if (warp == kAgendaWarp) agenda.write_other_pages();
   } else {
     if constexpr (kMathGroups > 1) grow_registers<kMathGroups == 2 ? 232 : 160>();
-    multiply_tiles(shared, maps, tasks, warp - kGroupWarps);
+    multiply_tiles(shared, maps, arguments.outputs, Tasks(agenda), warp - kGroupWarps);
   }
 }
 

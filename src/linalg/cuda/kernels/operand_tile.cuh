@@ -84,7 +84,8 @@ class MatrixLoader : public Chunks<Tile, Shape.threads()> {
  public:
   WARPFUSE_INLINE MatrixLoader(const ProductArguments& arguments, const Matrices& matrices, int batch,
                                int row, int rows)
-      : matrices_(matrices),
+      : patches_(arguments.patches),
+        matrices_(matrices),
         k_left_(arguments.k - (Tile::kIsKMajor ? Own::element() : Own::line(0))),
         rows_left_(rows - row - (Tile::kIsKMajor ? Own::line(0) : Own::element())),
         first_(matrices.at(Tile::kElementBytes, Shape.gathers ? 0 : batch, rows - rows_left_,
@@ -94,7 +95,7 @@ class MatrixLoader : public Chunks<Tile, Shape.threads()> {
   WARPFUSE_INLINE void start(uint32_t stage, const Cursor<Shape>& cursor, bool is_wanted) {
     const int64_t pitch =
         (Tile::kIsKMajor ? matrices_.row_stride : matrices_.col_stride) * Tile::kElementBytes;
-    const int matrix = IsA && Shape.gathers ? cursor.pixel() : cursor.tap;
+    const int matrix = IsA && Shape.gathers ? cursor.pixel(patches_) : cursor.tap;
     char* from = first_ + cursor.k * (Tile::kIsKMajor ? Tile::kElementBytes : pitch) +
                  matrix * matrices_.batch_stride * Tile::kElementBytes;
     const int k_left = is_wanted ? k_left_ - cursor.k : 0;
@@ -107,6 +108,7 @@ class MatrixLoader : public Chunks<Tile, Shape.threads()> {
   }
 
  private:
+  const Patches& patches_;
   const Matrices& matrices_;
   int k_left_;
   int rows_left_;

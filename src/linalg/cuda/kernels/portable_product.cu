@@ -40,7 +40,7 @@ extern "C" __global__ void __launch_bounds__(kShape.threads(), 1)
   const auto start_loading = [&](int step, int stage) {
     a.start(a_stage(stage), cursor, step < task.steps);
     b.start(b_stage(stage), cursor, step < task.steps);
-    cursor.advance();
+    cursor.advance(arguments);
     end_copy_group();
   };
   const auto finish_loading = [&](int stage) {

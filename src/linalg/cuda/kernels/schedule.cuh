@@ -77,7 +77,7 @@ class Cursor {
   int tap_x = 0;
 
   WARPFUSE_INLINE Cursor(const ProductArguments& arguments, const Task& task)
-      : k(task.first_step * Shape.tile_k), arguments_(arguments) {
+      : k(task.first_step * Shape.tile_k) {
     if constexpr (Shape.gathers) {
       const auto& [images, image_pitch, y, x, channels, channel_pitch] = arguments.patches;
       if constexpr (Shape.by_position) {
@@ -87,39 +87,39 @@ class Cursor {
         tap_y = taps_on_image(y, down).first;
         line_ = taps_on_image(x, across);
       }
+      const Range taps = line(arguments);
       const uint32_t steps_per_tap = ceil_div<uint32_t>(arguments.k, Shape.tile_k);
       const uint32_t taps_before = task.first_step / steps_per_tap;
       k = task.first_step % steps_per_tap * Shape.tile_k;
-      tap_y += taps_before / line().count;
-      tap_x = line().first + taps_before % line().count;
+      tap_y += taps_before / taps.count;
+      tap_x = taps.first + taps_before % taps.count;
       tap = tap_y * x.taps + tap_x;
     }
   }
 
   /// By position: the one that the tap falls on, counted through an image.
-  WARPFUSE_INLINE int pixel() const {
-    const Patches& patches = arguments_.patches;
+  WARPFUSE_INLINE int pixel(const Patches& patches) const {
     return corner_ + tap_y * patches.y.dilation * patches.x.extent + tap_x * patches.x.dilation;
   }
 
-  WARPFUSE_INLINE void advance() {
+  WARPFUSE_INLINE void advance(const ProductArguments& arguments) {
     k += Shape.tile_k;
-    if (!Shape.gathers || k < arguments_.k) return;
+    if (!Shape.gathers || k < arguments.k) return;
     k = 0;
     ++tap;
-    if (++tap_x < line().first + line().count) return;
-    tap += arguments_.patches.x.taps - line().count;
-    tap_x = line().first;
+    const auto [first, count] = line(arguments);
+    if (++tap_x < first + count) return;
+    tap += arguments.patches.x.taps - count;
+    tap_x = first;
     ++tap_y;
   }
 
  private:
   /// The taps that it takes in each line of the window.
-  WARPFUSE_INLINE Range line() const {
-    return Shape.by_position ? line_ : Range{0, arguments_.patches.x.taps};
+  WARPFUSE_INLINE Range line(const ProductArguments& arguments) const {
+    return Shape.by_position ? line_ : Range{0, arguments.patches.x.taps};
   }
 
-  const ProductArguments& arguments_;
   int corner_ = 0;
   Range line_ = {};
 };

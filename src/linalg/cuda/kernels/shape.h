@@ -21,6 +21,12 @@ inline constexpr int kLineBytes = 128;
 /// Of the results that a warp holds and stores together.
 inline constexpr int kStripRows = 16;
 
+/// Of agenda.cuh. With all barriers it fits the one KiB of a Hopper block's 227 that stages leave over.
+inline constexpr int kAgendaPages = 2;
+inline constexpr int kPageTasks = 6;
+inline constexpr int kAppointmentBytes = 64;
+inline constexpr int kAgendaBytes = kAgendaPages * (kPageTasks * kAppointmentBytes + 2 * sizeof(uint64_t));
+
 /// The longest line, of a power of two bytes, that `bytes` can be cut into.
 WARPFUSE_INLINE constexpr int line_bytes(int bytes) {
   return bytes % kLineBytes == 0 ? kLineBytes : bytes & -bytes;
@@ -100,8 +106,8 @@ struct KernelShape {
   WARPFUSE_INLINE constexpr int slab_cols() const { return slab_row_bytes() / bytes_of(d_type); }
   WARPFUSE_INLINE constexpr int slab_bytes() const { return kStripRows * slab_row_bytes(); }
 
-  // Shared memory has A's stages, B's stages and the slots, which on Hopper are followed by barriers.
-  // Elsewhere a block has only one tile, and its slots take the place of the stages.
+  // Shared memory has A's stages, B's stages and the slots, which on Hopper are followed by the agenda and
+  // barriers. Elsewhere a block has only one tile, and its slots take the place of the stages.
   WARPFUSE_INLINE constexpr int a_stage_bytes() const { return loaded_m * step_bytes(); }
   WARPFUSE_INLINE constexpr int b_stage_bytes() const { return tile_n * step_bytes(); }
   WARPFUSE_INLINE constexpr int stage_bytes() const { return a_stage_bytes() + b_stage_bytes(); }
@@ -111,7 +117,7 @@ struct KernelShape {
     if (!is_hopper()) return staged > slots_bytes() ? staged : slots_bytes();
     // The garbage rows of A's last stage must lie inside it too.
     const int garbage = (tile_m - loaded_m) * step_bytes();
-    return staged + slots_bytes() + 2 * stages * static_cast<int>(sizeof(uint64_t)) + garbage;
+    return staged + slots_bytes() + kAgendaBytes + 2 * stages * static_cast<int>(sizeof(uint64_t)) + garbage;
   }
 };
 
