@@ -72,6 +72,18 @@ TEST(Forecasts, SpreadAFewLongSumsOverHalfTheGpuAtLeast) {
     EXPECT_GT(untuned_waves(name).count(), 0.45) << name;
 }
 
+TEST(Forecasts, GoByPositionWhereImagesFillTheTiles) {
+  for (const char* arch : {"sm_86", "sm_90"}) {
+    for (const auto& [name, goes] : {std::pair{"conv/f16/19x19x256/256", true},
+                                     {"conv/f16/2x3x64/1020", true},
+                                     {"conv/f16/19x19x256/16", false},
+                                     {"conv/f16/19x19x256/130", false},
+                                     {"gemm/f16/4096x4096x4096", false}})
+      EXPECT_EQ(best_route(cuda::arch_named(arch), named(name), kSms).coverage.has_value(), goes)
+          << name << arch;
+  }
+}
+
 class ProductCompileTest : public testing::ArchTest {};
 WARPFUSE_FOR_EACH_ARCH(ProductCompileTest);
 

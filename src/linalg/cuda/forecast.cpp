@@ -52,12 +52,13 @@ double hopper_step(const Route& route, const KernelShape& shape, double busy) {
   };
   const double a = lines(Side::kA, shape.loaded_m, shape.cluster_n);
   const double b = lines(Side::kB, shape.tile_n, shape.cluster_m);
-  const bool has_rows = route.problem.m > shape.tile_m * shape.cluster_m;
+  const bool has_rows = shape.by_position || route.problem.m > shape.tile_m * shape.cluster_m;
   const bool has_cols = route.problem.n > shape.tile_n * shape.cluster_n;
   const bool neighbours_share_b = shape.cluster_m == 1 && has_rows && (shape.goes_down() || !has_cols);
   const bool neighbours_share_a = shape.cluster_n == 1 && has_cols && (!shape.goes_down() || !has_rows);
-  const double from_l2 =
-      kLineInCrowd * busy * (a * (neighbours_share_a ? 0.8 : 1) + b * (neighbours_share_b ? 0.8 : 1));
+  // By position, all SMs read the same few filters at about the same time.
+  const double b_cost = !neighbours_share_b ? 1 : shape.by_position ? 0.5 : 0.8;
+  const double from_l2 = kLineInCrowd * busy * (a * (neighbours_share_a ? 0.8 : 1) + b * b_cost);
 
   // A narrow wgmma waits for shared memory. A lone warpgroup leaves the tensor cores idle while it adds
   // steps.
@@ -92,16 +93,20 @@ double wait_for_terms(const Problem& problem, const KernelShape& shape) {
 
 /// On average, for the SM that has most to do.
 double steps_of_a_turn(const Route& route, const Tiling& tiling, double tiles_per_sm) {
-  const int64_t steps = route.steps(route.problem.k, tiling.tile_k);
-  if (!route.coverage) return static_cast<double>(ceil_div<int64_t>(steps, tiling.splits));
+  const Problem& problem = route.problem;
+  const auto in_a_split = [&](int64_t steps) {
+    return static_cast<double>(ceil_div<int64_t>(steps, tiling.splits));
+  };
+  const int64_t steps = route.steps(problem.k, tiling.tile_k);
+  if (!route.coverage) return in_a_split(steps);
+
   const auto& [interior, fewest_taps, share] = *route.coverage;
-  const int64_t whole = steps / fewest_taps * (route.problem.k / route.kernel_k(route.problem.k));
-  const double interior_share =
-      1.0 * interior.y.count * interior.x.count / static_cast<double>(route.problem.batch);
-  // The short tiles fill the gaps that the interior's leave, to within about a quarter of one.
-  const double wholes = std::max(std::ceil(interior_share * tiles_per_sm), share * tiles_per_sm + 0.25);
-  return static_cast<double>(ceil_div<int64_t>(whole, tiling.splits)) *
-         std::min(1.0, wholes / std::ceil(tiles_per_sm));
+  const int64_t taps = problem.k / route.kernel_k(problem.k);
+  const double whole_tiles =
+      tiles_per_sm * interior.y.count * interior.x.count / static_cast<double>(problem.batch);
+  // The short tiles fill the gaps that the whole ones leave, to within about a quarter of one.
+  const double longest = std::max(std::ceil(whole_tiles), share * tiles_per_sm + 0.25);
+  return in_a_split(steps / fewest_taps * taps) * std::min(1.0, longest / std::ceil(tiles_per_sm));
 }
 
 }  // namespace
