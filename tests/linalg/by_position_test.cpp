@@ -1,4 +1,5 @@
 // A GPU's convolutions by position, whether or not the forecast would choose that route.
+#include <algorithm>
 #include <random>
 #include <set>
 
