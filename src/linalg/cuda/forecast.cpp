@@ -26,6 +26,10 @@ constexpr double kMemoryRate = 12;
 /// A problem that is smaller stays in the L2.
 constexpr double kCachedBytes = 40e6;
 
+/// Its tiles tend to be smaller, and to draw more power, so on an H100 a lesser gain in cycles is none in
+/// time.
+constexpr double kWorthGoingByPosition = 0.95;
+
 /// Of things that overlap, though never perfectly.
 template <class... Cycles>
 double overlapped(Cycles... cycles) {
@@ -57,7 +61,8 @@ double hopper_step(const Route& route, const KernelShape& shape, double busy) {
   const bool neighbours_share_b = shape.cluster_m == 1 && has_rows && (shape.goes_down() || !has_cols);
   const bool neighbours_share_a = shape.cluster_n == 1 && has_cols && (!shape.goes_down() || !has_rows);
   // By position, all SMs read the same few filters at about the same time.
-  const double b_cost = !neighbours_share_b ? 1 : shape.by_position ? 0.5 : 0.8;
+  const bool all_share_b = shape.by_position && misalignment(route, Side::kB) == 1;
+  const double b_cost = !neighbours_share_b ? 1 : all_share_b ? 0.3 : 0.8;
   const double from_l2 = kLineInCrowd * busy * (a * (neighbours_share_a ? 0.8 : 1) + b * b_cost);
 
   // A narrow wgmma waits for shared memory. A lone warpgroup leaves the tensor cores idle while it adds
@@ -193,7 +198,7 @@ Route best_route(const cuda::Arch& arch, const Problem& problem, int sm_count) {
   };
   const Route usual(arch, problem);
   const std::optional<Route> by_position = usual.by_position();
-  return by_position && cycles(*by_position) < cycles(usual) ? *by_position : usual;
+  return by_position && cycles(*by_position) < kWorthGoingByPosition * cycles(usual) ? *by_position : usual;
 }
 
 }  // namespace warpfuse::linalg

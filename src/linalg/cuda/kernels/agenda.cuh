@@ -1,6 +1,6 @@
 // The tasks of a block that stays. Working one out takes up to twenty divisions, and on an H100 the tensor
-// cores would wait some 1,300 cycles for that between tiles. So a warp of its own works ahead, a lane to a
-// task, and writes a page of them at a time. All others read every task, in order.
+// cores would wait as many as 1,300 cycles for that between tiles. So a warp of its own works ahead, a lane
+// to a task, and writes a page of them at a time. All others read every task, in order.
 //
 // written(p): page p may be read. read(p): it may be overwritten.
 #pragma once
@@ -19,6 +19,18 @@ struct Appointment {
   Pixel corner;
 };
 
+/// Of what all lanes have read from the agenda. The compiler then knows that they have the same, and so keeps
+/// it where TMA and wgmma want it. Otherwise a small tile's loads fall behind its products.
+template <class T>
+WARPFUSE_INLINE T uniform(T value) {
+  int words[sizeof(T) / sizeof(int)];
+  memcpy(words, &value, sizeof(T));
+#pragma unroll
+  for (int& word : words) word = __shfl_sync(~0U, word, 0);
+  memcpy(&value, words, sizeof(T));
+  return value;
+}
+
 template <KernelShape Shape>
 class Agenda {
  public:
@@ -27,34 +39,33 @@ class Agenda {
   WARPFUSE_INLINE Agenda(const ProductArguments& arguments, uint32_t base)
       : arguments_(arguments), base_(base) {}
 
-  /// The writing warp calls this, before the barrier that the readers wait at.
-  WARPFUSE_INLINE void write_first_page(int reading_threads) const {
-    if (lane_index() < kAgendaPages) {
-      written(lane_index()).set_up(kPageTasks);
-      read(lane_index()).set_up(reading_threads);
-    }
-    __syncwarp();
-    if (lane_index() < kPageTasks) write(0, lane_index());
+  // A barrier of the whole block must follow these two.
+  WARPFUSE_INLINE void set_up(int reading_warps) const {
+    if (lane_index() >= kAgendaPages) return;
+    written(lane_index()).set_up(kPageTasks);
+    read(lane_index()).set_up(reading_warps * kWarpSize);
+  }
+  WARPFUSE_INLINE void write_first_page() const {
+    if (lane_index() < kPageTasks) write(lane_index());
   }
 
   WARPFUSE_INLINE void write_other_pages() const {
     if (lane_index() >= kPageTasks) return;
-    StageCounter<kAgendaPages> page;
 #pragma unroll 1
-    for (uint32_t first = kPageTasks; exists(first); first += kPageTasks) {
-      page.advance();
-      read(page.stage).await(page.parity ^ 1);
-      write(page.stage, first + lane_index());
+    for (uint32_t page = 1; exists(page * kPageTasks); ++page) {
+      read(page).await(page / kAgendaPages % 2 ^ 1);
+      write(page * kPageTasks + lane_index());
+      written(page).arrive();
     }
   }
 
-  /// A reader's place. A block has at least one task.
+  /// A reading warp's place. A block has at least one task.
   class Reader {
    public:
     WARPFUSE_INLINE explicit Reader(const Agenda& agenda) : agenda_(agenda) {}
 
     /// It stays until advance(), so that no register need hold it.
-    WARPFUSE_INLINE const Entry& current() const { return agenda_.entry(nth_ % kTasks); }
+    WARPFUSE_INLINE const Entry& current() const { return agenda_.entry(nth_); }
     WARPFUSE_INLINE uint32_t nth() const { return nth_; }
     WARPFUSE_INLINE bool is_last() const { return !agenda_.exists(nth_ + 1); }
 
@@ -62,8 +73,8 @@ class Agenda {
       if (is_last()) return false;
       if (++nth_ % kPageTasks == 0) {
         const uint32_t page = nth_ / kPageTasks;
-        agenda_.read((page - 1) % kAgendaPages).arrive();
-        agenda_.written(page % kAgendaPages).await(page / kAgendaPages % 2);
+        agenda_.read(page - 1).arrive();
+        agenda_.written(page).await((page - 1) / kAgendaPages % 2);
       }
       return true;
     }
@@ -77,11 +88,13 @@ class Agenda {
   static constexpr int kTasks = kAgendaPages * kPageTasks;
   static_assert(sizeof(Entry) <= kAppointmentBytes);
 
-  WARPFUSE_INLINE Entry& entry(int index) const {
-    return shared_as<Entry>(base_ + index * kAppointmentBytes);
+  WARPFUSE_INLINE Entry& entry(uint32_t nth) const {
+    return shared_as<Entry>(base_ + nth % kTasks * kAppointmentBytes);
   }
-  WARPFUSE_INLINE Barrier written(int page) const { return {base_ + kTasks * kAppointmentBytes + 8 * page}; }
-  WARPFUSE_INLINE Barrier read(int page) const { return written(kAgendaPages + page); }
+  WARPFUSE_INLINE Barrier written(uint32_t page) const {
+    return {base_ + kTasks * kAppointmentBytes + page % kAgendaPages * 8};
+  }
+  WARPFUSE_INLINE Barrier read(uint32_t page) const { return {written(page).address + kAgendaPages * 8}; }
 
   /// Units by position get shorter, so the cluster that comes last in one wave comes first in the next.
   static WARPFUSE_INLINE uint32_t unit(uint32_t nth) {
@@ -90,19 +103,17 @@ class Agenda {
   }
   WARPFUSE_INLINE bool exists(uint32_t nth) const { return unit(nth) < arguments_.schedule.units; }
 
-  WARPFUSE_INLINE void write(int page, uint32_t nth) const {
-    if (exists(nth)) {
-      const uint32_t rank = blockIdx.x % Shape.cluster_size();
-      const Task task = Task::of<Shape>(arguments_, unit(nth), rank);
-      Entry& own = entry(page * kPageTasks + lane_index());
-      own.task = task;
-      own.cursor = {arguments_, task};
-      if constexpr (Shape.gathers_patches()) {
-        const int row = task.place.row + rank % Shape.cluster_n * (Shape.loaded_m / Shape.cluster_n);
-        own.corner = corner_of<uint32_t>(arguments_.patches, task.place.batch * arguments_.outputs.m + row);
-      }
+  WARPFUSE_INLINE void write(uint32_t nth) const {
+    if (!exists(nth)) return;
+    const uint32_t rank = blockIdx.x % Shape.cluster_size();
+    const Task task = Task::of<Shape>(arguments_, unit(nth), rank);
+    entry(nth).task = task;
+    entry(nth).cursor = {arguments_, task};
+    if constexpr (Shape.gathers_patches()) {
+      const int row = task.place.row + rank % Shape.cluster_n * (Shape.loaded_m / Shape.cluster_n);
+      entry(nth).corner =
+          corner_of<uint32_t>(arguments_.patches, task.place.batch * arguments_.outputs.m + row);
     }
-    written(page).arrive();
   }
 
   const ProductArguments& arguments_;

@@ -1,9 +1,9 @@
 // A product on Hopper. Blocks stay, and take one tile after another.
 //
-// One thread of warpgroup 0 loads, with TMA, into a ring of stages that runs on from tile to tile, and one
-// of its warps keeps the agenda. The other warpgroups multiply, as one team that shares each tile or as two
-// that take turns: one then has the tensor cores while the other stores its results. The two blocks of a
-// cluster have the same tile of A, or of B. Each loads half of it for both.
+// One warp of warpgroup 0 loads, with TMA, into a ring of stages that runs on from tile to tile, and another
+// keeps the agenda. The other warpgroups multiply, as one team that shares each tile or as two that take
+// turns: one then has the tensor cores while the other stores its results. The two blocks of a cluster have
+// the same tile of A, or of B. Each loads half of it for both.
 //
 // filled(s): stage s may be read. drained(s): it may be overwritten, in every block of the cluster.
 //
@@ -89,31 +89,37 @@ struct SharedMemory {
 using RingPosition = StageCounter<kShape.stages>;
 using Tasks = Agenda<kShape>::Reader;
 
+/// One thread starts the loads of a step.
+WARPFUSE_INLINE void load_step(const SharedMemory& shared, const TensorMaps& maps,
+                               const ProductArguments& arguments, const Appointment<kShape>& now, int stage) {
+  const auto& [task, cursor, corner] = now;
+  const auto [batch, row, col] = task.place;
+  const Patches& patches = arguments.patches;
+  // A map has only one matrix if the whole batch shares it.
+  const int a_batch = arguments.a.batch_stride != 0 ? batch : 0;
+  const int b_batch = arguments.b.batch_stride != 0 ? batch : 0;
+  const Barrier filled = shared.filled(stage);
+  filled.arrive_expecting(kShape.stage_bytes());
+  if constexpr (kShape.gathers_patches()) {
+    load_pixels<kShape.cluster_n>(shared.a.own_part(stage), filled, maps.a, corner,
+                                  cursor.tap_y * patches.y.dilation, cursor.tap_x * patches.x.dilation,
+                                  cursor.k);
+  } else {
+    shared.a.load(stage, filled, maps.a, kShape.gathers ? cursor.pixel(patches) : a_batch, row, cursor.k);
+  }
+  shared.b.load(stage, filled, maps.b, kShape.gathers ? cursor.tap : b_batch, col, cursor.k);
+}
+
 WARPFUSE_INLINE void load_tiles(const SharedMemory& shared, const TensorMaps& maps,
                                 const ProductArguments& arguments, Tasks tasks) {
-  const Patches& patches = arguments.patches;
   RingPosition ring;
-  await_earlier_kernels();
   do {
-    auto [task, cursor, corner] = tasks.current();
-    const auto [batch, row, col] = task.place;
-    // A map has only one matrix if the whole batch shares it.
-    const int a_batch = arguments.a.batch_stride != 0 ? batch : 0;
-    const int b_batch = arguments.b.batch_stride != 0 ? batch : 0;
+    Appointment<kShape> now = uniform(tasks.current());
+    if (tasks.nth() == 0) await_earlier_kernels();
 #pragma unroll 1
-    for (int steps = task.steps; steps > 0; --steps, cursor.advance(arguments), ring.advance()) {
-      const Barrier filled = shared.filled(ring.stage);
+    for (int steps = now.task.steps; steps > 0; --steps, now.cursor.advance(arguments), ring.advance()) {
       shared.drained(ring.stage).await(ring.parity ^ 1);
-      filled.arrive_expecting(kShape.stage_bytes());
-      if constexpr (kShape.gathers_patches()) {
-        load_pixels<kShape.cluster_n>(shared.a.own_part(ring.stage), filled, maps.a, corner,
-                                      cursor.tap_y * patches.y.dilation, cursor.tap_x * patches.x.dilation,
-                                      cursor.k);
-      } else {
-        shared.a.load(ring.stage, filled, maps.a, kShape.gathers ? cursor.pixel(patches) : a_batch, row,
-                      cursor.k);
-      }
-      shared.b.load(ring.stage, filled, maps.b, kShape.gathers ? cursor.tap : b_batch, col, cursor.k);
+      if (is_elected()) load_step(shared, maps, arguments, now, ring.stage);
     }
   } while (tasks.advance());
 
@@ -199,8 +205,7 @@ WARPFUSE_INLINE void multiply_tiles(const SharedMemory& shared, const TensorMaps
   await_earlier_kernels();
   do {
     const Task& task = tasks.current().task;
-    // So that the compiler keeps the ring and its descriptors in uniform registers.
-    const int steps = __shfl_sync(~0U, task.steps, 0);
+    const int steps = uniform(task.steps);
     if (tasks.nth() % kShape.teams != team) {
       ring.skip(steps);
       continue;
@@ -244,7 +249,9 @@ extern "C" __global__ void __launch_bounds__(kShape.threads(), 1) WARPFUSE_CLUST
     prefetch(maps.b);
     if (kShape.store == Store::kTma) prefetch(maps.d);
   } else if (warp == kAgendaWarp) {
-    agenda.write_first_page(1 + kShape.math_warps() * kWarpSize);
+    agenda.write_first_page();
+  } else if (warp == kAgendaWarp + 1) {
+    agenda.set_up(1 + kShape.math_warps());
   }
   __syncthreads();
   if constexpr (kShape.cluster_size() > 1) publish_barriers_to_cluster();
@@ -252,7 +259,7 @@ extern "C" __global__ void __launch_bounds__(kShape.threads(), 1) WARPFUSE_CLUST
   // An SM has 512 registers for each thread of a warpgroup.
   if (warp < kGroupWarps) {
     if constexpr (kMathGroups > 1) shrink_registers<kMathGroups == 2 ? 40 : 32>();
-    if (warp == 0 && is_elected()) load_tiles(shared, maps, arguments, Tasks(agenda));
+    if (warp == 0) load_tiles(shared, maps, arguments, Tasks(agenda));
     if (warp == kAgendaWarp) agenda.write_other_pages();
   } else {
     if constexpr (kMathGroups > 1) grow_registers<kMathGroups == 2 ? 232 : 160>();
