@@ -41,8 +41,9 @@ std::unique_ptr<Plan> make_plan(const Device& device, const Problem& problem, co
 
 /// Every tiling that can run, each with the splits that suit it, and the best forecast first.
 std::vector<Tiling> tilings_of(const Device& device, const Problem& problem);
-/// What its plan's name would be. The splits are no part of that.
-std::string kernel_name(const Device& device, const Problem& problem, const Tiling& tiling);
+/// What their plans' names would be. The splits are no part of those.
+std::vector<std::string> kernel_names(const Device& device, const Problem& problem,
+                                      const std::vector<Tiling>& tilings);
 /// Nothing on a CPU, or if k is 0.
 std::optional<measure::SearchSpace> search_space_of(const Device& device, const Problem& problem);
 

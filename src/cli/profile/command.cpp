@@ -84,8 +84,7 @@ Results enumerate(const Device& device, const KernelFlags& kernels, const std::v
     const linalg::Problem problem = problem_of(subject);
     std::vector<std::string> names;
     if (device.is_gpu()) {
-      for (const linalg::Tiling& tiling : kernels.select(device, problem, /*listing=*/true))
-        names.push_back(kernel_name(device, problem, tiling));
+      names = kernel_names(device, problem, kernels.select(device, problem, /*listing=*/true));
       names.erase(std::unique(names.begin(), names.end()), names.end());
     } else {
       names = {make_plan(device, problem)->name()};

@@ -74,16 +74,17 @@ std::vector<Tiling> KernelFlags::select(const Device& device, const linalg::Prob
                                         bool listing) const {
   const std::vector<Tiling> all = tilings_of(device, problem);
   if (all.empty()) throw ConfigError("it has no tiled kernel");
+  const std::vector<std::string> names = kernel_names(device, problem, all);
   std::vector<Tiling> kept;
   if (filters() || listing) {
-    std::ranges::copy_if(all, std::back_inserter(kept), [&](const Tiling& tiling) {
-      return passes(tiling, kernel_name(device, problem, tiling));
-    });
+    for (size_t i = 0; i < all.size(); ++i) {
+      if (passes(all[i], names[i])) kept.push_back(all[i]);
+    }
   } else {
     kept = {make_plan(device, problem)->tiling().value()};
   }
   if (kept.empty()) {
-    const std::string example = kernel_name(device, problem, all.front());
+    const std::string& example = names.front();
     throw ConfigError(fmt::format(
         "none of its {} kernels, such as {}, passes the filters; --mode=enumerate lists them{}", all.size(),
         example,

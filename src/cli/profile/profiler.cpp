@@ -96,12 +96,13 @@ void Profiler::profile_usual(const linalg::Trial& trial, const Benchmark& benchm
 void Profiler::profile_selected(const linalg::Trial& trial, const Benchmark& benchmark,
                                 const ProfileRow& blank, const RowHandler& handle) {
   const std::vector<linalg::Tiling> tilings = kernels_.select(device_, trial.problem());
+  const std::vector<std::string> names = kernel_names(device_, trial.problem(), tilings);
   const std::vector<Compiled> compiled = compile(device_, trial.problem(), tilings);
   for (size_t i = 0; i < tilings.size() && caught_signal() == 0; ++i) {
     const auto& [plan, error] = compiled[i];
     // A plan has fewer splits than were asked for if k has too few steps.
     const linalg::Tiling tiling = plan ? plan->tiling().value() : tilings[i];
-    const std::string kernel = kernel_name(device_, trial.problem(), tiling);
+    const std::string& kernel = names[i];
     const std::string label =
         tiling.splits == 1 ? kernel : fmt::format("{} in {} splits", kernel, tiling.splits);
     ProfileRow row = blank;

@@ -113,8 +113,13 @@ std::vector<Tiling> tilings_of(const Device& device, const Problem& problem) {
   return all;
 }
 
-std::string kernel_name(const Device& device, const Problem& problem, const Tiling& tiling) {
-  return name_of(route_of(device, problem), tiling);
+std::vector<std::string> kernel_names(const Device& device, const Problem& problem,
+                                      const std::vector<Tiling>& tilings) {
+  const Route route = route_of(device, problem);
+  std::vector<std::string> names(tilings.size());
+  std::ranges::transform(tilings, names.begin(),
+                         [&](const Tiling& tiling) { return name_of(route, tiling); });
+  return names;
 }
 
 std::optional<measure::SearchSpace> search_space_of(const Device& device, const Problem& problem) {

@@ -52,7 +52,7 @@ cuda::TensorMap output_map(const KernelShape& shape, const Outputs& outputs, uin
 
 }  // namespace
 
-TensorMaps tile_maps(const KernelShape& shape, const ProductArguments& arguments, int splits) {
+TensorMaps tile_maps(const KernelShape& shape, const ProductArguments& arguments) {
   const auto& [schedule, k, a, b, patches, outputs] = arguments;
   const int a_batch = shape.by_position ? patches.y.extent * patches.x.extent : outputs.batch;
   const int b_batch = shape.gathers ? patches.y.taps * patches.x.taps : outputs.batch;
@@ -60,7 +60,7 @@ TensorMaps tile_maps(const KernelShape& shape, const ProductArguments& arguments
                                   : operand_map(shape, a, a_batch, outputs.m, k, shape.a_is_k_major,
                                                 shape.loaded_m, shape.cluster_n),
           operand_map(shape, b, b_batch, outputs.n, k, shape.b_is_k_major, shape.tile_n, shape.cluster_m),
-          shape.store == Store::kTma ? output_map(shape, outputs, splits) : cuda::TensorMap{}};
+          shape.store == Store::kTma ? output_map(shape, outputs, schedule.splits) : cuda::TensorMap{}};
 }
 
 }  // namespace warpfuse::linalg

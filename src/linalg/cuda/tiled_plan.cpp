@@ -228,7 +228,7 @@ class TiledPlan final : public GpuPlan {
       multiply_.launch(
           stream,
           std::min<int64_t>(blocks, std::max(1, sm_count_ / shape_.cluster_size()) * shape_.cluster_size()),
-          shape_.threads(), tile_maps(shape_, arguments, splits), arguments);
+          shape_.threads(), tile_maps(shape_, arguments), arguments);
     } else {
       multiply_.launch(stream, blocks, shape_.threads(), arguments);
     }
