@@ -67,6 +67,20 @@ class ByPositionTest : public ProductTest {
     const Route route = route_of(trial).value();
     return trial.check(*make_tiled_plan(device(), route, tilings(route).front()));
   }
+
+  void expect_many_tilings_right(const ConvCase& given) const {
+    Trial trial(stream(), given);
+    const Route route = route_of(trial).value();
+    std::vector<Tiling> all = tilings(route);
+    std::ranges::sort(all);
+    const size_t count = route.engine == Engine::kWgmma ? 12 : 4;
+    for (size_t i = 0; i < count; ++i) {
+      Tiling tiling = all[(2 * i + 1) * all.size() / (2 * count)];
+      tiling.splits = i % 4 == 3 ? 2 : 1;
+      const auto plan = make_tiled_plan(device(), route, tiling);
+      EXPECT_TRUE(trial.check(*plan)) << plan->name() << " in " << tiling.splits;
+    }
+  }
 };
 INSTANTIATE_TEST_SUITE_P(On, ByPositionTest, ::testing::Values("cuda", "sm_86", "sm_75"),
                          [](const auto& info) { return info.param; });
@@ -92,25 +106,21 @@ TEST_P(ByPositionTest, NoInteriorOrOnePosition) {
         is_right({.images = 100, .height = height, .width = width, .channels = 64, .stepping = kSameSize}));
 }
 
-// The last band of images is short, and so is its last tile.
+// The last tile of images is short.
 TEST_P(ByPositionTest, ManyTilingsAndSplits) {
-  Trial trial(stream(), ConvCase{.images = 601,
-                                 .height = 7,
-                                 .width = 10,
-                                 .channels = 72,
-                                 .filters = 136,
-                                 .window = {3, 4},
-                                 .stepping = {.stride = {1, 2}, .padding = {3, 2}, .dilation = {2, 1}}});
-  const Route route = route_of(trial).value();
-  std::vector<Tiling> all = tilings(route);
-  std::ranges::sort(all);
-  const size_t count = route.engine == Engine::kWgmma ? 12 : 4;
-  for (size_t i = 0; i < count; ++i) {
-    Tiling tiling = all[(2 * i + 1) * all.size() / (2 * count)];
-    tiling.splits = i % 4 == 3 ? 2 : 1;
-    const auto plan = make_tiled_plan(device(), route, tiling);
-    EXPECT_TRUE(trial.check(*plan)) << plan->name() << " in " << tiling.splits;
-  }
+  expect_many_tilings_right({.images = 601,
+                             .height = 7,
+                             .width = 10,
+                             .channels = 72,
+                             .filters = 136,
+                             .window = {3, 4},
+                             .stepping = {.stride = {1, 2}, .padding = {3, 2}, .dilation = {2, 1}}});
+}
+
+// A band takes 256 images with lines this long, so the third is short.
+TEST_P(ByPositionTest, SeveralBands) {
+  expect_many_tilings_right(
+      {.images = 550, .height = 1, .width = 16, .channels = 1024, .stepping = kSameSize});
 }
 
 TEST_P(ByPositionTest, RandomCasesThatCanGoSo) {
