@@ -10,8 +10,23 @@ inline constexpr int kWarpSize = 32;
 
 WARPFUSE_INLINE int lane_index() { return threadIdx.x % kWarpSize; }
 
-/// Broadcast, so that the compiler knows it is the same in every lane. The whole warp must call it.
-WARPFUSE_INLINE int warp_index() { return __shfl_sync(~0U, threadIdx.x / kWarpSize, 0); }
+/// Broadcasts what every lane has already. The compiler then knows that they have the same, and can keep it
+/// in uniform registers, where TMA and wgmma want it. The whole warp must call it.
+WARPFUSE_INLINE int warp_uniform(int value) { return __shfl_sync(~0U, value, 0); }
+
+template <class T>
+WARPFUSE_INLINE T warp_uniform(T value) {
+  static_assert(sizeof(T) % sizeof(int) == 0);
+  int words[sizeof(T) / sizeof(int)];
+  memcpy(words, &value, sizeof(T));
+#pragma unroll
+  for (int& word : words) word = warp_uniform(word);
+  memcpy(&value, words, sizeof(T));
+  return value;
+}
+
+/// The whole warp must call it.
+WARPFUSE_INLINE int warp_index() { return warp_uniform(static_cast<int>(threadIdx.x / kWarpSize)); }
 
 template <class Combine>
 WARPFUSE_INLINE float warp_reduce(float value, Combine combine) {

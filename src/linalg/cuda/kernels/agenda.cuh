@@ -19,18 +19,6 @@ struct Appointment {
   Pixel corner;
 };
 
-/// Of what all lanes have read from the agenda. The compiler then knows that they have the same, and so keeps
-/// it where TMA and wgmma want it. Otherwise a small tile's loads fall behind its products.
-template <class T>
-WARPFUSE_INLINE T uniform(T value) {
-  int words[sizeof(T) / sizeof(int)];
-  memcpy(words, &value, sizeof(T));
-#pragma unroll
-  for (int& word : words) word = __shfl_sync(~0U, word, 0);
-  memcpy(&value, words, sizeof(T));
-  return value;
-}
-
 template <KernelShape Shape>
 class Agenda {
  public:

@@ -114,7 +114,8 @@ WARPFUSE_INLINE void load_tiles(const SharedMemory& shared, const TensorMaps& ma
                                 const ProductArguments& arguments, Tasks tasks) {
   RingPosition ring;
   do {
-    Appointment<kShape> now = uniform(tasks.current());
+    // From ordinary registers, a small tile's loads would fall behind its products.
+    Appointment<kShape> now = warp_uniform(tasks.current());
     if (tasks.nth() == 0) await_earlier_kernels();
 #pragma unroll 1
     for (int steps = now.task.steps; steps > 0; --steps, now.cursor.advance(arguments), ring.advance()) {
@@ -205,7 +206,7 @@ WARPFUSE_INLINE void multiply_tiles(const SharedMemory& shared, const TensorMaps
   await_earlier_kernels();
   do {
     const Task& task = tasks.current().task;
-    const int steps = uniform(task.steps);
+    const int steps = warp_uniform(task.steps);
     if (tasks.nth() % kShape.teams != team) {
       ring.skip(steps);
       continue;
