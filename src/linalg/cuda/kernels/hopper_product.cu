@@ -114,14 +114,20 @@ WARPFUSE_INLINE void load_tiles(const SharedMemory& shared, const TensorMaps& ma
                                 const ProductArguments& arguments, Tasks tasks) {
   RingPosition ring;
   do {
-    // From ordinary registers, a small tile's loads would fall behind its products.
+    // A small tile's loads would fall behind its products if they started from ordinary registers, or if each
+    // step held an election.
     Appointment<kShape> now = warp_uniform(tasks.current());
     if (tasks.nth() == 0) await_earlier_kernels();
+    if (is_elected()) {
+      RingPosition own = ring;
 #pragma unroll 1
-    for (int steps = now.task.steps; steps > 0; --steps, now.cursor.advance(arguments), ring.advance()) {
-      shared.drained(ring.stage).await(ring.parity ^ 1);
-      if (is_elected()) load_step(shared, maps, arguments, now, ring.stage);
+      for (int steps = now.task.steps; steps > 0; --steps, now.cursor.advance(arguments), own.advance()) {
+        shared.drained(own.stage).await(own.parity ^ 1);
+        load_step(shared, maps, arguments, now, own.stage);
+      }
     }
+    __syncwarp();
+    ring.skip(now.task.steps);
   } while (tasks.advance());
 
   // The other block's warps arrive at our barriers, which must be there until they have.
