@@ -8,6 +8,9 @@ namespace warpfuse::go {
 namespace {
 
 constexpr double kForbidden = -std::numeric_limits<double>::infinity();
+/// A descent in flight counts as a whole visit of its moves, but as only this much of a lost one. Whole
+/// losses would drive a wave off the best line, to moves that one descent at a time would hardly try.
+constexpr double kLostShare = 0.1;
 
 /// What a move with no visits is taken to be worth to its player. The more of the policy has been tried, the
 /// less is expected of the rest, and the more the node's values count beside its evaluation.
@@ -48,9 +51,10 @@ double Selector::merit(const Ranking& ranking, int move, int depth) {
             (child.utility + (is_root ? utility_.gain(child.outcome, root_.ending_bonuses[move]) : 0));
   }
   if (edge.child != nullptr && edge.child->virtual_losses > 0) {
-    const double losses = params_.virtual_loss * edge.child->virtual_losses;
+    const double in_flight = params_.virtual_loss * edge.child->virtual_losses,
+                 losses = kLostShare * in_flight;
     value += (-utility_.radius() - value) * losses / (losses + std::max(0.25, weight));
-    weight += losses;
+    weight += in_flight;
   }
   if (is_root && params_.wide_root_noise > 0) {
     prior = std::pow(prior, 1 / (4 * params_.wide_root_noise + 1));
