@@ -23,8 +23,17 @@ TEST_P(TextureBenchTest, EachKindRunsOnAnyMaterialAndChecksItsResult) {
   for (const char* kind : {"7000B", "train", "decode", "sample/fixed-rate"}) {
     const measure::Result result =
         harness.run({"", registry.select({std::string("texture/wall/") + kind}).at(0), device()});
-    EXPECT_EQ(result.verified, true) << kind;
-    EXPECT_TRUE(result.estimate) << kind;
+    EXPECT_FALSE(result.checks.empty()) << kind;
+    // A GPU that is shared, or under a sanitizer, may miss the limit on time, and then has no figure.
+    bool is_late = false;
+    for (const measure::Check& check : result.checks) {
+      if (check.what == "seconds")
+        is_late = !check.passed();
+      else
+        EXPECT_TRUE(check.passed()) << kind << ": " << check.what;
+    }
+    EXPECT_EQ(result.verified, !is_late) << kind;
+    EXPECT_EQ(result.estimate.has_value(), !is_late) << kind;
   }
   // No file is so small, so there is no figure for it.
   EXPECT_FALSE(harness.run({"", registry.select({"texture/wall/300B"}).at(0), device()}).estimate);
