@@ -11,7 +11,7 @@ inline constexpr int kMaxDescents = 4096;
 struct SearchParams {
   /// In flight at once, up to kMaxDescents; 0 chooses for the device (numSearchThreads).
   int descents = 0;
-  /// For each descent in flight (numVirtualLossesPerThread).
+  /// The visits that a descent in flight counts as, a tenth of them lost (numVirtualLossesPerThread).
   double virtual_loss = 1;
 
   // Utility
